@@ -1,0 +1,251 @@
+//! Splunk's .conf and .meta syntax. Parsing never fails: what Splunk skips is skipped, with a warning.
+
+use std::io::{self, Write};
+use std::mem::size_of;
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+use indexmap::IndexMap;
+
+use super::Decoded;
+use crate::model::{Diagnostic, Map, Origin, Text, Weigh};
+
+pub const DEFAULT_STANZA: &[u8] = b"default";
+
+#[derive(Debug)]
+pub struct Setting {
+    pub key: Text,
+    pub value: Text,
+    pub line: u32,
+}
+
+/// Everything that one file says about one stanza, repeats included, in written order.
+#[derive(Debug, Default)]
+pub struct Stanza {
+    pub line: u32,
+    pub repeated_at: Vec<u32>,
+    pub settings: Vec<Setting>,
+}
+
+impl Stanza {
+    pub fn get(&self, key: &[u8]) -> Option<&Setting> {
+        self.settings.iter().rfind(|setting| *setting.key == *key)
+    }
+}
+
+#[derive(Debug)]
+pub struct ConfFile {
+    pub path: Arc<str>,
+    pub text: Text,
+    pub stanzas: IndexMap<Text, Stanza, foldhash::fast::RandomState>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl ConfFile {
+    pub fn origin(&self, line: u32) -> Origin {
+        Origin { file: self.path.clone(), line }
+    }
+
+    pub fn get(&self, stanza: &str, key: &str) -> Option<&Setting> {
+        self.stanzas.get(stanza.as_bytes())?.get(key.as_bytes())
+    }
+}
+
+impl Weigh for ConfFile {
+    fn weight(&self) -> usize {
+        let settings = self.stanzas.values().map(|stanza| 128 + stanza.settings.capacity() * size_of::<Setting>());
+        self.text.len() + settings.sum::<usize>() + 256 * self.warnings.len()
+    }
+}
+
+pub fn parse(path: &Arc<str>, bytes: Text) -> ConfFile {
+    let Decoded { text, was_utf16 } = super::decode(bytes);
+    let file = ConfFile { path: path.clone(), text: text.clone(), stanzas: IndexMap::default(), warnings: Vec::new() };
+    let mut parser = Parser { text: &text, lines: text.lines(), line: 0, current: None, file };
+    if was_utf16 {
+        parser.warn_at(1, "utf-16", "the file is UTF-16, which splunkd may not read", "save it as UTF-8");
+    }
+    parser.run();
+    parser.file
+}
+
+/// Enough to show what is wrong with a file, however much of it is not configuration.
+const MAX_WARNINGS: usize = 100;
+
+struct Parser<'a> {
+    text: &'a Text,
+    lines: bstr::Lines<'a>,
+    line: u32,
+    current: Option<usize>,
+    file: ConfFile,
+}
+
+impl<'a> Parser<'a> {
+    fn run(&mut self) {
+        let mut follows_setting = false;
+        while let Some(line) = self.next_line() {
+            let line = line.trim_ascii_start();
+            if line.trim_ascii_end().contains(&b'\r') {
+                let cause = "a carriage return with no line feed is not a line end, so what follows it stays on this line";
+                self.warn("cr-line-ends", cause, "save the file with LF or CRLF line ends");
+            }
+            follows_setting = match line.first() {
+                None | Some(b'#' | b';') => false,
+                Some(b'[') => {
+                    self.header(&line[1..]);
+                    false
+                }
+                Some(_) => self.setting(line, follows_setting),
+            };
+        }
+    }
+
+    fn next_line(&mut self) -> Option<&'a [u8]> {
+        let line = self.lines.next()?;
+        self.line += 1;
+        Some(line)
+    }
+
+    fn header(&mut self, rest: &[u8]) {
+        let name = rest.rfind_byte(b']').map(|end| &rest[..end]).unwrap_or_else(|| {
+            self.warn("unclosed-header", "the header has no ], so the rest of the line is the stanza's name", "add the ]");
+            rest.trim_ascii_end()
+        });
+        self.enter(name);
+    }
+
+    fn enter(&mut self, name: &[u8]) -> usize {
+        let entry = self.file.stanzas.entry(self.text.share(name));
+        let index = entry.index();
+        entry
+            .and_modify(|stanza| stanza.repeated_at.push(self.line))
+            .or_insert(Stanza { line: self.line, ..Stanza::default() });
+        *self.current.insert(index)
+    }
+
+    /// Returns whether the line was a setting.
+    fn setting(&mut self, line: &'a [u8], follows_setting: bool) -> bool {
+        let Some((key, rest)) = self.split_key(line) else {
+            self.skip(line, follows_setting);
+            return false;
+        };
+        if key.is_empty() {
+            self.warn("no-key", "the line has nothing before its =, so it is skipped", "add the key, or delete the line");
+            return false;
+        }
+        if !key.is_ascii() && has_invisible_edge(&key) {
+            let cause = "a no-break space or another invisible character is part of this key, so it is a different key";
+            self.warn("invisible-character", cause, "retype the line with ordinary spaces");
+        }
+        let (line, stanza) = (self.line, self.current.unwrap_or_else(|| self.enter(DEFAULT_STANZA)));
+        let value = self.value(rest.trim_ascii_start());
+        if has_invisible_edge(&value) {
+            let cause = "a no-break space or another invisible character starts or ends this value, and is not trimmed";
+            self.warn_at(line, "invisible-character", cause, "retype the line with ordinary spaces");
+        }
+        self.file.stanzas[stanza].settings.push(Setting { key, value, line });
+        true
+    }
+
+    fn split_key(&self, line: &'a [u8]) -> Option<(Text, &'a [u8])> {
+        let first = line.find_byteset(b"=\\")?;
+        if line[first] == b'=' {
+            return Some((self.text.share(line[..first].trim_ascii_end()), &line[first + 1..]));
+        }
+        let (mut key, mut rest) = (Vec::new(), line);
+        loop {
+            rest = match rest {
+                [] => return None,
+                [b'=', value @ ..] => return Some((key.trim_ascii_end().into(), value)),
+                [b'\\', byte @ (b'=' | b'\\'), rest @ ..] | [byte, rest @ ..] => {
+                    key.push(*byte);
+                    rest
+                }
+            };
+        }
+    }
+
+    fn value(&mut self, first: &'a [u8]) -> Text {
+        let (mut joined, mut last) = (Vec::new(), first);
+        while let Some(continued) = last.strip_suffix(b"\\") {
+            joined.extend_from_slice(continued);
+            joined.push(b'\n');
+            last = self.next_line().unwrap_or_default();
+        }
+        if last.trim_ascii_end().ends_with(b"\\") {
+            let cause = "white space follows the backslash, so the value ends here and keeps the backslash";
+            self.warn("backslash-space", cause, "to continue the value, delete the white space after the backslash");
+        }
+        if joined.is_empty() {
+            return self.text.share(last.trim_ascii_end());
+        }
+        joined.extend_from_slice(last);
+        joined.truncate(joined.trim_ascii_end().len());
+        joined.into()
+    }
+
+    fn skip(&mut self, line: &[u8], follows_setting: bool) {
+        let line = line.trim_ascii_end();
+        if !line.is_ascii() && has_invisible_edge(line) {
+            let cause = "the line has a no-break space or another invisible character, and no =, so it is skipped";
+            self.warn("invisible-character", cause, "retype the line with ordinary spaces");
+        } else if line.ends_with(b"]") && line.split_once_str("[").is_some_and(|(before, _)| before.len() <= 8 && !before.contains(&b'|')) {
+            let cause = "text before the [ makes this no header, so the settings below join the previous stanza";
+            self.warn("text-before-header", cause, "delete the text before the [");
+        } else if follows_setting {
+            let fix = "if it continues the value above, end that line with a backslash; otherwise start this one with #";
+            self.warn("forgotten-backslash", "the line has no =, so it is skipped and is not part of the value above", fix);
+        } else {
+            self.warn("skipped-line", "the line has no =, so it is skipped", "write it as key = value, or start it with #");
+        }
+    }
+
+    fn warn(&mut self, code: &'static str, cause: &str, fix: &str) {
+        self.warn_at(self.line, code, cause, fix);
+    }
+
+    fn warn_at(&mut self, line: u32, code: &'static str, cause: &str, fix: &str) {
+        if self.file.warnings.len() < MAX_WARNINGS {
+            self.file.warnings.push(Diagnostic::warning(code, self.file.origin(line), cause, fix));
+        }
+    }
+}
+
+fn has_invisible_edge(text: &[u8]) -> bool {
+    let invisible = |c: char| !c.is_ascii() && c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}');
+    // A lone 0xA0 is the no-break space of Windows-1252.
+    let edge = |(c, length): (Option<char>, usize), byte: Option<&u8>| c.map_or(length == 1 && byte == Some(&0xa0), invisible);
+    edge(bstr::decode_utf8(text), text.first()) || edge(bstr::decode_last_utf8(text), text.last())
+}
+
+/// Prints stanzas so that [`parse`] gives the same values back.
+pub fn write(out: &mut impl Write, stanzas: &Map) -> io::Result<()> {
+    for (index, (name, stanza)) in stanzas.iter().enumerate() {
+        out.write_all(if index == 0 { b"[" } else { b"\n[" })?;
+        out.write_all(&name.name)?;
+        out.write_all(b"]\n")?;
+        for (key, node) in stanza.as_map().into_iter().flat_map(Map::iter) {
+            write_setting(out, &key.name, node.as_text().map_or(&[], |value| value))?;
+        }
+    }
+    Ok(())
+}
+
+fn write_setting(out: &mut impl Write, key: &[u8], value: &[u8]) -> io::Result<()> {
+    if key.iter().any(|byte| matches!(byte, b'=' | b'\\')) {
+        out.write_all(&key.replace("\\", "\\\\").replace("=", "\\="))?;
+    } else {
+        out.write_all(key)?;
+    }
+    out.write_all(b" = ")?;
+    if value.contains(&b'\n') {
+        out.write_all(&value.replace("\n", "\\\n"))?;
+    } else {
+        out.write_all(value)?;
+    }
+    // Without the space, a last backslash would swallow the next line.
+    out.write_all(if value.ends_with(b"\\") { b" \n" } else { b"\n" })
+}
+
+#[cfg(test)]
+mod tests;

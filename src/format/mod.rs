@@ -1,0 +1,74 @@
+//! Text to model and back. Nothing here knows about precedence.
+
+pub mod conf;
+pub mod json;
+pub mod toml;
+pub mod yaml;
+
+use bstr::ByteSlice;
+
+use crate::model::{Diagnostic, Node, Text, Weigh};
+
+pub struct Decoded {
+    pub text: Text,
+    pub was_utf16: bool,
+}
+
+/// Drops a BOM and converts UTF-16. Other bytes pass through.
+pub fn decode(bytes: Text) -> Decoded {
+    match encoding_rs::Encoding::for_bom(&bytes) {
+        None => Decoded { text: bytes, was_utf16: false },
+        Some((encoding, bom)) if encoding == encoding_rs::UTF_8 => Decoded { text: bytes.share(&bytes[bom..]), was_utf16: false },
+        Some((encoding, _)) => Decoded { text: encoding.decode(&bytes).0.into_owned().into(), was_utf16: true },
+    }
+}
+
+/// A parsed YAML, JSON or TOML file. An empty one holds null.
+#[derive(Debug)]
+pub struct DataFile {
+    pub root: Node,
+    pub warnings: Vec<Diagnostic>,
+    size: usize,
+}
+
+impl DataFile {
+    pub fn new(root: Node, warnings: Vec<Diagnostic>, text: &[u8]) -> DataFile {
+        DataFile { root, warnings, size: text.len() }
+    }
+}
+
+impl Weigh for DataFile {
+    fn weight(&self) -> usize {
+        self.size + self.root.weight()
+    }
+}
+
+/// Turns byte offsets into line numbers.
+pub struct LineIndex(Vec<u32>);
+
+impl LineIndex {
+    pub fn new(text: &[u8]) -> LineIndex {
+        LineIndex(text.find_iter("\n").map(|offset| offset as u32).collect())
+    }
+
+    pub fn line_at(&self, offset: usize) -> u32 {
+        self.0.partition_point(|&newline| (newline as usize) < offset) as u32 + 1
+    }
+}
+
+/// A float as Python and Ruby print it. With `point`, an exponent form gets `.0`, which YAML 1.1 and Ruby need.
+pub fn float_text(value: f64, point: bool) -> String {
+    let text = format!("{value:?}");
+    match text.split_once('e') {
+        Some((mantissa, exponent)) => {
+            let point = if point && !mantissa.contains('.') { ".0" } else { "" };
+            format!("{mantissa}{point}e{:+03}", exponent.parse::<i32>().unwrap_or_default())
+        }
+        None => text,
+    }
+}
+
+fn duplicate_key(name: &Text, earlier: &Node, later: &Node) -> Diagnostic {
+    let message = format!("the key {name} is repeated, so its value on line {} is ignored", earlier.origin.line);
+    Diagnostic::warning("duplicate-key", later.origin.clone(), message, "delete one of the two")
+}

@@ -1,0 +1,124 @@
+//! Block YAML that reads back as the same values in YAML 1.1 and 1.2.
+
+use std::io::{Result, Write};
+
+use bstr::ByteSlice;
+
+use crate::format::{float_text, json};
+use crate::model::{Key, Node, Value};
+
+/// YAML refuses a plain `key:` past 1,024 characters, and one byte may print as six.
+const LONGEST_SIMPLE_KEY: usize = 160;
+
+pub fn write(out: &mut impl Write, root: &Node) -> Result<()> {
+    write_value(out, &root.value, 0, Position::LineStart)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Position {
+    /// Where a nested list or map may begin: at the top, or after `- `.
+    LineStart,
+    AfterKey,
+}
+
+fn write_value<W: Write>(out: &mut W, value: &Value, depth: usize, position: Position) -> Result<()> {
+    let begin_item = |out: &mut W, index: usize| match (index, position) {
+        (0, Position::LineStart) => Ok(()),
+        (0, Position::AfterKey) => out.write_all(b"\n").and_then(|()| indent(out, depth)),
+        _ => indent(out, depth),
+    };
+    match value {
+        Value::List(items) if !items.is_empty() => items.iter().enumerate().try_for_each(|(index, item)| {
+            begin_item(out, index)?;
+            out.write_all(b"- ")?;
+            write_value(out, &item.value, depth + 1, Position::LineStart)
+        }),
+        Value::Map(map) if !map.is_empty() => map.iter().enumerate().try_for_each(|(index, (key, node))| {
+            begin_item(out, index)?;
+            write_key(out, key, depth)?;
+            write_value(out, &node.value, depth + 1, Position::AfterKey)
+        }),
+        scalar => {
+            out.write_all(if position == Position::AfterKey { b" " } else { b"" })?;
+            write_scalar(out, scalar, depth)?;
+            out.write_all(b"\n")
+        }
+    }
+}
+
+fn indent(out: &mut impl Write, depth: usize) -> Result<()> {
+    (0..depth).try_for_each(|_| out.write_all(b"  "))
+}
+
+fn write_key(out: &mut impl Write, key: &Key, depth: usize) -> Result<()> {
+    let is_long = key.name.len() > LONGEST_SIMPLE_KEY;
+    out.write_all(if is_long { b"? " } else { b"" })?;
+    if key.typed { out.write_all(&key.name) } else { write_line(out, &key.name) }?;
+    if is_long {
+        out.write_all(b"\n")?;
+        indent(out, depth)?;
+    }
+    out.write_all(b":")
+}
+
+fn write_scalar(out: &mut impl Write, value: &Value, depth: usize) -> Result<()> {
+    if let Some((key, text)) = json::stand_in(value) {
+        write!(out, "{{\"{key}\": ")?;
+        return write_quoted(out, text).and_then(|()| out.write_all(b"}"));
+    }
+    match value {
+        Value::String(text) if depth > 0 && suits_a_block(text) => write_block(out, text, depth),
+        Value::String(text) | Value::Timestamp(text) => write_line(out, text),
+        Value::Integer(digits) => out.write_all(digits),
+        Value::Float(number) if number.is_nan() => out.write_all(b".nan"),
+        Value::Float(number) if number.is_infinite() => out.write_all(if *number < 0.0 { b"-.inf" } else { b".inf" }),
+        Value::Float(number) => out.write_all(float_text(*number, true).as_bytes()),
+        other => out.write_all(json::compact(other).as_bytes()),
+    }
+}
+
+fn write_line(out: &mut impl Write, text: &[u8]) -> Result<()> {
+    if is_always_a_string(text) { out.write_all(text) } else { write_quoted(out, text) }
+}
+
+/// Deliberately narrow: anything that some parser might type is quoted.
+fn is_always_a_string(text: &[u8]) -> bool {
+    const WORDS: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
+    text.first().is_some_and(|byte| byte.is_ascii_alphabetic() || b"/_".contains(byte))
+        && text.iter().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b' ' | b'_' | b'-' | b'.' | b'/' | b':' | b'@' | b'+' | b'='))
+        && !matches!(text.last(), Some(b' ' | b':'))
+        && !text.windows(2).any(|pair| pair == b": ")
+        && !(text.len() <= 5 && WORDS.iter().any(|word| text.eq_ignore_ascii_case(word.as_bytes())))
+}
+
+fn needs_escape(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+}
+
+fn write_quoted(out: &mut impl Write, text: &[u8]) -> Result<()> {
+    out.write_all(b"\"")?;
+    for c in text.chars() {
+        match c {
+            '"' | '\\' => write!(out, "\\{c}"),
+            '\n' => out.write_all(b"\\n"),
+            '\t' => out.write_all(b"\\t"),
+            _ if needs_escape(c) => write!(out, "\\u{:04x}", u32::from(c)),
+            _ => out.write_all(c.encode_utf8(&mut [0; 4]).as_bytes()),
+        }?;
+    }
+    out.write_all(b"\"")
+}
+
+fn suits_a_block(text: &[u8]) -> bool {
+    let body = text.strip_suffix(b"\n").unwrap_or(text);
+    body.contains(&b'\n') && body.trim_ascii() == body && body.is_utf8() && !body.chars().any(|c| c != '\n' && needs_escape(c))
+}
+
+fn write_block(out: &mut impl Write, text: &[u8], depth: usize) -> Result<()> {
+    out.write_all(if text.ends_with(b"\n") { b"|" } else { b"|-" })?;
+    text.lines().try_for_each(|line| {
+        out.write_all(b"\n")?;
+        indent(out, if line.is_empty() { 0 } else { depth })?;
+        out.write_all(line)
+    })
+}

@@ -1,0 +1,5 @@
+mod format;
+mod model;
+mod source;
+#[cfg(test)]
+mod testing;

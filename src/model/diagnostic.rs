@@ -1,0 +1,40 @@
+//! A warning on a view, or a finding of `check`.
+
+use std::fmt;
+
+use super::Origin;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+/// The message may name a key, but never quotes a value: that keeps secrets out of logs and attributes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub origin: Origin,
+    /// Stable, so that users can silence it.
+    pub code: &'static str,
+    pub message: String,
+    pub fix: String,
+}
+
+impl Diagnostic {
+    pub fn warning(code: &'static str, origin: Origin, message: impl Into<String>, fix: impl Into<String>) -> Diagnostic {
+        Diagnostic { severity: Severity::Warning, origin, code, message: message.into(), fix: fix.into() }
+    }
+
+    pub fn rated(self, severity: Severity) -> Diagnostic {
+        Diagnostic { severity, ..self }
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}: {}", self.origin, self.message)
+    }
+}

@@ -1,0 +1,107 @@
+//! The result of a merge.
+
+use std::ops::ControlFlow;
+use std::sync::{Arc, OnceLock};
+
+use super::{Diagnostic, Entries, KeyPath, Map, Node, Origin, Text, Value, Weigh, digest};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Syntax {
+    /// Stanzas of string settings.
+    Conf,
+    /// Maps, lists and typed scalars.
+    Nested,
+}
+
+/// One place in a view's precedence order.
+#[derive(Clone, Debug, Hash, serde::Serialize)]
+pub struct Layer {
+    pub file: Arc<str>,
+    /// The system's name for this rank, such as "app local".
+    pub level: Arc<str>,
+    /// Whether the view holds anything from it, winning or overridden.
+    pub contributes: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Document {
+    pub syntax: Syntax,
+    /// Always a map.
+    pub root: Node,
+    /// Highest first.
+    pub layers: Vec<Layer>,
+    /// The files whose text can show in the view or its explanations. They decide who may read it.
+    pub reveals: Vec<Arc<str>>,
+    pub warnings: Vec<Diagnostic>,
+    /// Set on a partial document, whose other top-level keys are as they are in this one.
+    pub base: Option<Arc<Document>>,
+    digest: OnceLock<u128>,
+}
+
+impl Document {
+    pub fn new(syntax: Syntax, root: Node, layers: Vec<Layer>, warnings: Vec<Diagnostic>) -> Document {
+        let reveals = layers.iter().filter(|layer| layer.contributes).map(|layer| layer.file.clone()).collect();
+        Document { syntax, root, layers, reveals, warnings, base: None, digest: OnceLock::new() }
+    }
+
+    pub fn root_of(entries: Entries) -> Node {
+        Node::new(Value::Map(entries.into()), Origin::new("", 0))
+    }
+
+    pub fn empty(syntax: Syntax) -> Document {
+        Document::new(syntax, Document::root_of(Entries::default()), Vec::new(), Vec::new())
+    }
+
+    /// The same view, cut down to `entries`.
+    pub fn excerpt(&self, entries: Entries) -> Document {
+        let document = Document::new(self.syntax, Document::root_of(entries), self.layers.clone(), Vec::new());
+        Document { reveals: self.reveals.clone(), ..document }
+    }
+
+    pub fn top(&self) -> &Map {
+        self.root.as_map().expect("a document's root is a map")
+    }
+
+    /// A top-level key, from the base where this document is partial.
+    pub fn top_level(&self, name: &[u8]) -> Option<Node> {
+        if let Some(node) = self.top().get(name) {
+            return Some(node.clone());
+        }
+        let mut node = self.base.as_ref()?.top_level(name)?;
+        // A stanza from the base inherits from this context's [default], not from the base's.
+        if let (Value::Map(stanza), Some(defaults)) = (&mut node.value, self.top().get(b"default").and_then(Node::as_map)) {
+            stanza.inherit(Some(Arc::new(defaults.own().clone())));
+        }
+        Some(node)
+    }
+
+    /// Covers values and provenance, so two documents with one digest answer every question alike.
+    pub fn digest(&self) -> u128 {
+        *self.digest.get_or_init(|| digest(&(&self.root, &self.layers, &self.warnings)))
+    }
+
+    /// Visits every scalar and every empty list or map, in order.
+    pub fn each_leaf<B>(&self, mut visit: impl FnMut(&[Text], &Node) -> ControlFlow<B>) -> ControlFlow<B> {
+        fn walk<B>(
+            node: &Node,
+            path: &mut KeyPath,
+            visit: &mut impl FnMut(&[Text], &Node) -> ControlFlow<B>,
+        ) -> ControlFlow<B> {
+            let mut is_leaf = !path.is_empty();
+            for (name, child) in node.children() {
+                is_leaf = false;
+                path.push(name);
+                walk(child, path, visit)?;
+                path.pop();
+            }
+            if is_leaf { visit(path, node) } else { ControlFlow::Continue(()) }
+        }
+        walk(&self.root, &mut Vec::new(), &mut visit)
+    }
+}
+
+impl Weigh for Document {
+    fn weight(&self) -> usize {
+        self.root.weight() + 128 * self.layers.len() + 256 * self.warnings.len()
+    }
+}

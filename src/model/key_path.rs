@@ -1,0 +1,90 @@
+//! How a key is spelt: `[stanza]key` in a .conf view, `a."b.c".0` in a nested one.
+
+use bstr::ByteSlice;
+
+use super::{Error, Node, Result, Syntax, Text};
+
+pub type KeyPath = Vec<Text>;
+
+impl Syntax {
+    pub fn spell(self, path: &[Text]) -> Text {
+        let mut spelt = Vec::new();
+        for (depth, name) in path.iter().enumerate() {
+            match self {
+                Syntax::Conf if depth == 0 => spelt.extend([b"[", &**name, b"]"].into_iter().flatten()),
+                Syntax::Conf => spelt.extend_from_slice(name),
+                Syntax::Nested => {
+                    spelt.extend((depth > 0).then_some(b'.'));
+                    if name.is_empty() || name.contains(&b'.') || name.starts_with(b"\"") {
+                        let escaped = name.replace("\\", "\\\\").replace("\"", "\\\"");
+                        spelt.extend([b"\"", &*escaped, b"\""].into_iter().flatten());
+                    } else {
+                        spelt.extend_from_slice(name);
+                    }
+                }
+            }
+        }
+        spelt.into()
+    }
+
+    /// Reads a spelt key. `root` settles which `]` ends the stanza, since names and keys may both hold one.
+    pub fn parse_key(self, spelt: &[u8], root: &Node) -> Result<KeyPath> {
+        let (path, form) = match self {
+            Syntax::Conf => (parse_conf_key(spelt, root), "[stanza]key"),
+            Syntax::Nested => (parse_dotted(spelt), "a dotted path, such as db.hosts.0 or \"a.b\".c"),
+        };
+        path.ok_or_else(|| Error::Usage(format!("\"{}\" is not a key: write it as {form}", spelt.as_bstr())))
+    }
+}
+
+fn parse_conf_key(spelt: &[u8], root: &Node) -> Option<KeyPath> {
+    let rest = spelt.strip_prefix(b"[")?;
+    let readings = rest.find_iter("]").map(|end| (&rest[..end], &rest[end + 1..]));
+    let (stanza, key) = readings.max_by_key(|(stanza, key)| {
+        root.child(stanza).map(|stanza| key.is_empty() || stanza.child(key).is_some())
+    })?;
+    Some([Some(stanza.into()), (!key.is_empty()).then(|| key.into())].into_iter().flatten().collect())
+}
+
+fn parse_dotted(mut rest: &[u8]) -> Option<KeyPath> {
+    let mut path = Vec::new();
+    loop {
+        if let Some(quoted) = rest.strip_prefix(b"\"") {
+            let (mut name, mut bytes) = (Vec::new(), quoted.iter());
+            loop {
+                match bytes.next()? {
+                    b'"' => break,
+                    b'\\' => name.push(*bytes.next()?),
+                    byte => name.push(*byte),
+                }
+            }
+            path.push(name.into());
+            rest = bytes.as_slice();
+        } else {
+            let name = rest.split_str(".").next().filter(|name| !name.is_empty())?;
+            path.push(name.into());
+            rest = &rest[name.len()..];
+        }
+        if rest.is_empty() {
+            return Some(path);
+        }
+        rest = rest.strip_prefix(b".")?;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(500))]
+
+        #[test]
+        fn a_dotted_path_reads_back(names in prop::collection::vec(r#"[a."\\0 ]{0,4}"#, 1..4)) {
+            let path: KeyPath = names.into_iter().map(Text::from).collect();
+            prop_assert_eq!(parse_dotted(&Syntax::Nested.spell(&path)), Some(path));
+        }
+    }
+}

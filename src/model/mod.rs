@@ -1,0 +1,40 @@
+//! Plain data. Nothing here reads a file or knows a precedence rule.
+
+mod diagnostic;
+mod document;
+mod error;
+mod key_path;
+mod map;
+mod node;
+mod secret;
+mod text;
+
+pub use diagnostic::{Diagnostic, Severity};
+pub use document::{Document, Layer, Syntax};
+pub use error::{Error, Result};
+pub use key_path::KeyPath;
+pub use map::{Entries, Key, Map};
+pub use node::{Node, Origin, Reason, Step, Value};
+pub use secret::{SecretField, Secrets};
+pub use text::{Text, nearest, printable};
+
+/// How deep lists and maps may nest, in a file or after interpolation.
+pub const MAX_DEPTH: usize = 256;
+
+/// Roughly how many bytes a value keeps alive. Caches are capped in these.
+pub trait Weigh {
+    fn weight(&self) -> usize;
+}
+
+impl Weigh for Vec<u8> {
+    fn weight(&self) -> usize {
+        self.capacity()
+    }
+}
+
+/// A 128-bit hash that is the same on every run.
+pub fn digest(value: &impl std::hash::Hash) -> u128 {
+    let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();
+    value.hash(&mut hasher);
+    hasher.digest128()
+}

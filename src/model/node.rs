@@ -1,0 +1,289 @@
+//! A value, where it was written, and how it came to be in effect.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::mem::{discriminant, size_of};
+use std::sync::Arc;
+
+use super::{Key, Map, Text, Weigh};
+
+/// A place in a source. Line 0 stands for the whole file, or for a value given on the command line.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Origin {
+    pub file: Arc<str>,
+    pub line: u32,
+}
+
+impl Origin {
+    pub fn new(file: impl Into<Arc<str>>, line: u32) -> Origin {
+        Origin { file: file.into(), line }
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self.line {
+            0 => formatter.write_str(&self.file),
+            line => write!(formatter, "{}:{line}", self.file),
+        }
+    }
+}
+
+impl serde::Serialize for Origin {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// Equality and hashing look at data only: not at origins, and not at the order of a map's keys.
+#[derive(Clone, Debug)]
+pub enum Value {
+    Null,
+    Bool(bool),
+    /// Canonical decimal digits, so that an integer of any size stays exact.
+    Integer(Text),
+    Float(f64),
+    String(Text),
+    /// A date or time, in ISO 8601.
+    Timestamp(Text),
+    /// An inline Ansible Vault value, still encrypted.
+    Vault(Text),
+    List(Arc<Vec<Node>>),
+    Map(Map),
+    /// Stands in for one key that could not be resolved.
+    Error(Arc<str>),
+}
+
+impl Value {
+    pub fn string(text: impl Into<Text>) -> Value {
+        Value::String(text.into())
+    }
+
+    pub fn integer(number: impl fmt::Display) -> Value {
+        Value::Integer(number.to_string().into())
+    }
+
+    pub fn list(items: Vec<Node>) -> Value {
+        Value::List(Arc::new(items))
+    }
+
+    pub fn is_container(&self) -> bool {
+        matches!(self, Value::List(_) | Value::Map(_))
+    }
+
+    /// The type, as a message names it.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Value::Null => "null",
+            Value::Bool(_) => "a boolean",
+            Value::Integer(_) => "an integer",
+            Value::Float(_) => "a float",
+            Value::String(_) | Value::Vault(_) => "a string",
+            Value::Timestamp(_) => "a date",
+            Value::List(_) => "a list",
+            Value::Map(_) => "a map",
+            Value::Error(_) => "an error",
+        }
+    }
+
+    /// Whether the two have shapes that no merge can combine.
+    pub fn clashes_with(&self, other: &Value) -> bool {
+        let shapeless = |value: &Value| matches!(value, Value::Null | Value::Error(_));
+        (self.is_container() || other.is_container())
+            && discriminant(self) != discriminant(other)
+            && !shapeless(self)
+            && !shapeless(other)
+    }
+}
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Value) -> bool {
+        use Value::*;
+        match (self, other) {
+            (Null, Null) => true,
+            (Bool(a), Bool(b)) => a == b,
+            (Float(a), Float(b)) => a.to_bits() == b.to_bits(),
+            (Integer(a), Integer(b)) | (String(a), String(b)) => a == b,
+            (Timestamp(a), Timestamp(b)) | (Vault(a), Vault(b)) => a == b,
+            (List(a), List(b)) => a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| a.value == b.value),
+            (Map(a), Map(b)) => a == b,
+            (Error(a), Error(b)) => a == b,
+            _ => false,
+        }
+    }
+}
+
+impl Eq for Value {}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        discriminant(self).hash(state);
+        match self {
+            Value::Null => {}
+            Value::Bool(value) => value.hash(state),
+            Value::Float(value) => value.to_bits().hash(state),
+            Value::Integer(text) | Value::String(text) | Value::Timestamp(text) | Value::Vault(text) => text.hash(state),
+            Value::List(items) => items.iter().for_each(|item| item.value.hash(state)),
+            Value::Map(map) => map.hash(state),
+            Value::Error(cause) => cause.hash(state),
+        }
+    }
+}
+
+/// The rule that decided something, in words. Shared, since one rule decides many keys.
+pub type Reason = Arc<str>;
+
+/// One fact about how a node came to be.
+#[derive(Clone, Debug, Hash)]
+pub enum Step {
+    /// A value that lost to this one.
+    Overrode { loser: Node, reason: Reason },
+    /// Another place that contributed to this list or map.
+    MergedWith(Origin),
+    /// A key of this map, or an item of this list, that `by` took out.
+    Removed { key: Option<Key>, loser: Option<Node>, by: Origin, reason: Reason },
+    /// Another key or a variable that was interpolated here. `input` is `None` if it was undefined.
+    BuiltFrom { name: Arc<str>, is_key: bool, input: Option<Node> },
+    Note(Reason),
+    /// Secret whatever its name is: it was built from a secret, or declared sensitive.
+    Secret,
+}
+
+/// Unlike a [`Value`], a node hashes with its provenance and its order.
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub value: Value,
+    pub origin: Origin,
+    history: Option<Arc<Vec<Step>>>,
+}
+
+impl Node {
+    pub fn new(value: Value, origin: Origin) -> Node {
+        Node { value, origin, history: None }
+    }
+
+    /// Another value with this node's origin and history.
+    pub fn with_value(&self, value: Value) -> Node {
+        Node { value, origin: self.origin.clone(), history: self.history.clone() }
+    }
+
+    pub fn history(&self) -> &[Step] {
+        self.history.as_deref().map_or(&[], Vec::as_slice)
+    }
+
+    pub fn record(&mut self, step: Step) {
+        Arc::make_mut(self.history.get_or_insert_with(|| Arc::new(Vec::with_capacity(1)))).push(step);
+    }
+
+    pub fn take_history(&mut self) -> Vec<Step> {
+        self.history.take().map(Arc::unwrap_or_clone).unwrap_or_default()
+    }
+
+    /// Records `loser`, then everything that it had overridden, so that the chain stays flat and in rank order.
+    pub fn overrides(&mut self, mut loser: Node, reason: Reason) {
+        let (earlier, own): (Vec<_>, _) =
+            loser.take_history().into_iter().partition(|step| matches!(step, Step::Overrode { .. }));
+        own.into_iter().for_each(|step| loser.record(step));
+        self.record(Step::Overrode { loser, reason });
+        earlier.into_iter().for_each(|step| self.record(step));
+    }
+
+    pub fn losers(&self) -> impl Iterator<Item = (&Node, &Reason)> {
+        self.history().iter().filter_map(|step| match step {
+            Step::Overrode { loser, reason } => Some((loser, reason)),
+            _ => None,
+        })
+    }
+
+    /// Every place that contributed to this node, its own origin first.
+    pub fn contributors(&self) -> impl Iterator<Item = &Origin> {
+        std::iter::once(&self.origin).chain(self.history().iter().filter_map(|step| match step {
+            Step::MergedWith(origin) => Some(origin),
+            _ => None,
+        }))
+    }
+
+    pub fn as_map(&self) -> Option<&Map> {
+        match &self.value {
+            Value::Map(map) => Some(map),
+            _ => None,
+        }
+    }
+
+    pub fn as_list(&self) -> Option<&[Node]> {
+        match &self.value {
+            Value::List(items) => Some(items),
+            _ => None,
+        }
+    }
+
+    pub fn as_text(&self) -> Option<&Text> {
+        match &self.value {
+            Value::String(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        std::str::from_utf8(self.as_text()?).ok()
+    }
+
+    /// The value of a map's key, or a list's item by its decimal index.
+    pub fn child(&self, name: impl AsRef<[u8]>) -> Option<&Node> {
+        let name = name.as_ref();
+        match &self.value {
+            Value::Map(map) => map.get(name),
+            Value::List(items) if name.first()?.is_ascii_digit() => {
+                items.get(std::str::from_utf8(name).ok()?.parse::<usize>().ok()?)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn descend(&self, path: &[Text]) -> Option<&Node> {
+        path.iter().try_fold(self, |node, name| node.child(&**name))
+    }
+
+    /// A map's values by key, inherited ones too, or a list's items by index.
+    pub fn children(&self) -> impl Iterator<Item = (Text, &Node)> {
+        let entries = self.as_map().into_iter().flat_map(Map::iter).map(|(key, node)| (key.name.clone(), node));
+        let items = self.as_list().into_iter().flatten().enumerate();
+        entries.chain(items.map(|(index, item)| (index.to_string().into(), item)))
+    }
+
+    /// What is stored in this list or map itself, without inherited keys.
+    pub fn own_children(&self) -> impl Iterator<Item = &Node> {
+        self.as_map().into_iter().flat_map(|map| map.own().values()).chain(self.as_list().into_iter().flatten())
+    }
+}
+
+impl Hash for Node {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.origin, self.history()).hash(state);
+        match &self.value {
+            Value::List(items) => items.hash(state),
+            // Inherited keys are copies of keys that are hashed where they are defined.
+            Value::Map(map) => (map.own().as_slice(), map.inherited().map(|entries| entries.len())).hash(state),
+            scalar => scalar.hash(state),
+        }
+    }
+}
+
+impl Weigh for Node {
+    fn weight(&self) -> usize {
+        const CONTAINER_OVERHEAD: usize = 160;
+        const ENTRY_OVERHEAD: usize = size_of::<Key>() + 24;
+        let history = self.history().iter().map(|step| match step {
+            Step::Overrode { loser, .. } | Step::Removed { loser: Some(loser), .. } => size_of::<Step>() + loser.weight(),
+            _ => size_of::<Step>(),
+        });
+        let content = match &self.value {
+            Value::String(text) | Value::Vault(text) => text.len(),
+            Value::List(_) | Value::Map(_) => {
+                CONTAINER_OVERHEAD + self.own_children().map(|child| ENTRY_OVERHEAD + child.weight()).sum::<usize>()
+            }
+            _ => 0,
+        };
+        size_of::<Node>() + content + history.sum::<usize>()
+    }
+}

@@ -1,0 +1,110 @@
+//! What counts as a secret.
+
+use bstr::ByteSlice;
+
+use super::{Node, Step, Text, Value};
+
+/// Endings of key names, compared without case, `_`, `-` or `.`.
+const SECRET_ENDINGS: &[&str] = &[
+    "password", "passwords", "passwd", "passphrase", "passwordhash", "pass4symmkey", "token", "tokens", "secret",
+    "secrets", "apikey", "accesskey", "secretkey", "secretkeybase", "privatekey", "sharedkey", "authkey", "accountkey",
+    "encryptionkey", "integrationkey", "licensekey", "credentials", "scriptsecurearguments", "bindpw", "rootpw",
+];
+
+/// Too short to trust inside a word: `db_pass` is a secret, and `bypass` is not.
+const SECRET_LAST_WORDS: &[&str] = &["pass", "pwd", "pw", "psk"];
+
+const ENCRYPTED_PREFIXES: &[&str] = &["$1$", "$5$", "$6$", "$7$", "$8$", "ENC[", "$ANSIBLE_VAULT"];
+
+/// A key that the source itself declares secret, in stanzas that start with a prefix.
+#[derive(Clone, Debug)]
+pub struct SecretField {
+    pub stanza_prefix: Text,
+    pub key: Text,
+}
+
+/// The rules for one view: the built-in names, and its declared fields.
+#[derive(Clone, Debug, Default)]
+pub struct Secrets {
+    pub fields: Vec<SecretField>,
+    /// The first name in a path is a stanza, which says nothing about the settings in it.
+    pub has_stanzas: bool,
+}
+
+impl Secrets {
+    pub fn is_secret_name(name: &[u8]) -> bool {
+        let letters = name.iter().rev().filter(|byte| !b"_-.".contains(byte)).map(u8::to_ascii_lowercase);
+        let ends_with = |ending: &&str| letters.clone().take(ending.len()).eq(ending.bytes().rev());
+        let last_word = name.rsplit(|byte| b"_-.:".contains(byte)).next().unwrap_or(name);
+        SECRET_ENDINGS.iter().any(ends_with) || SECRET_LAST_WORDS.iter().any(|word| last_word.eq_ignore_ascii_case(word.as_bytes()))
+    }
+
+    pub fn is_encrypted(value: &Value) -> bool {
+        match value {
+            Value::String(text) => ENCRYPTED_PREFIXES.iter().any(|prefix| text.starts_with(prefix.as_bytes())),
+            other => matches!(other, Value::Vault(_)),
+        }
+    }
+
+    /// Whether the name of this key, or of a key above it, marks a secret.
+    pub fn covers(&self, path: &[Text]) -> bool {
+        let declared = |field: &SecretField| {
+            matches!(path, [stanza, key] if *key == field.key && stanza.starts_with(&field.stanza_prefix))
+        };
+        path.iter().skip(usize::from(self.has_stanzas)).any(|name| Secrets::is_secret_name(name))
+            || self.fields.iter().any(declared)
+    }
+
+    /// Whether a value is secret under any name.
+    pub fn is_secret_node(node: &Node) -> bool {
+        Secrets::is_encrypted(&node.value)
+            || node.as_text().is_some_and(|text| holds_credentials(text))
+            || node.history().iter().any(|step| matches!(step, Step::Secret))
+    }
+
+    /// Whether anything in `node` is secret, by name or by nature.
+    pub fn holds_secret(node: &Node) -> bool {
+        Secrets::is_secret_node(node)
+            || node.children().any(|(name, child)| Secrets::is_secret_name(&name) || Secrets::holds_secret(child))
+    }
+
+    /// Switches such as `change_own_password = enabled` carry a secret's name and hide nothing. Nor does an empty value.
+    pub fn is_harmless(value: &Value) -> bool {
+        const SWITCHES: &[&str] = &["", "0", "1", "true", "false", "enabled", "disabled"];
+        match value {
+            Value::String(text) => SWITCHES.iter().any(|word| text.eq_ignore_ascii_case(word.as_bytes())),
+            other => matches!(other, Value::Null | Value::Bool(_) | Value::Error(_)),
+        }
+    }
+}
+
+/// A private key, or a URL with `user:password@`.
+fn holds_credentials(text: &[u8]) -> bool {
+    let has_password = |rest: &[u8]| {
+        let authority = rest.split(|byte| b"/ \n".contains(byte)).next().unwrap_or_default();
+        authority.rsplit_once_str("@").is_some_and(|(user, _)| user.contains(&b':'))
+    };
+    text.contains(&b':') && text.split_str("://").skip(1).any(has_password)
+        || text.len() > 60 && text.contains_str("PRIVATE KEY-----")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_match_by_their_ending() {
+        for name in ["sslPassword", "pass4SymmKey", "token", "remote.s3.secret_key", "db::root_pass", "API-KEY"] {
+            assert!(Secrets::is_secret_name(name.as_bytes()), "{name}");
+        }
+        for name in ["minPasswordLength", "bypass", "token_ttl", "key", "SOURCE_KEY"] {
+            assert!(!Secrets::is_secret_name(name.as_bytes()), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_url_is_secret_only_with_a_password() {
+        assert!(holds_credentials(b"postgres://app:hunter2@db/x"));
+        assert!(!holds_credentials(b"https://app@db:8089/a:b@c"));
+    }
+}

@@ -1,0 +1,124 @@
+//! A tree that is not on disk: the files of an archive, or of a git revision.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use super::git::Blobs;
+use super::{Kind, RawEntry, join, split};
+use crate::model::Text;
+
+const MAX_LINKS: usize = 40;
+
+pub(super) enum Item {
+    File(Text),
+    /// A git object, fetched when it is first read.
+    Blob(String),
+    Link(String),
+    /// Known to exist, but not at hand, for this reason.
+    Unavailable(String),
+    Folder(BTreeMap<String, Item>),
+}
+
+pub struct MemoryTree {
+    top: Item,
+    /// The folder that paths start from.
+    root: String,
+    blobs: Option<Blobs>,
+}
+
+impl MemoryTree {
+    pub(super) fn new(blobs: Option<Blobs>) -> MemoryTree {
+        MemoryTree { top: Item::Folder(BTreeMap::new()), root: String::new(), blobs }
+    }
+
+    /// Makes the folders above `path` as well. A later file replaces an earlier one, as it does when tar unpacks.
+    pub(super) fn insert(&mut self, path: &str, item: Item) {
+        let mut current = &mut self.top;
+        for name in path.split('/') {
+            if !matches!(current, Item::Folder(_)) {
+                *current = Item::Folder(BTreeMap::new());
+            }
+            let Item::Folder(entries) = current else { return };
+            current = entries.entry(name.to_owned()).or_insert(Item::Folder(BTreeMap::new()));
+        }
+        if !matches!((&current, &item), (Item::Folder(_), Item::Folder(_))) {
+            *current = item;
+        }
+    }
+
+    pub(super) fn enter(self, folder: &str) -> MemoryTree {
+        MemoryTree { root: join(&self.root, folder), ..self }
+    }
+
+    pub(super) fn is_archive(&self) -> bool {
+        self.blobs.is_none()
+    }
+
+    pub(super) fn contains(&self, path: &str) -> bool {
+        self.find(path).is_ok_and(|item| item.is_some())
+    }
+
+    /// A warning for each link under the root that can't be followed inside the tree.
+    pub(super) fn broken_links(&self, links: &[String]) -> Vec<String> {
+        let inside = links.iter().filter_map(|link| link.strip_prefix(&self.root)).map(|link| link.trim_start_matches('/'));
+        let broken = inside.filter(|link| !self.contains(link) && !["bin", "lib"].contains(&split(split(link).0).1));
+        broken.map(|link| format!("{link}: the link leads out of the source or to nothing, so it is not followed")).collect()
+    }
+
+    fn find(&self, path: &str) -> io::Result<Option<&Item>> {
+        let mut pending: Vec<&str> = path.rsplit('/').chain(self.root.rsplit('/')).collect();
+        let (mut above, mut current, mut links) = (Vec::new(), &self.top, 0);
+        while let Some(name) = pending.pop() {
+            let next = match (name, current) {
+                ("" | ".", _) => continue,
+                (_, Item::Unavailable(reason)) => return Err(io::Error::other(reason.clone())),
+                ("..", _) => above.pop(),
+                (_, Item::Folder(entries)) => match entries.get(name) {
+                    Some(Item::Link(target)) if links < MAX_LINKS && !target.starts_with('/') => {
+                        links += 1;
+                        pending.extend(target.rsplit('/'));
+                        continue;
+                    }
+                    Some(Item::Link(_)) => None,
+                    entry => entry.inspect(|_| above.push(current)),
+                },
+                _ => None,
+            };
+            let Some(next) = next else { return Ok(None) };
+            current = next;
+        }
+        Ok(Some(current))
+    }
+
+    pub(super) fn read(&self, path: &str) -> io::Result<Option<Text>> {
+        match (self.find(path)?, &self.blobs) {
+            (None, _) => Ok(None),
+            (Some(Item::File(bytes)), _) => Ok(Some(bytes.clone())),
+            (Some(Item::Blob(id)), Some(blobs)) => blobs.fetch(id).map(Some),
+            (Some(Item::Unavailable(reason)), _) => Err(io::Error::other(reason.clone())),
+            (Some(_), _) => Err(io::Error::other("it is not a regular file")),
+        }
+    }
+
+    pub(super) fn kind(&self, path: &str) -> io::Result<Option<Kind>> {
+        Ok(self.find(path)?.map(|item| item.kind().unwrap_or(Kind::Folder)))
+    }
+
+    pub(super) fn list(&self, path: &str) -> io::Result<Option<Vec<RawEntry>>> {
+        match self.find(&join(path, "."))? {
+            Some(Item::Folder(entries)) => Ok(Some(entries.iter().map(|(name, item)| (name.clone(), item.kind())).collect())),
+            Some(Item::Unavailable(reason)) => Err(io::Error::other(reason.clone())),
+            _ => Ok(None),
+        }
+    }
+}
+
+impl Item {
+    fn kind(&self) -> Option<Kind> {
+        match self {
+            Item::Folder(_) => Some(Kind::Folder),
+            Item::File(_) | Item::Blob(_) => Some(Kind::File),
+            Item::Link(_) | Item::Unavailable(_) => None,
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! The only code that reads configuration. Every read is recorded, and a result stays valid while its record holds.
+//!
+//! Paths are relative to the source, with `/` between names. An absolute path always means the disk.
+
+mod archive;
+mod disk;
+mod git;
+mod guard;
+mod memory;
+mod monitor;
+mod overlay;
+mod reader;
+mod record;
+mod saves;
+mod trace;
+
+use std::path::{Path, PathBuf};
+
+pub use guard::Audience;
+pub use monitor::{Change, ChangeKind, Health, Monitor, Watcher};
+pub use reader::Reader;
+pub use record::Record;
+
+use crate::model::{Error, Result, Text};
+use memory::MemoryTree;
+use overlay::Overlay;
+
+pub const MAX_FILE_SIZE: u64 = 256 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Kind {
+    Folder,
+    /// Anything else. Reading it fails unless it is a regular file.
+    File,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Entry {
+    pub name: String,
+    pub kind: Kind,
+}
+
+/// A listed name. The kind is `None` for a link, whose target decides it.
+type RawEntry = (String, Option<Kind>);
+
+/// Where the files come from.
+pub enum Store {
+    Disk(PathBuf),
+    Memory(MemoryTree),
+    Overlay(Box<Overlay>),
+}
+
+impl Store {
+    /// The file on disk behind `path`, if that is where it is read from.
+    fn disk_path(&self, path: &str) -> Option<PathBuf> {
+        match self {
+            _ if path.starts_with('/') => Some(path.into()),
+            Store::Disk(root) if path.is_empty() => Some(root.clone()),
+            Store::Disk(root) => Some(root.join(path)),
+            Store::Memory(_) | Store::Overlay(_) => None,
+        }
+    }
+
+    fn read(&self, path: &str) -> std::io::Result<Option<Text>> {
+        match self {
+            Store::Disk(root) => Ok(disk::read(&root.join(path))?.map(|file| file.bytes)),
+            Store::Memory(tree) => tree.read(path),
+            Store::Overlay(overlay) => overlay.read(path),
+        }
+    }
+
+    fn kind(&self, path: &str) -> std::io::Result<Option<Kind>> {
+        match self {
+            Store::Disk(root) => Ok(disk::stamp(&root.join(path))?.map(|stamp| stamp.kind())),
+            Store::Memory(tree) => tree.kind(path),
+            Store::Overlay(overlay) => overlay.kind(path),
+        }
+    }
+
+    fn list(&self, path: &str) -> std::io::Result<Option<Vec<RawEntry>>> {
+        match self {
+            Store::Disk(root) => disk::list(&root.join(path)),
+            Store::Memory(tree) => tree.list(path),
+            Store::Overlay(overlay) => overlay.list(path),
+        }
+    }
+}
+
+/// One configuration tree, and the cache of what has been made from it.
+pub struct Source {
+    store: Store,
+    /// The folder that relative paths start from. For an archive, the archive itself.
+    pub root: PathBuf,
+    /// What was left out when the source was opened.
+    pub warnings: Vec<String>,
+    memos: reader::Memos,
+    monitor: Option<Monitor>,
+}
+
+/// For a command that runs once. A mount sets its own size.
+const DEFAULT_CACHE_SIZE: u64 = 1 << 30;
+
+impl Source {
+    fn new(store: Store, root: PathBuf, warnings: Vec<String>) -> Source {
+        Source { store, root, warnings, memos: reader::new_memos(DEFAULT_CACHE_SIZE), monitor: None }
+    }
+
+    /// Links in `root` are followed on every read, so a `current ->` link can be retargeted.
+    pub fn folder(root: PathBuf) -> Source {
+        Source::new(Store::Disk(root.clone()), root, Vec::new())
+    }
+
+    /// `progress` hears how many bytes of the file have been read.
+    pub fn archive(path: PathBuf, progress: &dyn Fn(u64)) -> Result<Source> {
+        let (tree, warnings) = archive::open(&path, progress)?;
+        Ok(Source::new(Store::Memory(tree), path, warnings))
+    }
+
+    /// The folder `root` as it was at `revision`.
+    pub fn git(root: PathBuf, working_folder: &Path, revision: &str) -> Result<Source> {
+        let (tree, warnings) = git::open(&root, working_folder, revision)?;
+        Ok(Source::new(Store::Memory(tree), root, warnings))
+    }
+
+    pub fn is_archive_name(path: &Path) -> bool {
+        let name = path.to_string_lossy();
+        [".tar", ".tar.gz", ".tgz", ".spl"].iter().any(|ending| name.ends_with(ending))
+    }
+
+    /// The same source with `folder` as its root.
+    pub fn enter(self, folder: &str) -> Source {
+        let root = if self.is_archive() { self.root } else { self.root.join(folder) };
+        let store = match self.store {
+            Store::Memory(tree) => Store::Memory(tree.enter(folder)),
+            _ => Store::Disk(root.clone()),
+        };
+        Source::new(store, root, self.warnings)
+    }
+
+    /// The same source with the folder `at` taken from `replacement`, or gone. Paths under `kept` stay as they were.
+    pub fn replace(mut self, at: String, replacement: Option<Source>, kept: &'static [&'static str]) -> Source {
+        self.warnings.extend(replacement.iter().flat_map(|source| source.warnings.clone()));
+        let overlay = Overlay { base: self.store, at, replacement: replacement.map(|source| source.store), kept };
+        Source::new(Store::Overlay(Box::new(overlay)), self.root, self.warnings)
+    }
+
+    /// From now on, results are checked against the disk before they are used again.
+    pub fn make_live(&mut self, monitor: Monitor, cache_size: u64) {
+        self.monitor = Some(monitor);
+        self.memos = reader::new_memos(cache_size);
+    }
+
+    pub fn monitor(&self) -> Option<&Monitor> {
+        self.monitor.as_ref()
+    }
+
+    pub fn cache_use(&self) -> u64 {
+        self.memos.weight()
+    }
+
+    pub fn is_archive(&self) -> bool {
+        matches!(&self.store, Store::Memory(tree) if tree.is_archive())
+    }
+
+    /// How to ask this source for something that the user named by its place on disk.
+    pub fn path_to(&self, absolute: &Path) -> String {
+        let shared = self.root.ancestors().enumerate().find_map(|(up, ancestor)| Some((up, absolute.strip_prefix(ancestor).ok()?)));
+        let relative = shared.map(|(up, rest)| join(&vec![".."; up].join("/"), &rest.to_string_lossy()));
+        let leads_there = |path: &String| match &self.store {
+            Store::Memory(tree) => !tree.is_archive() && tree.contains(path),
+            _ => !path.starts_with("..") || self.root.join(path).canonicalize().ok() == absolute.canonicalize().ok(),
+        };
+        relative.filter(leads_there).unwrap_or_else(|| absolute.to_string_lossy().into_owned())
+    }
+
+    /// A reader that sees every change that was complete before this call.
+    pub fn reader(&self) -> Reader<'_> {
+        Reader::new(self)
+    }
+}
+
+/// Joins two source paths, either of which may be empty.
+pub fn join(folder: &str, path: &str) -> String {
+    let path = path.trim_start_matches("./");
+    match (folder.trim_end_matches('/'), path) {
+        (_, "" | ".") => folder.to_owned(),
+        _ if folder.is_empty() || path.starts_with('/') => path.to_owned(),
+        (folder, _) => [folder, "/", path].concat(),
+    }
+}
+
+/// The folder and the last name of a path.
+pub fn split(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}
+
+fn too_large() -> std::io::Error {
+    std::io::Error::other(format!("the file is larger than the limit of {} MiB", MAX_FILE_SIZE >> 20))
+}
+
+fn unreadable(path: &str, error: &std::io::Error) -> Error {
+    let cause = error.to_string();
+    Error::unreadable(if path.is_empty() { "." } else { path }, cause.split(" (os error").next().unwrap_or(&cause))
+}

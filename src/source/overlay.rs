@@ -1,0 +1,56 @@
+//! A source with one folder replaced or taken out, to see what that would change.
+
+use std::io;
+
+use super::{Kind, RawEntry, Store, split};
+use crate::model::Text;
+
+pub struct Overlay {
+    pub(super) base: Store,
+    pub(super) at: String,
+    pub(super) replacement: Option<Store>,
+    /// Paths inside the folder where the base's files survive the replacement.
+    pub(super) kept: &'static [&'static str],
+}
+
+fn inside<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
+    path.strip_prefix(folder).and_then(|rest| if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') })
+}
+
+impl Overlay {
+    fn keeps(&self, inner: &str) -> bool {
+        self.replacement.is_some() && self.kept.iter().any(|kept| inside(inner, kept).is_some())
+    }
+
+    fn find<T>(&self, path: &str, look: impl Fn(&Store, &str) -> io::Result<Option<T>>) -> io::Result<Option<T>> {
+        let Some(inner) = inside(path, &self.at) else { return look(&self.base, path) };
+        let kept = if self.keeps(inner) { look(&self.base, path)? } else { None };
+        match (kept, &self.replacement) {
+            (None, Some(replacement)) => look(replacement, inner),
+            (kept, _) => Ok(kept),
+        }
+    }
+
+    pub(super) fn read(&self, path: &str) -> io::Result<Option<Text>> {
+        self.find(path, Store::read)
+    }
+
+    pub(super) fn kind(&self, path: &str) -> io::Result<Option<Kind>> {
+        self.find(path, Store::kind)
+    }
+
+    pub(super) fn list(&self, path: &str) -> io::Result<Option<Vec<RawEntry>>> {
+        let mut entries = self.base.list(path)?.unwrap_or_default();
+        let (parent, folder_name) = split(&self.at);
+        if let Some(inner) = inside(path, &self.at) {
+            entries.retain(|(name, _)| self.keeps(&super::join(inner, name)));
+            entries.extend(self.replacement.as_ref().map(|store| store.list(inner)).transpose()?.flatten().unwrap_or_default());
+        } else if path == parent {
+            entries.retain(|(name, _)| name != folder_name);
+            entries.extend(self.replacement.as_ref().map(|_| (folder_name.to_owned(), Some(Kind::Folder))));
+        }
+        entries.sort();
+        entries.dedup_by(|a, b| a.0 == b.0);
+        Ok(Some(entries))
+    }
+}
