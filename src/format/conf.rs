@@ -86,7 +86,8 @@ impl<'a> Parser<'a> {
         while let Some(line) = self.next_line() {
             let line = line.trim_ascii_start();
             if line.trim_ascii_end().contains(&b'\r') {
-                let cause = "a carriage return with no line feed is not a line end, so what follows it stays on this line";
+                let cause =
+                    "a carriage return with no line feed is not a line end, so what follows it stays on this line";
                 self.warn("cr-line-ends", cause, "save the file with LF or CRLF line ends");
             }
             follows_setting = match line.first() {
@@ -108,7 +109,11 @@ impl<'a> Parser<'a> {
 
     fn header(&mut self, rest: &[u8]) {
         let name = rest.rfind_byte(b']').map(|end| &rest[..end]).unwrap_or_else(|| {
-            self.warn("unclosed-header", "the header has no ], so the rest of the line is the stanza's name", "add the ]");
+            self.warn(
+                "unclosed-header",
+                "the header has no ], so the rest of the line is the stanza's name",
+                "add the ]",
+            );
             rest.trim_ascii_end()
         });
         self.enter(name);
@@ -130,7 +135,11 @@ impl<'a> Parser<'a> {
             return false;
         };
         if key.is_empty() {
-            self.warn("no-key", "the line has nothing before its =, so it is skipped", "add the key, or delete the line");
+            self.warn(
+                "no-key",
+                "the line has nothing before its =, so it is skipped",
+                "add the key, or delete the line",
+            );
             return false;
         }
         if !key.is_ascii() && has_invisible_edge(&key) {
@@ -189,14 +198,25 @@ impl<'a> Parser<'a> {
         if !line.is_ascii() && has_invisible_edge(line) {
             let cause = "the line has a no-break space or another invisible character, and no =, so it is skipped";
             self.warn("invisible-character", cause, "retype the line with ordinary spaces");
-        } else if line.ends_with(b"]") && line.split_once_str("[").is_some_and(|(before, _)| before.len() <= 8 && !before.contains(&b'|')) {
+        } else if line.ends_with(b"]")
+            && line.split_once_str("[").is_some_and(|(before, _)| before.len() <= 8 && !before.contains(&b'|'))
+        {
             let cause = "text before the [ makes this no header, so the settings below join the previous stanza";
             self.warn("text-before-header", cause, "delete the text before the [");
         } else if follows_setting {
-            let fix = "if it continues the value above, end that line with a backslash; otherwise start this one with #";
-            self.warn("forgotten-backslash", "the line has no =, so it is skipped and is not part of the value above", fix);
+            let fix =
+                "if it continues the value above, end that line with a backslash; otherwise start this one with #";
+            self.warn(
+                "forgotten-backslash",
+                "the line has no =, so it is skipped and is not part of the value above",
+                fix,
+            );
         } else {
-            self.warn("skipped-line", "the line has no =, so it is skipped", "write it as key = value, or start it with #");
+            self.warn(
+                "skipped-line",
+                "the line has no =, so it is skipped",
+                "write it as key = value, or start it with #",
+            );
         }
     }
 
@@ -214,7 +234,8 @@ impl<'a> Parser<'a> {
 fn has_invisible_edge(text: &[u8]) -> bool {
     let invisible = |c: char| !c.is_ascii() && c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}');
     // A lone 0xA0 is the no-break space of Windows-1252.
-    let edge = |(c, length): (Option<char>, usize), byte: Option<&u8>| c.map_or(length == 1 && byte == Some(&0xa0), invisible);
+    let edge =
+        |(c, length): (Option<char>, usize), byte: Option<&u8>| c.map_or(length == 1 && byte == Some(&0xa0), invisible);
     edge(bstr::decode_utf8(text), text.first()) || edge(bstr::decode_last_utf8(text), text.last())
 }
 

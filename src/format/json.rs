@@ -11,10 +11,13 @@ use crate::model::{Diagnostic, Entries, Error, Key, MAX_DEPTH, Node, Origin, Res
 
 pub fn parse(path: &Arc<str>, bytes: Text) -> Result<DataFile> {
     let text = super::decode(bytes).text;
-    let mut parser = Parser { path, text: &text, lines: LineIndex::new(&text), tokens: Jiter::new(&text), warnings: Vec::new() };
+    let mut parser =
+        Parser { path, text: &text, lines: LineIndex::new(&text), tokens: Jiter::new(&text), warnings: Vec::new() };
     match parser.document() {
         Ok(root) => Ok(DataFile::new(root, parser.warnings, &text)),
-        Err(Failure::TooDeep) => Err(Error::invalid(&parser.here(), format!("nested more than {MAX_DEPTH} levels deep"))),
+        Err(Failure::TooDeep) => {
+            Err(Error::invalid(&parser.here(), format!("nested more than {MAX_DEPTH} levels deep")))
+        }
         Err(Failure::Syntax(error)) => {
             let origin = Origin::new(path.clone(), parser.lines.line_at(error.index));
             Err(Error::invalid(&origin, format!("invalid JSON: {}", error.error_type)))
@@ -136,16 +139,20 @@ fn write_value<W: Write>(out: &mut W, value: &Value, depth: Option<usize>) -> st
         Value::Float(number) if number.is_finite() => out.write_all(super::float_text(*number, false).as_bytes()),
         Value::Float(number) => write!(out, "\"{number}\""),
         Value::String(text) | Value::Timestamp(text) => write_string(out, text),
-        Value::List(items) => write_all(out, b"[]", items.iter(), depth, |out, item| write_value(out, &item.value, inner)),
+        Value::List(items) => {
+            write_all(out, b"[]", items.iter(), depth, |out, item| write_value(out, &item.value, inner))
+        }
         Value::Map(map) => write_all(out, b"{}", map.iter(), depth, |out, (key, node)| {
             write_string(out, &key.name)?;
             out.write_all(b": ")?;
             write_value(out, &node.value, inner)
         }),
-        Value::Vault(_) | Value::Error(_) => write_all(out, b"{}", stand_in(value).into_iter(), depth, |out, (key, text)| {
-            write!(out, "\"{key}\": ")?;
-            write_string(out, text)
-        }),
+        Value::Vault(_) | Value::Error(_) => {
+            write_all(out, b"{}", stand_in(value).into_iter(), depth, |out, (key, text)| {
+                write!(out, "\"{key}\": ")?;
+                write_string(out, text)
+            })
+        }
     }
 }
 
@@ -156,7 +163,8 @@ fn write_all<W: Write, T>(
     depth: Option<usize>,
     write_item: impl Fn(&mut W, T) -> std::io::Result<()>,
 ) -> std::io::Result<()> {
-    let new_line = |out: &mut W, depth| out.write_all(b"\n").and_then(|()| (0..depth).try_for_each(|_| out.write_all(b"  ")));
+    let new_line =
+        |out: &mut W, depth| out.write_all(b"\n").and_then(|()| (0..depth).try_for_each(|_| out.write_all(b"  ")));
     out.write_all(&brackets[..1])?;
     let mut is_empty = true;
     for item in items {

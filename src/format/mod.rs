@@ -18,7 +18,9 @@ pub struct Decoded {
 pub fn decode(bytes: Text) -> Decoded {
     match encoding_rs::Encoding::for_bom(&bytes) {
         None => Decoded { text: bytes, was_utf16: false },
-        Some((encoding, bom)) if encoding == encoding_rs::UTF_8 => Decoded { text: bytes.share(&bytes[bom..]), was_utf16: false },
+        Some((encoding, bom)) if encoding == encoding_rs::UTF_8 => {
+            Decoded { text: bytes.share(&bytes[bom..]), was_utf16: false }
+        }
         Some((encoding, _)) => Decoded { text: encoding.decode(&bytes).0.into_owned().into(), was_utf16: true },
     }
 }

@@ -12,8 +12,10 @@ use crate::model::{Entries, Error, MAX_DEPTH, Node, Origin, Result, Text, Value}
 pub fn parse(path: &Arc<str>, bytes: Text) -> Result<DataFile> {
     let text = super::decode(bytes).text;
     let converter = Converter { path, text: &text, lines: LineIndex::new(&text) };
-    let source = std::str::from_utf8(&text).map_err(|error| converter.error(error.valid_up_to(), "the text is not UTF-8"))?;
-    let table = DeTable::parse(source).map_err(|error| converter.error(error.span().map_or(0, |span| span.start), error.message()))?;
+    let source =
+        std::str::from_utf8(&text).map_err(|error| converter.error(error.valid_up_to(), "the text is not UTF-8"))?;
+    let table = DeTable::parse(source)
+        .map_err(|error| converter.error(error.span().map_or(0, |span| span.start), error.message()))?;
     let root = Node::new(converter.table(table.get_ref(), 0)?, converter.origin(0));
     Ok(DataFile::new(root, Vec::new(), &text))
 }
@@ -42,17 +44,19 @@ impl Converter<'_> {
 
     fn node(&self, value: &Spanned<DeValue>, offset: usize, depth: usize) -> Result<Node> {
         let value = match value.get_ref() {
-            _ if depth > MAX_DEPTH => return Err(self.error(offset, format!("nested more than {MAX_DEPTH} levels deep"))),
-            DeValue::String(text) => Value::String(self.text.share(text.as_bytes())),
-            DeValue::Integer(number) => {
-                Value::integer(i128::from_str_radix(number.as_str(), number.radix()).map_err(|error| self.error(offset, error))?)
+            _ if depth > MAX_DEPTH => {
+                return Err(self.error(offset, format!("nested more than {MAX_DEPTH} levels deep")));
             }
+            DeValue::String(text) => Value::String(self.text.share(text.as_bytes())),
+            DeValue::Integer(number) => Value::integer(
+                i128::from_str_radix(number.as_str(), number.radix()).map_err(|error| self.error(offset, error))?,
+            ),
             DeValue::Float(number) => Value::Float(number.as_str().parse().map_err(|error| self.error(offset, error))?),
             DeValue::Boolean(value) => Value::Bool(*value),
             DeValue::Datetime(moment) => Value::Timestamp(moment.to_string().into()),
-            DeValue::Array(items) => {
-                Value::list(items.iter().map(|item| self.node(item, item.span().start, depth + 1)).collect::<Result<_>>()?)
-            }
+            DeValue::Array(items) => Value::list(
+                items.iter().map(|item| self.node(item, item.span().start, depth + 1)).collect::<Result<_>>()?,
+            ),
             DeValue::Table(table) => self.table(table, depth)?,
         };
         Ok(Node::new(value, self.origin(offset)))
@@ -66,11 +70,14 @@ pub fn write(out: &mut impl Write, root: &Node) -> Result<()> {
 }
 
 fn convert(node: &Node) -> Result<::toml::Value> {
-    let refuse = |what: &str| Error::invalid(&node.origin, format!("TOML can't hold {what}; read the view as YAML or JSON"));
+    let refuse =
+        |what: &str| Error::invalid(&node.origin, format!("TOML can't hold {what}; read the view as YAML or JSON"));
     Ok(match &node.value {
         Value::Null | Value::Vault(_) | Value::Error(_) => return Err(refuse(node.value.kind())),
         Value::Bool(value) => (*value).into(),
-        Value::Integer(digits) => digits.lossy().parse::<i64>().map_err(|_| refuse("an integer beyond 64 bits"))?.into(),
+        Value::Integer(digits) => {
+            digits.lossy().parse::<i64>().map_err(|_| refuse("an integer beyond 64 bits"))?.into()
+        }
         Value::Float(number) => (*number).into(),
         Value::String(text) => text.to_string().into(),
         Value::Timestamp(text) => ::toml::Value::Datetime(text.lossy().parse().map_err(|_| refuse("this date"))?),

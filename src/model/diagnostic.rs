@@ -24,7 +24,12 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
-    pub fn warning(code: &'static str, origin: Origin, message: impl Into<String>, fix: impl Into<String>) -> Diagnostic {
+    pub fn warning(
+        code: &'static str,
+        origin: Origin,
+        message: impl Into<String>,
+        fix: impl Into<String>,
+    ) -> Diagnostic {
         Diagnostic { severity: Severity::Warning, origin, code, message: message.into(), fix: fix.into() }
     }
 

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::sync::{Arc, OnceLock};
 
-use super::{Diagnostic, Entries, KeyPath, Map, Node, Origin, Text, Value, Weigh, digest};
+use super::{Diagnostic, Entries, Key, KeyPath, Map, Node, Origin, Text, Value, Weigh, digest};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Syntax {
@@ -62,17 +62,31 @@ impl Document {
         self.root.as_map().expect("a document's root is a map")
     }
 
-    /// A top-level key, from the base where this document is partial.
-    pub fn top_level(&self, name: &[u8]) -> Option<Node> {
-        if let Some(node) = self.top().get(name) {
-            return Some(node.clone());
+    /// This document's top-level keys, and from its bases those that `wanted` picks out of each.
+    pub fn completed(&self, wanted: impl Fn(&Map) -> Vec<(Key, Node)>) -> Map {
+        let mut top = self.top().clone();
+        // A stanza from a base inherits from this context's [default], and not from the base's.
+        let defaults = top.own().values().find_map(|stanza| stanza.as_map()?.inherited().cloned());
+        let defaults = defaults.or_else(|| Some(Arc::new(top.get(b"default")?.as_map()?.own().clone())));
+        for base in std::iter::successors(self.base.as_deref(), |base| base.base.as_deref()) {
+            for (key, mut node) in wanted(base.top()) {
+                if let Value::Map(stanza) = &mut node.value {
+                    stanza.inherit(defaults.clone().filter(|_| key.name != *"default"));
+                }
+                top.own_mut().entry(key).or_insert(node);
+            }
         }
-        let mut node = self.base.as_ref()?.top_level(name)?;
-        // A stanza from the base inherits from this context's [default], not from the base's.
-        if let (Value::Map(stanza), Some(defaults)) = (&mut node.value, self.top().get(b"default").and_then(Node::as_map)) {
-            stanza.inherit(Some(Arc::new(defaults.own().clone())));
+        top
+    }
+
+    /// The node at `path`, from a base where this document is partial.
+    pub fn lookup(&self, path: &[Text]) -> Option<Node> {
+        let (first, rest) = path.split_first()?;
+        let pick = |base: &Map| base.get(first).map(|node| (first.clone().into(), node.clone())).into_iter().collect();
+        match self.top().get(first) {
+            Some(node) => node.descend(rest).cloned(),
+            None => self.completed(pick).get(first)?.descend(rest).cloned(),
         }
-        Some(node)
     }
 
     /// Covers values and provenance, so two documents with one digest answer every question alike.

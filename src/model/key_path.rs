@@ -40,9 +40,8 @@ impl Syntax {
 fn parse_conf_key(spelt: &[u8], root: &Node) -> Option<KeyPath> {
     let rest = spelt.strip_prefix(b"[")?;
     let readings = rest.find_iter("]").map(|end| (&rest[..end], &rest[end + 1..]));
-    let (stanza, key) = readings.max_by_key(|(stanza, key)| {
-        root.child(stanza).map(|stanza| key.is_empty() || stanza.child(key).is_some())
-    })?;
+    let (stanza, key) = readings
+        .max_by_key(|(stanza, key)| root.child(stanza).map(|stanza| key.is_empty() || stanza.child(key).is_some()))?;
     Some([Some(stanza.into()), (!key.is_empty()).then(|| key.into())].into_iter().flatten().collect())
 }
 

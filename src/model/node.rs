@@ -122,7 +122,9 @@ impl Hash for Value {
             Value::Null => {}
             Value::Bool(value) => value.hash(state),
             Value::Float(value) => value.to_bits().hash(state),
-            Value::Integer(text) | Value::String(text) | Value::Timestamp(text) | Value::Vault(text) => text.hash(state),
+            Value::Integer(text) | Value::String(text) | Value::Timestamp(text) | Value::Vault(text) => {
+                text.hash(state)
+            }
             Value::List(items) => items.iter().for_each(|item| item.value.hash(state)),
             Value::Map(map) => map.hash(state),
             Value::Error(cause) => cause.hash(state),
@@ -137,14 +139,28 @@ pub type Reason = Arc<str>;
 #[derive(Clone, Debug, Hash)]
 pub enum Step {
     /// A value that lost to this one.
-    Overrode { loser: Node, reason: Reason },
+    Overrode {
+        loser: Node,
+        reason: Reason,
+    },
     /// Another place that contributed to this list or map.
     MergedWith(Origin),
     /// A key of this map, or an item of this list, that `by` took out.
-    Removed { key: Option<Key>, loser: Option<Node>, by: Origin, reason: Reason },
+    Removed {
+        key: Option<Key>,
+        loser: Option<Node>,
+        by: Origin,
+        reason: Reason,
+    },
     /// Another key or a variable that was interpolated here. `input` is `None` if it was undefined.
-    BuiltFrom { name: Arc<str>, is_key: bool, input: Option<Node> },
+    BuiltFrom {
+        name: Arc<str>,
+        is_key: bool,
+        input: Option<Node>,
+    },
     Note(Reason),
+    /// The precedence level of this node and all below it, where its file alone does not say.
+    Rank(Reason),
     /// Secret whatever its name is: it was built from a secret, or declared sensitive.
     Secret,
 }
@@ -274,7 +290,9 @@ impl Weigh for Node {
         const CONTAINER_OVERHEAD: usize = 160;
         const ENTRY_OVERHEAD: usize = size_of::<Key>() + 24;
         let history = self.history().iter().map(|step| match step {
-            Step::Overrode { loser, .. } | Step::Removed { loser: Some(loser), .. } => size_of::<Step>() + loser.weight(),
+            Step::Overrode { loser, .. } | Step::Removed { loser: Some(loser), .. } => {
+                size_of::<Step>() + loser.weight()
+            }
             _ => size_of::<Step>(),
         });
         let content = match &self.value {

@@ -6,9 +6,31 @@ use super::{Node, Step, Text, Value};
 
 /// Endings of key names, compared without case, `_`, `-` or `.`.
 const SECRET_ENDINGS: &[&str] = &[
-    "password", "passwords", "passwd", "passphrase", "passwordhash", "pass4symmkey", "token", "tokens", "secret",
-    "secrets", "apikey", "accesskey", "secretkey", "secretkeybase", "privatekey", "sharedkey", "authkey", "accountkey",
-    "encryptionkey", "integrationkey", "licensekey", "credentials", "scriptsecurearguments", "bindpw", "rootpw",
+    "password",
+    "passwords",
+    "passwd",
+    "passphrase",
+    "passwordhash",
+    "pass4symmkey",
+    "token",
+    "tokens",
+    "secret",
+    "secrets",
+    "apikey",
+    "accesskey",
+    "secretkey",
+    "secretkeybase",
+    "privatekey",
+    "sharedkey",
+    "authkey",
+    "accountkey",
+    "encryptionkey",
+    "integrationkey",
+    "licensekey",
+    "credentials",
+    "scriptsecurearguments",
+    "bindpw",
+    "rootpw",
 ];
 
 /// Too short to trust inside a word: `db_pass` is a secret, and `bypass` is not.
@@ -17,7 +39,7 @@ const SECRET_LAST_WORDS: &[&str] = &["pass", "pwd", "pw", "psk"];
 const ENCRYPTED_PREFIXES: &[&str] = &["$1$", "$5$", "$6$", "$7$", "$8$", "ENC[", "$ANSIBLE_VAULT"];
 
 /// A key that the source itself declares secret, in stanzas that start with a prefix.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SecretField {
     pub stanza_prefix: Text,
     pub key: Text,
@@ -36,29 +58,32 @@ impl Secrets {
         let letters = name.iter().rev().filter(|byte| !b"_-.".contains(byte)).map(u8::to_ascii_lowercase);
         let ends_with = |ending: &&str| letters.clone().take(ending.len()).eq(ending.bytes().rev());
         let last_word = name.rsplit(|byte| b"_-.:".contains(byte)).next().unwrap_or(name);
-        SECRET_ENDINGS.iter().any(ends_with) || SECRET_LAST_WORDS.iter().any(|word| last_word.eq_ignore_ascii_case(word.as_bytes()))
+        SECRET_ENDINGS.iter().any(ends_with)
+            || SECRET_LAST_WORDS.iter().any(|word| last_word.eq_ignore_ascii_case(word.as_bytes()))
     }
 
     pub fn is_encrypted(value: &Value) -> bool {
         match value {
-            Value::String(text) => ENCRYPTED_PREFIXES.iter().any(|prefix| text.starts_with(prefix.as_bytes())),
+            Value::String(text) => has_encrypted_prefix(text),
             other => matches!(other, Value::Vault(_)),
         }
     }
 
     /// Whether the name of this key, or of a key above it, marks a secret.
     pub fn covers(&self, path: &[Text]) -> bool {
-        let declared = |field: &SecretField| {
-            matches!(path, [stanza, key] if *key == field.key && stanza.starts_with(&field.stanza_prefix))
-        };
+        let declared = |field: &SecretField| matches!(path, [stanza, key] if *key == field.key && stanza.starts_with(&field.stanza_prefix));
         path.iter().skip(usize::from(self.has_stanzas)).any(|name| Secrets::is_secret_name(name))
             || self.fields.iter().any(declared)
     }
 
+    pub fn is_secret_text(text: &[u8]) -> bool {
+        has_encrypted_prefix(text) || holds_credentials(text)
+    }
+
     /// Whether a value is secret under any name.
     pub fn is_secret_node(node: &Node) -> bool {
-        Secrets::is_encrypted(&node.value)
-            || node.as_text().is_some_and(|text| holds_credentials(text))
+        matches!(node.value, Value::Vault(_))
+            || node.as_text().is_some_and(|text| Secrets::is_secret_text(text))
             || node.history().iter().any(|step| matches!(step, Step::Secret))
     }
 
@@ -76,6 +101,10 @@ impl Secrets {
             other => matches!(other, Value::Null | Value::Bool(_) | Value::Error(_)),
         }
     }
+}
+
+fn has_encrypted_prefix(text: &[u8]) -> bool {
+    ENCRYPTED_PREFIXES.iter().any(|prefix| text.starts_with(prefix.as_bytes()))
 }
 
 /// A private key, or a URL with `user:password@`.

@@ -43,7 +43,9 @@ struct Contents {
 }
 
 fn is_splunk_file(path: &str) -> bool {
-    [".conf", ".meta", ".conf.spec", "/passwd", "/splunk.version"].iter().any(|ending| path.ends_with(ending) || *path == ending[1..])
+    [".conf", ".meta", ".conf.spec", "/passwd", "/splunk.version"]
+        .iter()
+        .any(|ending| path.ends_with(ending) || *path == ending[1..])
 }
 
 fn is_data_file(path: &str) -> bool {
@@ -52,7 +54,8 @@ fn is_data_file(path: &str) -> bool {
 }
 
 fn scan(path: &Path, keep: fn(&str) -> bool, progress: &dyn Fn(u64)) -> io::Result<Contents> {
-    let mut file = BufReader::with_capacity(256 << 10, Counted { inner: File::open(path)?, count: 0, report: progress });
+    let mut file =
+        BufReader::with_capacity(256 << 10, Counted { inner: File::open(path)?, count: 0, report: progress });
     let stream: Box<dyn Read> = if file.fill_buf()?.starts_with(&[0x1f, 0x8b]) {
         Box::new(BufReader::with_capacity(256 << 10, flate2::bufread::MultiGzDecoder::new(file)))
     } else {
@@ -60,7 +63,13 @@ fn scan(path: &Path, keep: fn(&str) -> bool, progress: &dyn Fn(u64)) -> io::Resu
     };
     let allowance = std::cell::Cell::new(MAX_HEADER_SIZE);
     let mut archive = tar::Archive::new(Rationed { inner: stream, allowance: &allowance });
-    let mut contents = Contents { tree: MemoryTree::new(None), links: Vec::new(), etc: None, has_splunk_layer: false, has_manifest: false };
+    let mut contents = Contents {
+        tree: MemoryTree::new(None),
+        links: Vec::new(),
+        etc: None,
+        has_splunk_layer: false,
+        has_manifest: false,
+    };
     let mut kept = 0;
     for entry in archive.entries()? {
         let mut entry = entry.map_err(damaged)?;
@@ -87,15 +96,22 @@ impl Contents {
     fn add(&mut self, entry: &mut tar::Entry<impl Read>, keep: fn(&str) -> bool, room: u64) -> io::Result<u64> {
         let Some(path) = normalise(&entry.path_bytes()) else { return Ok(0) };
         let kind = entry.header().entry_type();
-        let link = entry.link_name_bytes().map(|target| String::from_utf8_lossy(&target).into_owned()).unwrap_or_default();
-        self.has_manifest |= ["effective.toml", "hiera.yaml"].contains(&split(&path).1) && path.matches('/').count() <= 1;
+        let link =
+            entry.link_name_bytes().map(|target| String::from_utf8_lossy(&target).into_owned()).unwrap_or_default();
+        self.has_manifest |=
+            ["effective.toml", "hiera.yaml"].contains(&split(&path).1) && path.matches('/').count() <= 1;
         let is_wanted = !matches!(kind, EntryType::Directory | EntryType::Symlink) && keep(&path);
         if !is_wanted && !matches!(kind, EntryType::Directory | EntryType::Symlink) {
             return Ok(0);
         }
-        let cost = ENTRY_COST * (1 + path.matches('/').count() as u64) + (path.len() + link.len()) as u64 + entry.size().min(MAX_FILE_SIZE);
+        let cost = ENTRY_COST * (1 + path.matches('/').count() as u64)
+            + (path.len() + link.len()) as u64
+            + entry.size().min(MAX_FILE_SIZE);
         if cost > room {
-            return Err(io::Error::other(format!("it holds more than the limit of {} GiB of configuration", MAX_KEPT >> 30)));
+            return Err(io::Error::other(format!(
+                "it holds more than the limit of {} GiB of configuration",
+                MAX_KEPT >> 30
+            )));
         }
         let item = match kind {
             EntryType::Directory => Item::Folder(Default::default()),

@@ -68,8 +68,12 @@ fn unless_absent<T>(path: &Path, result: Result<T, impl Into<io::Error>>) -> io:
     match result.map_err(Into::into) {
         Ok(found) => Ok(Some(found)),
         // A listing spells such a name with U+FFFD, and skipping it would silently drop a layer.
-        Err(_) if path.to_string_lossy().contains('\u{fffd}') => Err(io::Error::other("a name in this path is not UTF-8; rename it")),
-        Err(error) if matches!(error.raw_os_error(), Some(libc::ENOENT | libc::ENOTDIR | libc::ENAMETOOLONG)) => Ok(None),
+        Err(_) if path.to_string_lossy().contains('\u{fffd}') => {
+            Err(io::Error::other("a name in this path is not UTF-8; rename it"))
+        }
+        Err(error) if matches!(error.raw_os_error(), Some(libc::ENOENT | libc::ENOTDIR | libc::ENAMETOOLONG)) => {
+            Ok(None)
+        }
         Err(error) => Err(error),
     }
 }
@@ -89,7 +93,8 @@ pub fn read(path: &Path) -> io::Result<Option<DiskFile>> {
     if before.size > MAX_FILE_SIZE {
         return Err(super::too_large());
     }
-    let opened = rustix::fs::open(path, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty());
+    let opened =
+        rustix::fs::open(path, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty());
     let Some(file) = unless_absent(path, opened)?.map(File::from) else { return Ok(None) };
     let mut bytes = Vec::with_capacity(before.size as usize + 1);
     if (&file).take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_SIZE {
@@ -109,7 +114,11 @@ pub fn list(path: &Path) -> io::Result<Option<Vec<RawEntry>>> {
     let mut listed = Vec::new();
     for entry in entries {
         let entry = entry?;
-        let kind = entry.file_type().ok().filter(|kind| !kind.is_symlink()).map(|kind| if kind.is_dir() { Kind::Folder } else { Kind::File });
+        let kind = entry
+            .file_type()
+            .ok()
+            .filter(|kind| !kind.is_symlink())
+            .map(|kind| if kind.is_dir() { Kind::Folder } else { Kind::File });
         listed.push((entry.file_name().to_string_lossy().into_owned(), kind));
     }
     listed.sort_unstable();

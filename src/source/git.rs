@@ -16,7 +16,9 @@ pub(super) fn open(root: &Path, working_folder: &Path, revision: &str) -> Result
 
 fn load(root: &Path, working_folder: &Path, revision: &str) -> io::Result<(MemoryTree, Vec<String>)> {
     let top = run(working_folder, &["rev-parse", "--show-toplevel"])?;
-    let inside = root.strip_prefix(top.trim_end_matches('\n')).map_err(|_| io::Error::other("the folder is outside the repository"))?;
+    let inside = root
+        .strip_prefix(top.trim_end_matches('\n'))
+        .map_err(|_| io::Error::other("the folder is outside the repository"))?;
     let listing = run(working_folder, &["ls-tree", "-r", "-z", "--full-tree", "--end-of-options", revision])?;
     let blobs = Blobs::start(working_folder)?;
     let (mut items, mut links) = (Vec::new(), Vec::new());
@@ -27,7 +29,9 @@ fn load(root: &Path, working_folder: &Path, revision: &str) -> io::Result<(Memor
                 links.push(path.to_owned());
                 Item::Link(blobs.fetch(id)?.to_string())
             }
-            Some("160000") => Item::Unavailable("it is in a git submodule, whose files this revision does not hold".into()),
+            Some("160000") => {
+                Item::Unavailable("it is in a git submodule, whose files this revision does not hold".into())
+            }
             _ => Item::Blob(id.to_owned()),
         };
         items.push((path, item));
@@ -45,7 +49,11 @@ fn load(root: &Path, working_folder: &Path, revision: &str) -> io::Result<(Memor
 fn git(folder: &Path) -> Command {
     let mut command = Command::new("git");
     // A partial clone would otherwise fetch missing objects over the network.
-    command.current_dir(folder).env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "").args(["-c", "core.fsmonitor=false"]);
+    command
+        .current_dir(folder)
+        .env("GIT_NO_LAZY_FETCH", "1")
+        .env("GIT_ALLOW_PROTOCOL", "")
+        .args(["-c", "core.fsmonitor=false"]);
     command
 }
 
@@ -64,7 +72,12 @@ pub(super) struct Blobs(Mutex<(ChildStdin, BufReader<ChildStdout>, Child)>);
 
 impl Blobs {
     fn start(folder: &Path) -> io::Result<Blobs> {
-        let mut child = git(folder).args(["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        let mut child = git(folder)
+            .args(["cat-file", "--batch"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()?;
         let (requests, answers) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
         Ok(Blobs(Mutex::new((requests, BufReader::new(answers), child))))
     }

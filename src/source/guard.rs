@@ -23,7 +23,10 @@ impl Audience {
         match (self, other) {
             (Audience::Everyone, narrower) | (narrower, Audience::Everyone) => narrower,
             (Audience::Only { user, group }, Audience::Only { user: other_user, group: other_group }) => {
-                Audience::Only { user: user.filter(|_| user == other_user), group: group.filter(|_| group == other_group) }
+                Audience::Only {
+                    user: user.filter(|_| user == other_user),
+                    group: group.filter(|_| group == other_group),
+                }
             }
         }
     }
@@ -49,7 +52,9 @@ impl Audience {
         let has_acl = rustix::fs::getxattr(path, "system.posix_acl_access", &mut [0u8; 0][..]).is_ok();
         match (owner, group && !has_acl, others) {
             (true, true, true) => Audience::Everyone,
-            (owner, group, _) => Audience::Only { user: owner.then(|| metadata.uid()), group: (owner && group).then(|| metadata.gid()) },
+            (owner, group, _) => {
+                Audience::Only { user: owner.then(|| metadata.uid()), group: (owner && group).then(|| metadata.gid()) }
+            }
         }
     }
 }

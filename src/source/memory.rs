@@ -60,9 +60,12 @@ impl MemoryTree {
 
     /// A warning for each link under the root that can't be followed inside the tree.
     pub(super) fn broken_links(&self, links: &[String]) -> Vec<String> {
-        let inside = links.iter().filter_map(|link| link.strip_prefix(&self.root)).map(|link| link.trim_start_matches('/'));
+        let inside =
+            links.iter().filter_map(|link| link.strip_prefix(&self.root)).map(|link| link.trim_start_matches('/'));
         let broken = inside.filter(|link| !self.contains(link) && !["bin", "lib"].contains(&split(split(link).0).1));
-        broken.map(|link| format!("{link}: the link leads out of the source or to nothing, so it is not followed")).collect()
+        broken
+            .map(|link| format!("{link}: the link leads out of the source or to nothing, so it is not followed"))
+            .collect()
     }
 
     fn find(&self, path: &str) -> io::Result<Option<&Item>> {
@@ -106,7 +109,9 @@ impl MemoryTree {
 
     pub(super) fn list(&self, path: &str) -> io::Result<Option<Vec<RawEntry>>> {
         match self.find(&join(path, "."))? {
-            Some(Item::Folder(entries)) => Ok(Some(entries.iter().map(|(name, item)| (name.clone(), item.kind())).collect())),
+            Some(Item::Folder(entries)) => {
+                Ok(Some(entries.iter().map(|(name, item)| (name.clone(), item.kind())).collect()))
+            }
             Some(Item::Unavailable(reason)) => Err(io::Error::other(reason.clone())),
             _ => Ok(None),
         }

@@ -164,7 +164,11 @@ impl Source {
 
     /// How to ask this source for something that the user named by its place on disk.
     pub fn path_to(&self, absolute: &Path) -> String {
-        let shared = self.root.ancestors().enumerate().find_map(|(up, ancestor)| Some((up, absolute.strip_prefix(ancestor).ok()?)));
+        let shared = self
+            .root
+            .ancestors()
+            .enumerate()
+            .find_map(|(up, ancestor)| Some((up, absolute.strip_prefix(ancestor).ok()?)));
         let relative = shared.map(|(up, rest)| join(&vec![".."; up].join("/"), &rest.to_string_lossy()));
         let leads_there = |path: &String| match &self.store {
             Store::Memory(tree) => !tree.is_archive() && tree.contains(path),

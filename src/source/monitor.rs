@@ -229,7 +229,9 @@ impl State {
     }
 
     fn resolve(&mut self, path: &Path) -> (Spot, bool) {
-        let (Some(parent), Some(last)) = (path.parent(), path.components().next_back()) else { return (Spot::root(), true) };
+        let (Some(parent), Some(last)) = (path.parent(), path.components().next_back()) else {
+            return (Spot::root(), true);
+        };
         let (folder, mut is_watched) = self.folders.get(parent).cloned().unwrap_or_else(|| {
             let resolved = self.resolve(parent);
             // An unwatched path can come to lead elsewhere without a word, but then nothing trusts its watches anyway.
@@ -238,7 +240,9 @@ impl State {
         });
         let spot = trace(folder, last.as_ref(), &mut |folder, name| {
             is_watched &= self.watch_name(folder, name);
-            self.mountpoint.as_ref().is_none_or(|mountpoint| mountpoint.file_name() != Some(name) || mountpoint.parent() != Some(folder))
+            self.mountpoint
+                .as_ref()
+                .is_none_or(|mountpoint| mountpoint.file_name() != Some(name) || mountpoint.parent() != Some(folder))
         });
         (spot, is_watched)
     }
@@ -272,7 +276,14 @@ fn is_local(path: &Path) -> bool {
     const ZFS: u32 = 0x2fc1_2fc1;
     const SQUASHFS: u32 = 0x7371_7368;
     const EROFS: u32 = 0xe0f5_e1e2;
-    let named = [libc::EXT4_SUPER_MAGIC, libc::XFS_SUPER_MAGIC, libc::BTRFS_SUPER_MAGIC, libc::TMPFS_MAGIC, libc::F2FS_SUPER_MAGIC, libc::OVERLAYFS_SUPER_MAGIC];
+    let named = [
+        libc::EXT4_SUPER_MAGIC,
+        libc::XFS_SUPER_MAGIC,
+        libc::BTRFS_SUPER_MAGIC,
+        libc::TMPFS_MAGIC,
+        libc::F2FS_SUPER_MAGIC,
+        libc::OVERLAYFS_SUPER_MAGIC,
+    ];
     let mut local = named.into_iter().map(|magic| magic as u32).chain([RAMFS, ZFS, SQUASHFS, EROFS]);
     rustix::fs::statfs(path).is_ok_and(|filesystem| local.any(|magic| magic == filesystem.f_type as u32))
 }

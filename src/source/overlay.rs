@@ -44,7 +44,9 @@ impl Overlay {
         let (parent, folder_name) = split(&self.at);
         if let Some(inner) = inside(path, &self.at) {
             entries.retain(|(name, _)| self.keeps(&super::join(inner, name)));
-            entries.extend(self.replacement.as_ref().map(|store| store.list(inner)).transpose()?.flatten().unwrap_or_default());
+            entries.extend(
+                self.replacement.as_ref().map(|store| store.list(inner)).transpose()?.flatten().unwrap_or_default(),
+            );
         } else if path == parent {
             entries.retain(|(name, _)| name != folder_name);
             entries.extend(self.replacement.as_ref().map(|_| (folder_name.to_owned(), Some(Kind::Folder))));

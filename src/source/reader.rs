@@ -38,7 +38,12 @@ pub(super) type Memos = Cache<MemoKey, Memo, ByWeight, foldhash::fast::RandomSta
 pub(super) fn new_memos(capacity: u64) -> Memos {
     // One shard, so that a single entry may be nearly as large as the whole cache.
     let options = OptionsBuilder::new().shards(1).estimated_items_capacity(256).weight_capacity(capacity).build();
-    Cache::with_options(options.expect("both capacities are set"), ByWeight, Default::default(), DefaultLifecycle::default())
+    Cache::with_options(
+        options.expect("both capacities are set"),
+        ByWeight,
+        Default::default(),
+        DefaultLifecycle::default(),
+    )
 }
 
 pub struct Reader<'a> {
@@ -49,7 +54,11 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub(super) fn new(source: &'a Source) -> Reader<'a> {
-        Reader { source, moment: source.monitor.as_ref().map(Monitor::catch_up).unwrap_or_default(), record: RefCell::default() }
+        Reader {
+            source,
+            moment: source.monitor.as_ref().map(Monitor::catch_up).unwrap_or_default(),
+            record: RefCell::default(),
+        }
     }
 
     /// Runs `work`, and returns what it read as well.
@@ -76,7 +85,11 @@ impl<'a> Reader<'a> {
     }
 
     /// The result of `make`, reused for as long as everything it read stays the same. `key` and `T` identify it.
-    pub fn cached<T: Weigh + Send + Sync + 'static>(&self, key: &str, make: impl FnOnce(&Reader) -> Result<T>) -> Result<Arc<T>> {
+    pub fn cached<T: Weigh + Send + Sync + 'static>(
+        &self,
+        key: &str,
+        make: impl FnOnce(&Reader) -> Result<T>,
+    ) -> Result<Arc<T>> {
         let value = self.memo(key.to_owned(), |reader, _| Ok(Some(Arc::new(make(reader)?))))?;
         Ok(value.expect("a memo that is made here always holds a value"))
     }
@@ -88,9 +101,11 @@ impl<'a> Reader<'a> {
         flavour: &str,
         parse: impl FnOnce(&Arc<str>, Text) -> Result<T>,
     ) -> Result<Option<Arc<T>>> {
-        self.memo([flavour, ":", path].concat(), |reader, previous| match reader.read_settled(path, previous.is_some())? {
-            Settled::Whole(bytes) => bytes.map(|bytes| parse(&path.into(), bytes).map(Arc::new)).transpose(),
-            Settled::Ceaseless => Ok(previous),
+        self.memo([flavour, ":", path].concat(), |reader, previous| {
+            match reader.read_settled(path, previous.is_some())? {
+                Settled::Whole(bytes) => bytes.map(|bytes| parse(&path.into(), bytes).map(Arc::new)).transpose(),
+                Settled::Ceaseless => Ok(previous),
+            }
         })
     }
 
@@ -126,18 +141,19 @@ impl<'a> Reader<'a> {
         let settled = match (self.source.store.disk_path(path), &self.source.monitor) {
             (None, _) => self.source.store.read(path).map(Settled::Whole),
             (Some(disk_path), None) => disk::read(&disk_path).map(|file| Settled::Whole(file.map(|file| file.bytes))),
-            (Some(disk_path), Some(monitor)) => settle(monitor, &disk_path, Need::Content, has_fallback, disk::read).map(|(settled, cover)| {
-                let Settled::Whole(file) = settled else {
-                    self.record.borrow_mut().is_fleeting = true;
-                    return Settled::Ceaseless;
-                };
-                let seen = match &file {
-                    Some(file) if file.was_disturbed || file.stamp.is_racy() => Seen::Racy,
-                    file => Seen::Content(file.as_ref().map(|file| file.stamp)),
-                };
-                self.observe(disk_path, seen, cover);
-                Settled::Whole(file.map(|file| file.bytes))
-            }),
+            (Some(disk_path), Some(monitor)) => settle(monitor, &disk_path, Need::Content, has_fallback, disk::read)
+                .map(|(settled, cover)| {
+                    let Settled::Whole(file) = settled else {
+                        self.record.borrow_mut().is_fleeting = true;
+                        return Settled::Ceaseless;
+                    };
+                    let seen = match &file {
+                        Some(file) if file.was_disturbed || file.stamp.is_racy() => Seen::Racy,
+                        file => Seen::Content(file.as_ref().map(|file| file.stamp)),
+                    };
+                    self.observe(disk_path, seen, cover);
+                    Settled::Whole(file.map(|file| file.bytes))
+                }),
         };
         self.or_fleeting(path, settled)
     }
@@ -174,11 +190,13 @@ impl<'a> Reader<'a> {
         let found = match (self.source.store.disk_path(path), &self.source.monitor) {
             (None, _) => look_in_store(),
             (Some(disk_path), None) => look(&disk_path),
-            (Some(disk_path), Some(monitor)) => settle(monitor, &disk_path, need, false, look).map(|(settled, cover)| {
-                let Settled::Whole(found) = settled else { return None };
-                self.observe(disk_path, seen(&found), cover);
-                found
-            }),
+            (Some(disk_path), Some(monitor)) => {
+                settle(monitor, &disk_path, need, false, look).map(|(settled, cover)| {
+                    let Settled::Whole(found) = settled else { return None };
+                    self.observe(disk_path, seen(&found), cover);
+                    found
+                })
+            }
         };
         self.or_fleeting(path, found)
     }
@@ -204,7 +222,11 @@ impl<'a> Reader<'a> {
     /// Whether the mode of a file on disk lets every user read it, whatever the folders above it allow.
     pub fn is_world_readable(&self, path: &str) -> bool {
         use std::os::unix::fs::MetadataExt;
-        self.source.store.disk_path(path).and_then(|path| path.metadata().ok()).is_some_and(|metadata| metadata.mode() & 0o4 != 0)
+        self.source
+            .store
+            .disk_path(path)
+            .and_then(|path| path.metadata().ok())
+            .is_some_and(|metadata| metadata.mode() & 0o4 != 0)
     }
 
     fn observe(&self, path: PathBuf, seen: Seen, is_watched: bool) {

@@ -40,7 +40,8 @@ impl Record {
     pub(super) fn is_vouched_for(&self, moment: Moment) -> bool {
         let held_at = self.held_at.load(Ordering::Acquire);
         held_at == moment.now
-            || !self.is_fleeting && (held_at > moment.now || held_at >= moment.last_change && !self.is_unwatched.load(Ordering::Acquire))
+            || !self.is_fleeting
+                && (held_at > moment.now || held_at >= moment.last_change && !self.is_unwatched.load(Ordering::Acquire))
     }
 
     pub(super) fn holds(&self, monitor: &Monitor, moment: Moment) -> bool {

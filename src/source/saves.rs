@@ -58,7 +58,8 @@ impl Saves {
             self.recent.retain(|_, save| save.until + LONGEST_SAVE > change.at);
             self.prune_above = self.recent.len() * 2 + 64;
         }
-        let finished_at = if phase == Phase::Done { now } else { self.recent.get(&change.path).map_or(0, |save| save.finished_at) };
+        let finished_at =
+            if phase == Phase::Done { now } else { self.recent.get(&change.path).map_or(0, |save| save.finished_at) };
         self.recent.insert(change.path, Save { phase, until: change.at + wait, heard_at: now, finished_at });
     }
 
@@ -67,7 +68,9 @@ impl Saves {
         if need != Need::Listing || cover.spot.found != Found::Folder {
             return self.recent.get(&cover.spot.path).into_iter().collect();
         }
-        let is_inside = |path: &Path| path.parent() == Some(&cover.spot.path) && path.file_name().is_some_and(|name| names.contains(name));
+        let is_inside = |path: &Path| {
+            path.parent() == Some(&cover.spot.path) && path.file_name().is_some_and(|name| names.contains(name))
+        };
         self.recent.iter().filter(|(path, _)| is_inside(path)).map(|(_, save)| save).collect()
     }
 }
@@ -109,7 +112,8 @@ pub(super) fn settle<T: Sample>(
         let cover = monitor.cover(path, need)?;
         let found = look(path)?;
         let file = found.as_ref().and_then(Sample::file);
-        let is_exact = found.is_some() == (cover.spot.found != Found::Nothing) && file.is_none_or(|file| !file.was_disturbed);
+        let is_exact =
+            found.is_some() == (cover.spot.found != Found::Nothing) && file.is_none_or(|file| !file.was_disturbed);
         let last_change = match (&found, file, need) {
             (_, Some(file), _) => Some(file.stamp),
             (Some(_), None, Need::Listing) => disk::stamp(path)?,
@@ -123,16 +127,22 @@ pub(super) fn settle<T: Sample>(
         let unfinished = if file.is_some() { Phase::Writing } else { Phase::Gone };
         let (is_unsettled, saw_one_finish) = monitor.with_saves(|saves, names| {
             let saves = saves.around(&cover, need, names);
-            let is_in_the_way = |save: &&Save| save.heard_at > this_look || save.phase == unfinished && save.until > Instant::now();
+            let is_in_the_way =
+                |save: &&Save| save.heard_at > this_look || save.phase == unfinished && save.until > Instant::now();
             (saves.iter().any(is_in_the_way), saves.iter().any(|save| save.finished_at > first_look + 1))
         });
-        if !is_unsettled && !looks_unfinished && (is_exact || !cover.is_watched && file.is_none_or(|file| !file.was_disturbed)) {
+        if !is_unsettled
+            && !looks_unfinished
+            && (is_exact || !cover.is_watched && file.is_none_or(|file| !file.was_disturbed))
+        {
             return Ok((Settled::Whole(found), cover.is_watched));
         }
         match began.elapsed() {
             waited if waited < LONGEST_SAVE => std::thread::sleep(POLL.max(waited / 100)),
             _ if saw_one_finish && has_fallback => return Ok((Settled::Ceaseless, cover.is_watched)),
-            _ if saw_one_finish && file.is_some() => return Err(io::Error::other("it is rewritten without pause, so no whole version can be read")),
+            _ if saw_one_finish && file.is_some() => {
+                return Err(io::Error::other("it is rewritten without pause, so no whole version can be read"));
+            }
             _ => return Ok((Settled::Whole(found), false)),
         }
     }
@@ -142,14 +152,18 @@ pub(super) fn settle<T: Sample>(
 fn looks_unfinished(cover: &Cover, file: Option<&DiskFile>, last_change: Stamp) -> bool {
     // A new file shows before its event does.
     let is_fresh_and_empty = file.is_some_and(|file| file.bytes.is_empty()) && last_change.age() < GRACE;
-    let began_unheard = cover.heard_since.is_none_or(|since| since + STILLNESS > last_change.changed_at() && since.elapsed().is_ok_and(|heard| heard < LONGEST_SAVE));
-    is_fresh_and_empty || began_unheard && (last_change.age() < STILLNESS || file.is_some() && is_open_for_writing(&cover.spot.path))
+    let began_unheard = cover.heard_since.is_none_or(|since| {
+        since + STILLNESS > last_change.changed_at() && since.elapsed().is_ok_and(|heard| heard < LONGEST_SAVE)
+    });
+    is_fresh_and_empty
+        || began_unheard && (last_change.age() < STILLNESS || file.is_some() && is_open_for_writing(&cover.spot.path))
 }
 
 /// As far as /proc shows: all processes to root, and a user's own to others.
 fn is_open_for_writing(path: &Path) -> bool {
     let entries = |folder: PathBuf| std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     entries("/proc".into()).flat_map(|process| entries(process.join("fd"))).any(|descriptor| {
-        descriptor.read_link().is_ok_and(|target| target == path) && descriptor.symlink_metadata().is_ok_and(|link| link.mode() & 0o200 != 0)
+        descriptor.read_link().is_ok_and(|target| target == path)
+            && descriptor.symlink_metadata().is_ok_and(|link| link.mode() & 0o200 != 0)
     })
 }

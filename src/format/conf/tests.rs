@@ -39,7 +39,11 @@ fn files_as_people_save_them() {
 
 #[test]
 fn surprises_give_splunks_result_and_a_warning() {
-    check("[s]\nword\nk = 1\n| stats count\n", r#"{"s": {"k": "1"}}"#, &[("skipped-line", 2), ("forgotten-backslash", 4)]);
+    check(
+        "[s]\nword\nk = 1\n| stats count\n",
+        r#"{"s": {"k": "1"}}"#,
+        &[("skipped-line", 2), ("forgotten-backslash", 4)],
+    );
     check("[s]\nk = a\\ \n= b", r#"{"s": {"k": "a\\"}}"#, &[("backslash-space", 2), ("no-key", 3)]);
     check("[s \nk = 1", r#"{"s": {"k": "1"}}"#, &[("unclosed-header", 1)]);
     check("x[s]\nk = 1", r#"{"default": {"k": "1"}}"#, &[("text-before-header", 1)]);
@@ -52,8 +56,10 @@ fn print(values: &Values) -> Vec<u8> {
     let stanza = |settings: &BTreeMap<Text, Text>| -> Entries {
         settings.iter().map(|(key, value)| (key.clone().into(), node(Value::String(value.clone())))).collect()
     };
-    let stanzas: Entries =
-        values.iter().map(|(name, settings)| (name.clone().into(), node(Value::Map(stanza(settings).into())))).collect();
+    let stanzas: Entries = values
+        .iter()
+        .map(|(name, settings)| (name.clone().into(), node(Value::Map(stanza(settings).into()))))
+        .collect();
     let mut printed = Vec::new();
     write(&mut printed, &stanzas.into()).unwrap();
     printed

@@ -18,7 +18,10 @@ pub fn parse(path: &Arc<str>, bytes: Text, dialect: Dialect) -> Result<DataFile>
     let Decoded { text, was_utf16 } = decode(bytes);
     if was_utf16 && dialect != Dialect::Core {
         let tool = if dialect.is_psych() { "Puppet" } else { "Ansible" };
-        return Err(Error::invalid(&Origin::new(path.clone(), 1), format!("the file is UTF-16, which {tool} can't read; save it as UTF-8")));
+        return Err(Error::invalid(
+            &Origin::new(path.clone(), 1),
+            format!("the file is UTF-16, which {tool} can't read; save it as UTF-8"),
+        ));
     }
     let mut composer = Composer {
         path,
@@ -75,9 +78,16 @@ impl Composer<'_> {
             Ok(Located { event: Event::StreamEnd, .. }) => {}
             Ok(Located { line, .. }) if self.dialect.is_psych() => {
                 let message = "Hiera reads only the first YAML document, so everything from here on is ignored";
-                self.warnings.push(Diagnostic::warning("second-document", self.origin(line), message, "delete the ---"));
+                self.warnings.push(Diagnostic::warning(
+                    "second-document",
+                    self.origin(line),
+                    message,
+                    "delete the ---",
+                ));
             }
-            Ok(Located { line, .. }) => return self.fail(line, "a second YAML document starts here, but the file may hold only one"),
+            Ok(Located { line, .. }) => {
+                return self.fail(line, "a second YAML document starts here, but the file may hold only one");
+            }
             Err(_) if self.dialect.is_psych() => {}
             Err(error) => return Err(error),
         }
@@ -99,7 +109,8 @@ impl Composer<'_> {
             _ => return self.fail(line, "invalid YAML: a value is missing"),
         };
         if let Some(tag) = tag.filter(|_| node.value.is_container()) {
-            node.value = scalar::tag_container(self.dialect, node.value, &tag.lossy()).or_else(|cause| self.fail(line, cause))?;
+            node.value = scalar::tag_container(self.dialect, node.value, &tag.lossy())
+                .or_else(|cause| self.fail(line, cause))?;
         }
         if let Some(name) = anchor {
             let anchored = Anchored { node: node.clone(), size: self.size - size_before, height: self.deepest - depth };
@@ -138,7 +149,12 @@ impl Composer<'_> {
             Typed::Value(value) => Ok(value),
             Typed::Trap(value, how) => {
                 let message = format!("this unquoted value is read as {how}");
-                let trap = Diagnostic::warning("yaml-trap", self.origin(line), message, "put it in quotes if it is meant as text");
+                let trap = Diagnostic::warning(
+                    "yaml-trap",
+                    self.origin(line),
+                    message,
+                    "put it in quotes if it is meant as text",
+                );
                 self.warnings.push(trap.rated(Severity::Note));
                 Ok(value)
             }
@@ -179,11 +195,15 @@ impl Composer<'_> {
                 // Psych merges where it stands, so a merged key beats an own key above it.
                 Some(sources) if self.dialect.is_psych() => entries.extend(sources),
                 Some(sources) => merged.extend(sources),
-                None if is_merge && !self.dialect.is_psych() => return self.fail(line, "<< needs a map, or a list of maps"),
+                None if is_merge && !self.dialect.is_psych() => {
+                    return self.fail(line, "<< needs a map, or a list of maps");
+                }
                 None => {
                     // A key that came through << was written above this map, and overriding it is the point.
                     let (index, earlier) = entries.insert_full(key, node);
-                    if let Some((earlier, (key, later))) = earlier.filter(|earlier| earlier.origin.line >= first_line).zip(entries.get_index(index)) {
+                    if let Some((earlier, (key, later))) =
+                        earlier.filter(|earlier| earlier.origin.line >= first_line).zip(entries.get_index(index))
+                    {
                         self.warnings.push(duplicate_key(&key.name, &earlier, later));
                     }
                 }
@@ -216,6 +236,7 @@ impl Composer<'_> {
 
 /// The entries that `<<: node` brings in, weakest first.
 fn merge_sources(node: &Node) -> Option<Vec<(Key, Node)>> {
-    let maps: Vec<_> = node.as_list().unwrap_or(std::slice::from_ref(node)).iter().map(Node::as_map).collect::<Option<_>>()?;
+    let maps: Vec<_> =
+        node.as_list().unwrap_or(std::slice::from_ref(node)).iter().map(Node::as_map).collect::<Option<_>>()?;
     Some(maps.iter().rev().flat_map(|map| map.iter()).map(|(key, node)| (key.clone(), node.clone())).collect())
 }

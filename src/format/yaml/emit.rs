@@ -85,7 +85,9 @@ fn write_line(out: &mut impl Write, text: &[u8]) -> Result<()> {
 fn is_always_a_string(text: &[u8]) -> bool {
     const WORDS: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
     text.first().is_some_and(|byte| byte.is_ascii_alphabetic() || b"/_".contains(byte))
-        && text.iter().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b' ' | b'_' | b'-' | b'.' | b'/' | b':' | b'@' | b'+' | b'='))
+        && text.iter().all(|byte| {
+            byte.is_ascii_alphanumeric() || matches!(byte, b' ' | b'_' | b'-' | b'.' | b'/' | b':' | b'@' | b'+' | b'=')
+        })
         && !matches!(text.last(), Some(b' ' | b':'))
         && !text.windows(2).any(|pair| pair == b": ")
         && !(text.len() <= 5 && WORDS.iter().any(|word| text.eq_ignore_ascii_case(word.as_bytes())))
@@ -111,7 +113,10 @@ fn write_quoted(out: &mut impl Write, text: &[u8]) -> Result<()> {
 
 fn suits_a_block(text: &[u8]) -> bool {
     let body = text.strip_suffix(b"\n").unwrap_or(text);
-    body.contains(&b'\n') && body.trim_ascii() == body && body.is_utf8() && !body.chars().any(|c| c != '\n' && needs_escape(c))
+    body.contains(&b'\n')
+        && body.trim_ascii() == body
+        && body.is_utf8()
+        && !body.chars().any(|c| c != '\n' && needs_escape(c))
 }
 
 fn write_block(out: &mut impl Write, text: &[u8], depth: usize) -> Result<()> {

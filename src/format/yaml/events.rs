@@ -13,7 +13,10 @@ pub enum Event {
     DocumentEnd,
     StreamEnd,
     Alias(Text),
-    Scalar { text: Text, is_plain: bool },
+    Scalar {
+        text: Text,
+        is_plain: bool,
+    },
     ListStart,
     MapStart,
     /// Of a list or a map.
@@ -83,8 +86,12 @@ impl Events {
                     let end = (raw.end_mark.index as usize).saturating_sub(usize::from(!is_plain));
                     (Event::Scalar { text: self.share(bytes, end), is_plain }, scalar.anchor, scalar.tag)
                 }
-                sys::YAML_SEQUENCE_START_EVENT => (Event::ListStart, raw.data.sequence_start.anchor, raw.data.sequence_start.tag),
-                sys::YAML_MAPPING_START_EVENT => (Event::MapStart, raw.data.mapping_start.anchor, raw.data.mapping_start.tag),
+                sys::YAML_SEQUENCE_START_EVENT => {
+                    (Event::ListStart, raw.data.sequence_start.anchor, raw.data.sequence_start.tag)
+                }
+                sys::YAML_MAPPING_START_EVENT => {
+                    (Event::MapStart, raw.data.mapping_start.anchor, raw.data.mapping_start.tag)
+                }
                 sys::YAML_SEQUENCE_END_EVENT | sys::YAML_MAPPING_END_EVENT => (Event::End, none, none),
                 _ => (Event::StreamEnd, none, none),
             };
@@ -107,7 +114,10 @@ impl Events {
             _ => state.problem_mark.line as u32 + 1,
         };
         let context = context.map(|context| format!(", {context} that starts on line {}", state.context_mark.line + 1));
-        SyntaxError { line, cause: format!("invalid YAML: {}{}", problem.unwrap_or_default(), context.unwrap_or_default()) }
+        SyntaxError {
+            line,
+            cause: format!("invalid YAML: {}{}", problem.unwrap_or_default(), context.unwrap_or_default()),
+        }
     }
 }
 

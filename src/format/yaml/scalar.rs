@@ -47,7 +47,9 @@ pub fn tagged(dialect: Dialect, text: &Text, tag: &str) -> Outcome {
     };
     match (tag.strip_prefix(STANDARD_TAG).unwrap_or(tag), dialect) {
         ("str", _) | ("!", Dialect::Core) | ("!str", Dialect::Psych) => Ok(Typed::String),
-        ("binary", _) | ("!binary", Dialect::Psych) => Ok(Typed::Value(Value::Error("!!binary values are not supported".into()))),
+        ("binary", _) | ("!binary", Dialect::Psych) => {
+            Ok(Typed::Value(Value::Error("!!binary values are not supported".into())))
+        }
         ("float", _) => match text.lossy().parse() {
             Ok(number) => Ok(Typed::Value(Value::Float(number))),
             Err(_) => typed(|value| matches!(value, Value::Float(_))),
@@ -66,7 +68,9 @@ pub fn tagged(dialect: Dialect, text: &Text, tag: &str) -> Outcome {
 pub fn tag_container(dialect: Dialect, value: Value, tag: &str) -> Result<Value, String> {
     match (tag.strip_prefix(STANDARD_TAG).unwrap_or(tag), dialect) {
         (_, Dialect::Psych) if tag.starts_with("!ruby/") => Err(format!("Hiera refuses the Ruby tag {tag}")),
-        ("map" | "seq" | "!", _) | ("!unsafe", Dialect::PyYaml) | (_, Dialect::Psych | Dialect::PsychFacts) => Ok(value),
+        ("map" | "seq" | "!", _) | ("!unsafe", Dialect::PyYaml) | (_, Dialect::Psych | Dialect::PsychFacts) => {
+            Ok(value)
+        }
         _ => Err(format!("the tag {tag} is not supported")),
     }
 }
@@ -76,7 +80,9 @@ fn word(dialect: Dialect, text: &str) -> Outcome {
     let is = |word: &str| {
         let tail = || text.bytes().skip(1);
         text.eq_ignore_ascii_case(word)
-            && (dialect.is_psych() || tail().all(|c| c.is_ascii_lowercase()) || text.bytes().all(|c| c.is_ascii_uppercase()))
+            && (dialect.is_psych()
+                || tail().all(|c| c.is_ascii_lowercase())
+                || text.bytes().all(|c| c.is_ascii_uppercase()))
     };
     let old_booleans = dialect != Dialect::Core;
     Ok(match text {
@@ -113,7 +119,8 @@ fn psych_number(dialect: Dialect, text: &str) -> Outcome {
     }
     if let Some((parts, has_fraction)) = sexagesimal(digits).filter(|(parts, _)| parts.len() <= 3) {
         // Psych weighs the parts from the left, and applies the sign to the first alone.
-        let total: f64 = parts.iter().zip([3600.0 * f64::from(sign), 60.0, 1.0]).map(|(part, weight)| part * weight).sum();
+        let total: f64 =
+            parts.iter().zip([3600.0 * f64::from(sign), 60.0, 1.0]).map(|(part, weight)| part * weight).sum();
         return Ok(base_60(total, has_fraction));
     }
     if let Some(number) = old_float(sign, digits, "_,", "") {
@@ -133,7 +140,9 @@ fn python_number(text: &str) -> Outcome {
     if let Some(number) = special_float(text, false) {
         return Ok(Typed::Value(Value::Float(number)));
     }
-    if let Some((parts, has_fraction)) = sexagesimal(digits).filter(|(_, has_fraction)| *has_fraction || !digits.starts_with('0')) {
+    if let Some((parts, has_fraction)) =
+        sexagesimal(digits).filter(|(_, has_fraction)| *has_fraction || !digits.starts_with('0'))
+    {
         return Ok(base_60(f64::from(sign) * parts.iter().fold(0.0, |total, part| total * 60.0 + part), has_fraction));
     }
     let is_bare_fraction = digits.starts_with('.') && (digits != text || digits.starts_with("._"));
@@ -155,7 +164,9 @@ fn is_run(text: &str, radix: u32, separators: &str) -> bool {
 fn integer(sign: i8, digits: &str, radix: u32) -> Result<Value, String> {
     let digits = digits.replace(['_', ','], "");
     let number = (digits.len() <= MAX_DIGITS).then(|| BigInt::parse_bytes(digits.as_bytes(), radix)).flatten();
-    number.map(|number| Value::integer(number * sign)).ok_or_else(|| format!("a number has more than {MAX_DIGITS} digits; put it in quotes"))
+    number
+        .map(|number| Value::integer(number * sign))
+        .ok_or_else(|| format!("a number has more than {MAX_DIGITS} digits; put it in quotes"))
 }
 
 /// YAML 1.1's integers, where a leading zero means octal.
@@ -166,7 +177,9 @@ fn old_integer(sign: i8, digits: &str, separators: &str, is_decimal: bool) -> Ou
         }
     }
     match digits.starts_with('0') {
-        true if digits != "0" && is_run(digits, 8, separators) => Ok(Typed::Trap(integer(sign, digits, 8)?, "an octal number")),
+        true if digits != "0" && is_run(digits, 8, separators) => {
+            Ok(Typed::Trap(integer(sign, digits, 8)?, "an octal number"))
+        }
         true if digits != "0" => Ok(Typed::String),
         _ if is_decimal => integer(sign, digits, 10).map(Typed::Value),
         _ => Ok(Typed::String),
@@ -177,7 +190,8 @@ fn old_integer(sign: i8, digits: &str, separators: &str, is_decimal: bool) -> Ou
 fn old_float(sign: i8, digits: &str, whole_separators: &str, fraction_separators: &str) -> Option<f64> {
     let (mantissa, exponent) = digits.split_once(['e', 'E']).unwrap_or((digits, "+0"));
     let (whole, fraction) = mantissa.split_once('.')?;
-    let is_valid = (whole.is_empty() || whole.starts_with(|c: char| c.is_ascii_digit()) && is_run(whole, 10, whole_separators))
+    let is_valid = (whole.is_empty()
+        || whole.starts_with(|c: char| c.is_ascii_digit()) && is_run(whole, 10, whole_separators))
         && fraction.chars().all(|c| c.is_ascii_digit() || fraction_separators.contains(c))
         && exponent.strip_prefix(['+', '-']).is_some_and(|exponent| is_run(exponent, 10, ""));
     Some(f64::from(sign) * is_valid.then(|| digits.replace(['_', ','], "").parse::<f64>().ok())??)
@@ -198,7 +212,8 @@ fn sexagesimal(digits: &str) -> Option<(Vec<f64>, bool)> {
         && is_run(first, 10, "_")
         && rest.split(':').all(|part| matches!(part.as_bytes(), [b'0'..=b'9'] | [b'0'..=b'5', b'0'..=b'9']))
         && fraction.is_none_or(|fraction| fraction.chars().all(|c| c.is_ascii_digit() || c == '_'));
-    let parts = is_valid.then(|| digits.replace('_', ""))?.split(':').map(|part| part.parse().ok()).collect::<Option<_>>()?;
+    let parts =
+        is_valid.then(|| digits.replace('_', ""))?.split(':').map(|part| part.parse().ok()).collect::<Option<_>>()?;
     Some((parts, fraction.is_some()))
 }
 

@@ -64,7 +64,8 @@ fn bombs_and_deep_nesting_are_refused() {
 
 fn any_node() -> impl Strategy<Value = Node> {
     let node = |value| Node::new(value, Origin::new("", 0));
-    let text = || prop_oneof![r#"[a0-9:,._ \n\t#'"\\é\u{85}\u{7f}-]{0,8}"#, "no|On|~|<<|=|1:30|010|a{200}|a\n  b\n\nc\n"];
+    let text =
+        || prop_oneof![r#"[a0-9:,._ \n\t#'"\\é\u{85}\u{7f}-]{0,8}"#, "no|On|~|<<|=|1:30|010|a{200}|a\n  b\n\nc\n"];
     let scalar = prop_oneof![
         Just(Value::Null),
         any::<bool>().prop_map(Value::Bool),

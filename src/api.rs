@@ -1,0 +1,77 @@
+//! The public face of the engine.
+
+use std::path::Path;
+
+use crate::engine::{Engine, Request};
+use crate::model::{Error, Node, Origin, Result, Value};
+use crate::report::render;
+use crate::system::{self, Settings};
+
+/// One configuration tree. Each file is read once, when a view first needs it; open the source again to see later edits.
+pub struct Source(Engine);
+
+impl Source {
+    /// Opens a folder, an inventory file, a `.tar` or `.tar.gz`, or `git:REV`, and recognises its kind.
+    pub fn open(source: impl AsRef<Path>) -> Result<Source> {
+        Source::open_with(source.as_ref(), None)
+    }
+
+    /// Opens a Puppet environment, whose nodes are the files in the folder `facts`.
+    pub fn open_with_facts(environment: impl AsRef<Path>, facts: impl AsRef<Path>) -> Result<Source> {
+        Source::open_with(environment.as_ref(), Some(facts.as_ref()))
+    }
+
+    fn open_with(source: &Path, facts: Option<&Path>) -> Result<Source> {
+        let working_folder = std::env::current_dir().map_err(|error| Error::unreadable(".", error))?;
+        let settings =
+            Settings { facts: facts.map(|facts| working_folder.join(facts)), working_folder, ..Settings::default() };
+        Engine::open(Request { source: source.to_string_lossy().into_owned(), system: None, settings }, &|_| ())
+            .map(Source)
+    }
+
+    /// The names in a folder of the tree, such as `apps`. The top is `""`.
+    pub fn list(&self, folder: &str) -> Result<Vec<String>> {
+        Ok(self.0.list(&self.0.source.reader(), folder)?.entries.into_iter().map(|entry| entry.name).collect())
+    }
+
+    /// Resolves a view, such as `global/inputs.conf`.
+    pub fn view(&self, path: &str) -> Result<View> {
+        self.0.view(&self.0.source.reader(), path).map(View)
+    }
+}
+
+/// One merged file.
+pub struct View(system::View);
+
+impl View {
+    /// Looks up `[stanza]key` for Splunk, and a dotted path for the rest. An absent key is `None`; one that failed is an error.
+    pub fn get(&self, key: &str) -> Result<Option<Setting<'_>>> {
+        let root = &self.0.document.root;
+        Ok(render::find(root, &self.0.document.syntax.parse_key(key.as_bytes(), root)?)?.map(Setting))
+    }
+}
+
+/// A key's value, and where it was set. Secrets are not masked.
+pub struct Setting<'a>(&'a Node);
+
+impl<'a> Setting<'a> {
+    /// A string bare, and anything else as JSON.
+    pub fn value(&self) -> String {
+        String::from_utf8_lossy(&render::bare(self.0)).into_owned()
+    }
+
+    /// Whether the value is null, and not the string `null`.
+    pub fn is_null(&self) -> bool {
+        self.0.value == Value::Null
+    }
+
+    /// The file and line that set it.
+    pub fn origin(&self) -> &'a Origin {
+        &self.0.origin
+    }
+
+    /// The values that lost to this one, strongest first, each with the rule that decided it.
+    pub fn overridden(&self) -> impl Iterator<Item = (Setting<'a>, &'a str)> + use<'a> {
+        self.0.losers().map(|(loser, reason)| (Setting(loser), &**reason))
+    }
+}

@@ -1,0 +1,45 @@
+//! `check`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use clap::builder::PossibleValuesParser;
+
+use super::Outcome;
+use super::output::{Bar, ReportArgs};
+use super::source::{self, SourceArgs};
+use crate::report::check::{self, CODES, Options};
+
+/// Find mistakes: invalid keys, broken continuations, settings that never win, and more
+#[derive(Args)]
+#[command(after_help = "Example:\n  effectivefs check --from /opt/splunk/etc --allow redundant,name-order")]
+pub struct Check {
+    /// Silence the findings with these codes
+    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = PossibleValuesParser::new(CODES), hide_possible_values = true)]
+    allow: Vec<String>,
+    /// Also show notes on the files that Splunk ships, such as system/default
+    #[arg(long)]
+    shipped: bool,
+    /// Ansible: also find inventory variables that this playbook always shadows
+    #[arg(long, value_name = "FILE")]
+    playbook: Option<PathBuf>,
+    #[command(flatten)]
+    report: ReportArgs,
+}
+
+impl Check {
+    pub fn run(self, source: &SourceArgs) -> Result<Outcome> {
+        let (mut request, _) = source.resolve(&[])?;
+        request.settings.playbook = self.playbook.map(std::path::absolute).transpose()?;
+        let engine = source::keep(source::open(request)?);
+        let (options, bar) = (
+            Options { show_secrets: self.report.show_secrets, silenced: self.allow, shipped: self.shipped },
+            Bar::new("checking"),
+        );
+        let check = check::Check::new(engine, &engine.source.reader(), &options, &|done, total| bar.show(done, total))?;
+        drop(bar);
+        self.report.print(&check)?;
+        Ok(check.is_clean().into())
+    }
+}

@@ -1,0 +1,91 @@
+//! `explain`
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use clap::Args;
+
+use super::Outcome;
+use super::output::{Format, ReportArgs, warn};
+use super::read::MergeArgs;
+use super::source::{self, SourceArgs};
+use crate::engine::Engine;
+use crate::model::{Document, Error, Syntax};
+use crate::report::everywhere::Everywhere;
+use crate::report::explain::Explanation;
+use crate::report::{Mask, render};
+use crate::source::{Reader, split};
+use crate::system::View;
+
+/// Say why a key has its value, or why it is missing
+#[derive(Args)]
+#[command(after_help = "Examples:
+  effectivefs explain global/inputs.conf '[monitor:///var/log/secure]index'
+  effectivefs explain users/bob/search/macros.conf '[web_hosts]'
+  effectivefs explain hosts/web1.yaml http_port --playbook site.yml")]
+pub struct Explain {
+    /// A view
+    path: String,
+    /// A key or a [stanza] [default: the whole view]
+    key: Option<OsString>,
+    /// Also list every layer in rank order, even those with nothing to say
+    #[arg(long)]
+    layers: bool,
+    /// Show who sees another value for the key, in every context
+    #[arg(long, requires = "key")]
+    everywhere: bool,
+    /// Ansible: also rank what this playbook's plays, roles and tasks set
+    #[arg(long, value_name = "FILE", requires = "key")]
+    playbook: Option<PathBuf>,
+    #[command(flatten)]
+    merge: MergeArgs,
+    #[command(flatten)]
+    report: ReportArgs,
+}
+
+impl Explain {
+    pub fn run(self, source: &SourceArgs) -> Result<Outcome> {
+        let (mut request, paths) = source.resolve(&[self.path])?;
+        request.settings.playbook = self.playbook.map(std::path::absolute).transpose()?;
+        self.merge.apply(&mut request, self.key.as_ref());
+        let engine = source::keep(source::open(request)?);
+        let reader = engine.source.reader();
+        let view = match (engine.view(&reader, &paths[0]), &self.key) {
+            (Err(error @ Error::NoSuchPath(_)), Some(key)) => {
+                view_of_no_layer(engine, &reader, &paths[0], key).ok_or(error)?
+            }
+            (view, _) => view?,
+        };
+        let mask = Mask::new(engine, &reader, &view.path, self.report.show_secrets);
+        let key =
+            self.key.map(|key| view.document.syntax.parse_key(key.as_bytes(), &view.document.root)).transpose()?;
+        let mut explanation = match &key {
+            Some(key) if self.everywhere => {
+                let everywhere = Everywhere::new(engine, &reader, &view, &mask, key)?;
+                self.report.print(&everywhere)?;
+                return Ok(everywhere.groups.iter().any(|group| !group.keys.is_empty()).into());
+            }
+            Some(key) => Explanation::investigate(engine, &reader, &view, &mask, key)?,
+            None => render::refuse_if_huge(&view.path, &view.document, render::EXPLAINED_KEY)
+                .map(|()| Explanation::of_view(&view, &mask))?,
+        };
+        if self.layers {
+            explanation = explanation.with_every_layer(engine.system.layers(&reader, &view)?);
+        }
+        self.report.print(&explanation)?;
+        warn(view.document.warnings.iter().filter(|_| key.is_some() && self.report.format == Format::Text));
+        Ok(explanation.missing.is_none().into())
+    }
+}
+
+/// A conf that only a disabled app or another user has is no view, but the reason why is still worth giving.
+fn view_of_no_layer(engine: &Engine, reader: &Reader, path: &str, key: &OsString) -> Option<View> {
+    let document = Arc::new(Document::empty(Syntax::Conf));
+    let key = document.syntax.parse_key(key.as_bytes(), &document.root).ok().filter(|_| engine.splunk().is_ok())?;
+    engine.locate(reader, split(path).0).ok()??;
+    let has_causes = !engine.system.why_missing(reader, path, &key).ok()?.is_empty();
+    has_causes.then(|| View { path: path.to_owned(), context: split(path).0.to_owned(), caveat: None, document })
+}

@@ -1,0 +1,108 @@
+//! Data to stdout, messages and progress to stderr.
+
+use std::cell::OnceCell;
+use std::fmt::Arguments;
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::os::fd::AsFd;
+use std::time::{Duration, Instant};
+
+use anstream::{AutoStream, ColorChoice};
+use clap::{Args, ValueEnum};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::model::{Diagnostic, Result, Severity, printable};
+use crate::report::{self, Report, Terminal};
+
+pub type Stdout = BufWriter<File>;
+
+/// Not through `std::io::Stdout`, which would search every write for a line end.
+pub fn to_stdout<T>(write: impl FnOnce(&mut Stdout) -> Result<T>) -> Result<T> {
+    let mut out = BufWriter::with_capacity(64 << 10, File::from(std::io::stdout().as_fd().try_clone_to_owned()?));
+    let written = write(&mut out)?;
+    out.flush()?;
+    Ok(written)
+}
+
+pub fn terminal(out: &mut Stdout) -> Terminal<&mut Stdout> {
+    Terminal::new(out, AutoStream::choice(&std::io::stdout()) != ColorChoice::Never)
+}
+
+pub fn say(message: Arguments) {
+    let _ = std::io::stderr().write_all(format!("effectivefs: {}\n", printable(&message.to_string())).as_bytes());
+}
+
+/// Notes are left to `check`.
+pub fn warn<'a>(warnings: impl IntoIterator<Item = &'a Diagnostic>) {
+    warnings
+        .into_iter()
+        .filter(|warning| warning.severity != Severity::Note)
+        .for_each(|warning| say(format_args!("warning: {warning}")));
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    /// One self-contained page
+    Html,
+}
+
+/// For output that has no page.
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum PlainFormat {
+    Text,
+    Json,
+}
+
+#[derive(Args)]
+pub struct ReportArgs {
+    /// How to print the report
+    #[arg(long, default_value = "text")]
+    pub format: Format,
+    /// Print passwords, tokens and keys instead of masking them
+    #[arg(long)]
+    pub show_secrets: bool,
+}
+
+impl ReportArgs {
+    pub fn print(&self, report: &impl Report) -> Result<()> {
+        to_stdout(|out| match self.format {
+            Format::Text => Ok(report.write_text(&mut terminal(out))?),
+            Format::Json => report::write_json(out, report),
+            Format::Html => report::write_html(out, report),
+        })
+    }
+}
+
+/// A progress bar that appears only once the work has taken a second, and only on a terminal.
+pub struct Bar {
+    task: &'static str,
+    began: Instant,
+    bar: OnceCell<ProgressBar>,
+}
+
+impl Bar {
+    pub fn new(task: &'static str) -> Bar {
+        Bar { task, began: Instant::now(), bar: OnceCell::new() }
+    }
+
+    pub fn show(&self, done: usize, total: usize) {
+        if self.began.elapsed() > Duration::from_secs(1) {
+            let style = || {
+                ProgressStyle::with_template("{msg} [{bar:40}] {percent}%")
+                    .expect("the template is valid")
+                    .progress_chars("=> ")
+            };
+            self.bar
+                .get_or_init(|| ProgressBar::new(total as u64).with_style(style()).with_message(self.task))
+                .set_position(done as u64);
+        }
+    }
+}
+
+impl Drop for Bar {
+    fn drop(&mut self) {
+        self.bar.get().into_iter().for_each(ProgressBar::finish_and_clear);
+    }
+}

@@ -1,0 +1,115 @@
+//! From a path in the tree to a view, for any system.
+
+mod open;
+mod parts;
+mod target;
+
+use std::any::Any;
+
+pub use open::{AppChange, Request, SystemName};
+pub use target::{Rendering, Target};
+
+use crate::model::{Error, Result, nearest};
+use crate::source::{Entry, Kind, Reader, Source, join, split};
+use crate::system::splunk::Splunk;
+use crate::system::{Listing, Surveyed, System, View};
+
+pub struct Engine {
+    pub source: Source,
+    pub system: Box<dyn System>,
+    /// How this engine was opened, so that another process can open the same.
+    pub request: Request,
+}
+
+impl Engine {
+    pub fn splunk(&self) -> Result<&Splunk> {
+        let refusal = || {
+            Error::Usage(format!(
+                "this works on Splunk trees only, and {} is a {} source",
+                self.request.source,
+                self.system.name()
+            ))
+        };
+        (&*self.system as &dyn Any).downcast_ref().ok_or_else(refusal)
+    }
+
+    /// Whether a real path lies in the folder that was named as the source.
+    pub fn contains(&self, path: &std::path::Path) -> bool {
+        let named = self.request.absolute(self.request.source.as_ref());
+        named.is_dir() && self.source.root.canonicalize().is_ok_and(|root| path.starts_with(root))
+    }
+
+    /// Like [`Engine::locate`], with an error that says what to try instead.
+    pub fn require(&self, reader: &Reader, path: &str) -> Result<Target> {
+        self.locate(reader, path)?.ok_or_else(|| self.absence(reader, path))
+    }
+
+    pub fn absence(&self, reader: &Reader, path: &str) -> Error {
+        Error::NoSuchPath(self.system.why_no_path(reader, path).unwrap_or_else(|| self.suggest(reader, path)))
+    }
+
+    fn suggest(&self, reader: &Reader, path: &str) -> String {
+        let (folder, name) = split(path);
+        let listing = match self.locate(reader, folder) {
+            Ok(None) if !folder.is_empty() => return self.suggest(reader, folder),
+            Ok(Some(Target::File { .. } | Target::Part { .. })) => return format!("{folder} is a file, not a folder"),
+            _ => self.list(reader, folder).unwrap_or_default(),
+        };
+        let names = || listing.entries.iter().map(|entry| entry.name.as_str());
+        let stem = |name: &'_ str| name.rsplit_once('.').map_or(name, |(stem, _)| stem).to_owned();
+        let by_stem = |wanted: String| {
+            nearest(&wanted, names().map(stem)).and_then(|near| names().find(|name| stem(name) == near))
+        };
+        match by_stem(stem(name)).or_else(|| by_stem(name.to_owned())) {
+            Some(near) => format!("there is no {path}; did you mean {}?", join(folder, near)),
+            None => {
+                format!("there is no {path}; \"{}\" lists what there is", format!("effectivefs ls {folder}").trim_end())
+            }
+        }
+    }
+
+    /// The view behind a path, whichever rendering the path names.
+    pub fn view(&self, reader: &Reader, path: &str) -> Result<View> {
+        match self.require(reader, path)? {
+            Target::File { view, .. } | Target::Parts { view } => self.system.resolve(reader, &view),
+            Target::Part { view, key } => Ok(parts::excerpt(self.system.resolve(reader, &view)?, &key)),
+            Target::Folder => {
+                Err(Error::Usage(format!("{path} is a folder; \"effectivefs ls {path}\" lists its views")))
+            }
+        }
+    }
+
+    pub fn list(&self, reader: &Reader, path: &str) -> Result<Listing> {
+        match self.require(reader, path)? {
+            Target::Folder => self.system.list(reader, path),
+            Target::Parts { view } => Ok(parts::list(&self.system.resolve(reader, &view)?.document)),
+            Target::File { .. } | Target::Part { .. } => Ok(Listing {
+                entries: vec![Entry { name: split(path).1.to_owned(), kind: Kind::File }],
+                reveals: Vec::new(),
+            }),
+        }
+    }
+
+    /// Every listed file at or below `path`. Empty if there is no such path.
+    pub fn files_under(&self, reader: &Reader, path: &str) -> Result<Vec<String>> {
+        let (mut files, mut pending) = (Vec::new(), Vec::new());
+        match self.locate(reader, path)? {
+            Some(Target::Folder | Target::Parts { .. }) => pending.push(path.to_owned()),
+            found => files.extend(found.map(|_| path.to_owned())),
+        }
+        while let Some(folder) = pending.pop() {
+            for Entry { name, kind } in self.list(reader, &folder)?.entries {
+                if kind == Kind::Folder { &mut pending } else { &mut files }.push(join(&folder, &name));
+            }
+        }
+        files.sort_unstable();
+        Ok(files)
+    }
+
+    pub fn survey(&self, reader: &Reader) -> Result<Vec<Surveyed>> {
+        let mut views = self.system.survey(reader)?;
+        views.sort_unstable();
+        views.dedup();
+        Ok(views)
+    }
+}

@@ -1,0 +1,147 @@
+//! Opens a source, and recognises its system from its contents.
+
+use std::path::{Component, Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::Engine;
+use crate::model::{Error, Result};
+use crate::source::{Entry, Kind, Reader, Source, join};
+use crate::system::splunk::{self, Splunk};
+use crate::system::{Settings, System};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum SystemName {
+    Splunk,
+    Hiera,
+    Ansible,
+    Stack,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Request {
+    /// A folder, an archive, an inventory file, or `git:REV[:PATH]`.
+    pub source: String,
+    pub system: Option<SystemName>,
+    pub settings: Settings,
+}
+
+pub enum AppChange<'a> {
+    /// A folder or a package.
+    Install(&'a Path),
+    Remove(&'a str),
+}
+
+impl Request {
+    /// Absolute, with links left as they are unless a `..` makes that impossible.
+    pub fn absolute(&self, path: &Path) -> PathBuf {
+        let path: PathBuf = self.settings.working_folder.join(path).components().collect();
+        if path.components().any(|component| component == Component::ParentDir) {
+            path.canonicalize().unwrap_or(path)
+        } else {
+            path
+        }
+    }
+
+    fn open_source(&self, progress: &dyn Fn(u64)) -> Result<Source> {
+        if let Some(revision) = self.source.strip_prefix("git:") {
+            let (revision, path) = revision.split_once(':').unwrap_or((revision, ""));
+            return Source::git(self.absolute(path.as_ref()), &self.settings.working_folder, revision);
+        }
+        let path = self.absolute(self.source.as_ref());
+        match path.metadata() {
+            Ok(metadata) if metadata.is_file() && Source::is_archive_name(&path) => Source::archive(path, progress),
+            Ok(_) => Ok(Source::folder(path)),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Err(Error::Usage(format!(
+                "the source {} does not exist; name a folder, a .tar.gz or git:REV",
+                self.source
+            ))),
+            Err(error) => Err(Error::unreadable(&self.source, error.kind())),
+        }
+    }
+}
+
+impl Engine {
+    /// `progress` hears how many bytes of an archive have been read.
+    pub fn open(request: Request, progress: &dyn Fn(u64)) -> Result<Engine> {
+        let mut source = request.open_source(progress)?;
+        let Some((name, folder)) = recognise(&source, request.system)? else {
+            return Err(Error::Usage(format!(
+                "{} is not a Splunk etc (no system/ or apps/), a Puppet environment, an Ansible inventory or a folder with an effective.toml; name one with --from",
+                request.absolute(request.source.as_ref()).display()
+            )));
+        };
+        if !folder.is_empty() {
+            source = source.enter(&folder);
+        }
+        let system: Box<dyn System> = match name {
+            SystemName::Splunk => Box::new(Splunk::new(&source, &request.settings)),
+            _ => todo!(),
+        };
+        Ok(Engine { source, system, request })
+    }
+
+    /// The same Splunk tree as it would be with an app installed, upgraded or removed.
+    pub fn with(self, change: AppChange) -> Result<Engine> {
+        self.splunk()?;
+        let (name, package) = match change {
+            AppChange::Remove(name) => (name.to_owned(), None),
+            AppChange::Install(path) => self.open_app(path).map(|(name, package)| (name, Some(package)))?,
+        };
+        let installed = ["peer-apps", "slave-apps", "apps"]
+            .map(|folder| join(folder, &name))
+            .into_iter()
+            .find(|path| self.source.reader().is_folder(path) == Ok(true));
+        if installed.is_none() && package.is_none() {
+            return Err(self.absence(&self.source.reader(), &join("apps", &name)));
+        }
+        let at = installed.unwrap_or_else(|| join("apps", &name));
+        Ok(Engine { source: self.source.replace(at, package, splunk::LOCAL_FILES), ..self })
+    }
+
+    fn open_app(&self, path: &Path) -> Result<(String, Source)> {
+        let mut package =
+            Request { source: path.to_string_lossy().into_owned(), ..self.request.clone() }.open_source(&|_| ())?;
+        let mut name = package.root.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        if let Some(folder) = package.is_archive().then(|| only_folder(&package.reader())).flatten() {
+            package = package.enter(&folder);
+            name = folder;
+        }
+        if !package.reader().is_folder("default")? && !package.reader().is_folder("local")? {
+            return Err(Error::Usage(format!("{} is not a Splunk app: it has no default/ or local/", path.display())));
+        }
+        Ok((name, package))
+    }
+}
+
+fn only_folder(reader: &Reader) -> Option<String> {
+    let mut entries = reader.list("").ok()?.into_iter().filter(|entry| !entry.name.starts_with('.'));
+    match (entries.next()?, entries.next()) {
+        (Entry { name, kind: Kind::Folder }, None) => Some(name),
+        _ => None,
+    }
+}
+
+/// The system, and the folder of the source that is its root.
+fn recognise(source: &Source, wanted: Option<SystemName>) -> Result<Option<(SystemName, String)>> {
+    let reader = &source.reader();
+    let is = |name, folder: &str| match name {
+        _ if wanted.is_some_and(|wanted| wanted != name) => Ok(false),
+        SystemName::Splunk => Splunk::is_at(reader, folder),
+        _ => Ok(false),
+    };
+    // $SPLUNK_HOME holds an etc, and an archive usually holds one folder.
+    let top = source.is_archive().then(|| only_folder(reader)).flatten();
+    for folder in std::iter::once(String::new()).chain(top) {
+        for name in [SystemName::Stack, SystemName::Hiera, SystemName::Splunk, SystemName::Ansible] {
+            if name == SystemName::Splunk && is(name, &join(&folder, "etc"))? {
+                return Ok(Some((name, join(&folder, "etc"))));
+            }
+            if is(name, &folder)? {
+                return Ok(Some((name, folder)));
+            }
+        }
+    }
+    Ok(wanted.map(|name| (name, String::new())))
+}

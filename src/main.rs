@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    effectivefs::run_command_line()
+}

@@ -1,0 +1,138 @@
+//! Mistakes in a source: what any document shows, plus what its system finds.
+
+mod outcomes;
+mod text;
+
+use bstr::ByteSlice;
+use serde::Serialize;
+
+use super::{Mask, Progress};
+use crate::engine::Engine;
+use crate::model::{Diagnostic, Error, Origin, Result, Severity};
+use crate::source::Reader;
+use outcomes::Outcomes;
+
+/// Every code that a finding can have.
+pub const CODES: &[&str] = &[
+    "backslash-space",
+    "bad-pattern",
+    "cr-line-ends",
+    "duplicate-key",
+    "exported-default",
+    "exposed-secret",
+    "failed-key",
+    "failed-view",
+    "forgotten-backslash",
+    "hidden-file",
+    "idle-knockout",
+    "idle-layer",
+    "inline-comment",
+    "invalid-key",
+    "invisible-character",
+    "leaked-knockout",
+    "name-order",
+    "never-wins",
+    "no-key",
+    "not-a-map",
+    "orphan-metadata",
+    "padded-default",
+    "redundant",
+    "repeated-key",
+    "repeated-stanza",
+    "second-document",
+    "shadowed-in-play",
+    "skipped-line",
+    "skipped-source",
+    "text-before-header",
+    "type-clash",
+    "unapplied-export",
+    "unapplied-import",
+    "unclosed-header",
+    "undefined-variable",
+    "unread-file",
+    "utf-16",
+    "wrong-case",
+    "yaml-trap",
+];
+
+#[derive(Default)]
+pub struct Options {
+    pub show_secrets: bool,
+    pub silenced: Vec<String>,
+    /// Also list findings in files that the vendor ships.
+    pub shipped: bool,
+}
+
+#[derive(Serialize)]
+pub struct Check {
+    pub findings: Vec<Finding>,
+    /// Notes about shipped files, which were not asked for.
+    hidden: usize,
+}
+
+#[derive(Serialize)]
+pub struct Finding {
+    #[serde(flatten)]
+    pub diagnostic: Diagnostic,
+    pub snippet: Option<String>,
+}
+
+impl Check {
+    pub fn new(engine: &Engine, reader: &Reader, options: &Options, progress: Progress) -> Result<Check> {
+        let mut diagnostics = engine.system.check(reader)?;
+        let (survey, mut outcomes) = (engine.survey(reader)?, Outcomes::default());
+        for (done, view) in survey.iter().enumerate() {
+            progress(done, survey.len());
+            match engine.system.resolve_surveyed(reader, &view.path) {
+                Ok(document) => document.iter().for_each(|document| outcomes.add(document)),
+                Err(error) => diagnostics.push(failure(&view.path, error)),
+            }
+        }
+        diagnostics.extend(outcomes.findings());
+        let mut diagnostics: Vec<_> =
+            diagnostics.into_iter().filter_map(|finding| engine.system.rate(finding)).collect();
+        diagnostics.retain(|finding| !options.silenced.iter().any(|code| code == finding.code));
+        diagnostics.sort_unstable();
+        diagnostics.dedup_by(|a, b| (&a.origin, a.code) == (&b.origin, b.code));
+        let is_hidden = |finding: &mut Diagnostic| {
+            !options.shipped && finding.severity == Severity::Note && engine.system.is_shipped(&finding.origin)
+        };
+        let hidden = diagnostics.extract_if(.., is_hidden).count();
+        let findings = diagnostics
+            .chunk_by(|a, b| a.origin.file == b.origin.file)
+            .flat_map(|in_file| with_snippets(engine, reader, in_file, options));
+        Ok(Check { findings: findings.collect(), hidden })
+    }
+
+    pub fn is_clean(&self) -> bool {
+        self.findings.iter().all(|finding| finding.diagnostic.severity == Severity::Note)
+    }
+}
+
+fn failure(view: &str, error: Error) -> Diagnostic {
+    let (origin, cause) = match error {
+        Error::Invalid { origin, cause } => (origin, cause),
+        Error::Unreadable { path, cause } => (Origin::new(path, 0), cause),
+        other => (Origin::new(view, 0), other.to_string()),
+    };
+    Diagnostic::warning("failed-view", origin, cause, "correct this, since the views that need it can't be read")
+        .rated(Severity::Error)
+}
+
+fn with_snippets(engine: &Engine, reader: &Reader, diagnostics: &[Diagnostic], options: &Options) -> Vec<Finding> {
+    const LONGEST_SNIPPET: usize = 300;
+    const LINES_OF_CONTEXT: usize = 500;
+    let file = &diagnostics[0].origin.file;
+    let mask = Mask::new(engine, reader, file, options.show_secrets);
+    let text = reader.read(file).ok().flatten().map(|bytes| crate::format::decode(bytes).text).unwrap_or_default();
+    let lines: Vec<&[u8]> = text.lines().collect();
+    let snippet = |line: u32| {
+        let (line, above) = lines.get(..line as usize)?.split_last()?;
+        let shown = mask.source_line(line, above.iter().rev().take(LINES_OF_CONTEXT).copied());
+        Some(shown[..shown.floor_char_boundary(LONGEST_SNIPPET)].to_owned())
+    };
+    diagnostics
+        .iter()
+        .map(|diagnostic| Finding { snippet: snippet(diagnostic.origin.line), diagnostic: diagnostic.clone() })
+        .collect()
+}

@@ -1,0 +1,100 @@
+//! What won and what lost, over every view of a source.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use crate::model::{Diagnostic, Document, KeyPath, Node, Origin, Severity, Step, Syntax, Value};
+
+#[derive(Default)]
+pub struct Outcomes {
+    seen: HashSet<u128>,
+    /// By file, the lines that are in effect somewhere.
+    winners: HashMap<Arc<str>, HashSet<u32>>,
+    losers: HashMap<Origin, Diagnostic>,
+    layers: HashSet<Arc<str>>,
+    effective_files: HashSet<Arc<str>>,
+    findings: HashSet<Diagnostic>,
+}
+
+impl Outcomes {
+    pub fn add(&mut self, document: &Document) {
+        if self.seen.insert(document.digest()) {
+            self.findings.extend(document.warnings.iter().cloned());
+            self.layers
+                .extend(document.layers.iter().filter(|layer| layer.contributes).map(|layer| layer.file.clone()));
+            self.visit(document.syntax, &mut Vec::new(), &document.root);
+        }
+    }
+
+    fn visit(&mut self, syntax: Syntax, path: &mut KeyPath, node: &Node) {
+        let removers =
+            node.history().iter().filter_map(|step| if let Step::Removed { by, .. } = step { Some(by) } else { None });
+        for origin in node.contributors().chain(removers.clone()) {
+            self.winners.entry(origin.file.clone()).or_default().insert(origin.line);
+        }
+        // A map that merges has no effect of its own: its keys do, or do not.
+        let is_value = node.as_map().is_none_or(|map| map.is_empty());
+        self.effective_files
+            .extend(node.contributors().filter(|_| is_value).chain(removers).map(|origin| origin.file.clone()));
+        if let Value::Error(cause) = &node.value {
+            let failure = Diagnostic::warning(
+                "failed-key",
+                node.origin.clone(),
+                format!("{} fails: {cause}", syntax.spell(path)),
+                "correct the value",
+            );
+            self.findings.insert(failure.rated(Severity::Error));
+        }
+        for (loser, reason) in
+            node.losers().filter(|(loser, _)| loser.origin.file != node.origin.file || syntax == Syntax::Nested)
+        {
+            if node.value.clashes_with(&loser.value) {
+                let message = format!(
+                    "{} is {} here, and replaces {} at {}",
+                    syntax.spell(path),
+                    node.value.kind(),
+                    loser.value.kind(),
+                    loser.origin
+                );
+                self.findings.insert(Diagnostic::warning(
+                    "type-clash",
+                    node.origin.clone(),
+                    message,
+                    "give it the same shape in both",
+                ));
+            }
+            self.losers.entry(loser.origin.clone()).or_insert_with(|| {
+                let message =
+                    format!("{} is never in effect from here: {} beats it ({reason})", syntax.spell(path), node.origin);
+                let finding = Diagnostic::warning(
+                    "never-wins",
+                    loser.origin.clone(),
+                    message,
+                    "delete it, or change the setting that wins",
+                );
+                finding.rated(if loser.value == node.value { Severity::Note } else { Severity::Warning })
+            });
+        }
+        let own = node.as_map().into_iter().flat_map(|map| map.own()).map(|(key, child)| (key.name.clone(), child));
+        for (name, child) in own.chain(node.as_list().into_iter().flat_map(|_| node.children())) {
+            path.push(name);
+            self.visit(syntax, path, child);
+            path.pop();
+        }
+    }
+
+    pub fn findings(self) -> Vec<Diagnostic> {
+        let wins = |file: &str, line| self.winners.get(file).is_some_and(|lines| lines.contains(&line));
+        let never_win = self.losers.into_values().filter(|finding| !wins(&finding.origin.file, finding.origin.line));
+        let idle = self.layers.into_iter().filter(|file| !self.effective_files.contains(file)).map(|file| {
+            Diagnostic::warning(
+                "idle-layer",
+                Origin::new(file, 0),
+                "nothing in this layer is in effect in any view",
+                "delete it, or move it higher",
+            )
+        });
+        self.findings.into_iter().chain(never_win).chain(idle).collect()
+    }
+}

@@ -1,0 +1,186 @@
+//! Where two documents differ in effect. `diff`, `drift` and `watch` all start here.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use crate::model::{Document, Entries, Key, KeyPath, Map, Node, Origin, Syntax};
+
+pub struct Difference {
+    pub path: KeyPath,
+    pub old: Option<Node>,
+    pub new: Option<Node>,
+    /// The stanza or top-level key that holds it is on one side only.
+    pub is_standalone: bool,
+    /// How many other stanzas inherit the value.
+    pub reaches: usize,
+    /// For an edit that changed nothing: the value that beats `new`, and the rule.
+    pub beaten_by: Option<(Node, Arc<str>)>,
+}
+
+/// With `ignored_edits`, a new or changed value that loses to an unchanged one is a difference too.
+pub fn compare(old: &Document, new: &Document, ignored_edits: bool) -> Vec<Difference> {
+    let from_base = |other: &Document| {
+        let names: Vec<Key> = other.top().own().keys().cloned().collect();
+        move |base: &Map| names.iter().filter_map(|key| Some((key.clone(), base.get_exact(key)?.clone()))).collect()
+    };
+    let side = |document: &Document, other| {
+        if document.base.is_some() { document.completed(from_base(other)) } else { document.top().clone() }
+    };
+    // Where one side is whole and the other partial, the whole one is the other's base.
+    let only_own = |top: Map, partial: &Document| -> Map {
+        partial
+            .top()
+            .own()
+            .keys()
+            .filter_map(|key| Some((key.clone(), top.get_exact(key)?.clone())))
+            .collect::<Entries>()
+            .into()
+    };
+    let (old_top, new_top) = match (old.base.is_some(), new.base.is_some()) {
+        (false, true) => (only_own(old.top().clone(), new), new.top().clone()),
+        (true, false) => (old.top().clone(), only_own(new.top().clone(), old)),
+        _ => (side(old, new), side(new, old)),
+    };
+    let mut comparison = Comparison { syntax: new.syntax, ignored_edits, path: Vec::new(), found: Vec::new() };
+    comparison.maps(&old_top, &new_top, false);
+    if new.syntax == Syntax::Conf {
+        comparison.changed_inheritance(&old_top, &new_top);
+        comparison.count_heirs(old, new);
+    }
+    comparison.found
+}
+
+struct Comparison {
+    syntax: Syntax,
+    ignored_edits: bool,
+    path: KeyPath,
+    found: Vec<Difference>,
+}
+
+impl Comparison {
+    /// Visits only keys that one side sets itself, so a change to `[default]` is found once.
+    fn maps(&mut self, old: &Map, new: &Map, is_standalone: bool) {
+        for key in new.own().keys().chain(old.own().keys().filter(|key| !new.own().contains_key(*key))) {
+            self.path.push(key.name.clone());
+            self.nodes(old.get_exact(key), new.get_exact(key), is_standalone);
+            self.path.pop();
+        }
+    }
+
+    fn nodes(&mut self, old: Option<&Node>, new: Option<&Node>, is_standalone: bool) {
+        let is_stanza = self.syntax == Syntax::Conf && self.path.len() == 1;
+        if let Some((old, new)) = old.zip(new).filter(|(old, new)| {
+            self.ignored_edits && (old.as_map().zip(new.as_map()).is_some() || old.value == new.value)
+        }) {
+            self.ignored(old, new);
+        }
+        match (old.and_then(Node::as_map), new.and_then(Node::as_map)) {
+            (Some(old), Some(new)) => self.maps(old, new, false),
+            (Some(old), None) if is_stanza && !old.own().is_empty() => self.maps(old, &Map::default(), true),
+            (None, Some(new)) if is_stanza && !new.own().is_empty() => self.maps(&Map::default(), new, true),
+            _ if old.map(|node| &node.value) == new.map(|node| &node.value) => {}
+            _ => self.push(old, new, is_standalone || self.path.len() == 1 && old.zip(new).is_none()),
+        }
+    }
+
+    fn push(&mut self, old: Option<&Node>, new: Option<&Node>, is_standalone: bool) {
+        let bare = |node: &Node| match node.as_map().filter(|_| self.syntax == Syntax::Conf) {
+            Some(_) => node.with_value(crate::model::Value::Map(Map::default())),
+            None => node.clone(),
+        };
+        self.found.push(Difference {
+            path: self.path.clone(),
+            old: old.map(bare),
+            new: new.map(bare),
+            is_standalone,
+            reaches: 0,
+            beaten_by: None,
+        });
+    }
+
+    fn ignored(&mut self, old: &Node, new: &Node) {
+        let earlier = || old.losers().map(|(loser, _)| loser).chain([old]);
+        for (loser, reason) in new
+            .losers()
+            .filter(|(loser, _)| !earlier().any(|was| was.origin.file == loser.origin.file && was.value == loser.value))
+        {
+            self.push(earlier().find(|was| was.origin.file == loser.origin.file), Some(loser), false);
+            self.found
+                .last_mut()
+                .into_iter()
+                .for_each(|difference| difference.beaten_by = Some((new.clone(), reason.clone())));
+        }
+    }
+
+    /// A stanza can inherit something else though no parent changed, as when its scheme becomes a modular one.
+    fn changed_inheritance(&mut self, old: &Map, new: &Map) {
+        let reported: HashSet<Origin> = self
+            .found
+            .iter()
+            .flat_map(|found| found.old.iter().chain(&found.new))
+            .map(|node| node.origin.clone())
+            .collect();
+        let mut unexplained: HashMap<[Option<usize>; 2], Vec<Key>> = HashMap::default();
+        for (name, new) in new.own() {
+            let Some((old, new)) = old.get_exact(name).and_then(Node::as_map).zip(new.as_map()) else { continue };
+            let parents = [old, new].map(|stanza| stanza.inherited().map(|entries| Arc::as_ptr(entries).addr()));
+            let keys = unexplained.entry(parents).or_insert_with(|| {
+                let all: std::collections::BTreeSet<&Key> =
+                    [old, new].into_iter().filter_map(Map::inherited).flat_map(|entries| entries.keys()).collect();
+                let differs = |key: &&Key| {
+                    let sides = [old, new].map(|stanza| stanza.get_inherited(&key.name));
+                    sides[0].map(|node| &node.value) != sides[1].map(|node| &node.value)
+                        && !sides.iter().flatten().any(|node| reported.contains(&node.origin))
+                };
+                all.into_iter().filter(differs).cloned().collect()
+            });
+            for key in keys.iter().filter(|key| !old.own().contains_key(*key) && !new.own().contains_key(*key)) {
+                self.path = vec![name.name.clone(), key.name.clone()];
+                self.push(old.get_exact(key), new.get_exact(key), false);
+            }
+        }
+    }
+
+    fn count_heirs(&mut self, old: &Document, new: &Document) {
+        let mut heirs = [None, None];
+        // Only [default] and the bare [scheme] of an input have heirs, and a partial document has no inputs.
+        let may_have_heirs = |found: &&mut Difference| {
+            found.path[0] == *"default" || new.base.is_none() && !found.path[0].contains(&b':')
+        };
+        for difference in self.found.iter_mut().filter(may_have_heirs) {
+            let (side, document, node) = match (&difference.new, &difference.old) {
+                (Some(node), _) => (1, new, node),
+                (None, Some(node)) => (0, old, node),
+                (None, None) => continue,
+            };
+            let is_own = || {
+                document
+                    .top()
+                    .get(&difference.path[0])
+                    .and_then(Node::as_map)
+                    .is_some_and(|stanza| difference.path.get(1).and_then(|key| stanza.get_own(key)).is_some())
+            };
+            let reaches = heirs[side].get_or_insert_with(|| heirs_by_origin(document)).get(&node.origin).copied();
+            difference.reaches = reaches.filter(|_| is_own()).unwrap_or(0);
+        }
+    }
+}
+
+/// For each inherited setting, how many stanzas take it.
+fn heirs_by_origin(document: &Document) -> HashMap<Origin, usize> {
+    let top = document.completed(|base| base.iter().map(|(key, node)| (key.clone(), node.clone())).collect());
+    let stanzas = || top.own().values().filter_map(Node::as_map);
+    let mut families: HashMap<usize, (&Entries, usize)> = HashMap::default();
+    for inherited in stanzas().filter_map(Map::inherited) {
+        families.entry(Arc::as_ptr(inherited).addr()).or_insert((inherited, 0)).1 += 1;
+    }
+    let mut heirs: HashMap<Origin, usize> = HashMap::default();
+    for (inherited, size) in families.into_values() {
+        inherited.values().for_each(|node| *heirs.entry(node.origin.clone()).or_default() += size);
+    }
+    for hidden in stanzas().flat_map(|stanza| stanza.own().keys().filter_map(|key| stanza.get_inherited(&key.name))) {
+        heirs.entry(hidden.origin.clone()).and_modify(|count| *count -= 1);
+    }
+    heirs
+}

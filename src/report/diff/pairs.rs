@@ -1,0 +1,112 @@
+//! Which views to compare.
+
+use std::collections::BTreeSet;
+
+use super::{Diff, Resolved};
+use crate::engine::Engine;
+use crate::model::Result;
+use crate::source::{Kind, Reader, join, split};
+use crate::system::Surveyed;
+
+pub struct Side<'a> {
+    pub label: String,
+    pub engine: &'a Engine,
+    pub reader: Reader<'a>,
+}
+
+impl<'a> Side<'a> {
+    pub fn new(label: impl ToString, engine: &'a Engine) -> Side<'a> {
+        Side { label: label.to_string(), engine, reader: engine.source.reader() }
+    }
+
+    /// The folders inside the top folders: for Splunk, the apps and the users.
+    fn contexts(&self) -> Result<BTreeSet<String>> {
+        let folders = |path: &str| -> Result<Vec<String>> {
+            let entries = self.engine.list(&self.reader, path)?.entries.into_iter();
+            Ok(entries.filter(|entry| entry.kind == Kind::Folder).map(|entry| join(path, &entry.name)).collect())
+        };
+        Ok(folders("")?.iter().map(|top| folders(top)).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Pair {
+    pub family: String,
+    pub narrowness: u8,
+    pub old: String,
+    pub new: String,
+    pub is_surveyed: bool,
+}
+
+impl From<Surveyed> for Pair {
+    fn from(Surveyed { family, narrowness, path }: Surveyed) -> Pair {
+        Pair { family, narrowness, old: path.clone(), new: path, is_surveyed: true }
+    }
+}
+
+impl Pair {
+    pub fn listed(engine: &Engine, old: String, new: String) -> Pair {
+        Pair { family: engine.system.family(&new).to_owned(), narrowness: 0, old, new, is_surveyed: false }
+    }
+
+    /// `path` is one of this pair's two.
+    pub fn resolve(&self, engine: &Engine, reader: &Reader, path: &str) -> Resolved {
+        if self.is_surveyed {
+            return engine.system.resolve_surveyed(reader, path);
+        }
+        engine.locate(reader, path)?.map(|_| Ok(engine.view(reader, path)?.document)).transpose()
+    }
+}
+
+/// The views under `paths` on any side. With no paths, the views that cover each side.
+pub fn pairs_of_sources(sides: &[&Side], paths: &[String]) -> Result<Vec<Pair>> {
+    let mut pairs = BTreeSet::new();
+    for side in sides.iter().filter(|_| paths.is_empty()) {
+        pairs.extend(side.engine.survey(&side.reader)?.into_iter().map(Pair::from));
+    }
+    for path in paths {
+        if sides.iter().all(|side| matches!(side.engine.locate(&side.reader, path), Ok(None))) {
+            return Err(sides[0].engine.absence(&sides[0].reader, path));
+        }
+        for side in sides {
+            pairs.extend(
+                side.engine
+                    .files_under(&side.reader, path)?
+                    .into_iter()
+                    .map(|file| Pair::listed(side.engine, file.clone(), file)),
+            );
+        }
+    }
+    Ok(pairs.into_iter().collect())
+}
+
+/// Two views, or the views of two folders that have the same name inside them.
+pub fn pairs_of_views(old: (&Side, &str), new: (&Side, &str)) -> Result<Vec<Pair>> {
+    let mut tails = BTreeSet::new();
+    for (side, path) in [old, new] {
+        side.engine.require(&side.reader, path)?;
+        tails.extend(
+            side.engine
+                .files_under(&side.reader, path)?
+                .iter()
+                .map(|file| file[path.len()..].trim_start_matches('/').to_owned()),
+        );
+    }
+    let mut pairs: Vec<Pair> =
+        tails.iter().map(|tail| Pair::listed(new.0.engine, join(old.1, tail), join(new.1, tail))).collect();
+    pairs.sort();
+    Ok(pairs)
+}
+
+impl Diff {
+    /// Notes the contexts that one side lacks, in place of the views inside them.
+    pub fn note_contexts(&mut self, old: &Side, new: &Side) -> Result<()> {
+        let (in_old, in_new) = (old.contexts()?, new.contexts()?);
+        for (only, own, other) in [(&mut self.only_in_old, &in_old, &in_new), (&mut self.only_in_new, &in_new, &in_old)]
+        {
+            only.retain(|view| !own.contains(split(view).0) || other.contains(split(view).0));
+            only.extend(own.difference(other).cloned());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,94 @@
+//! One key across contexts: who sees another value, and why.
+
+use std::io::Write;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::explain::{KeyReport, Missing, Reporter};
+use super::text::{ALERT, some_of};
+use super::{Mask, Report, Terminal};
+use crate::engine::Engine;
+use crate::model::{Document, Entries, Result, Text, Value};
+use crate::source::Reader;
+use crate::system::View;
+
+#[derive(Serialize)]
+pub struct Everywhere {
+    key: String,
+    /// The first holds the view that was asked about.
+    pub groups: Vec<Group>,
+}
+
+#[derive(Serialize)]
+pub struct Group {
+    views: Vec<String>,
+    /// For the first of the views.
+    pub keys: Vec<KeyReport>,
+    missing: Option<Missing>,
+}
+
+impl Everywhere {
+    /// Only contexts with something of their own are resolved, so the work does not grow with users times apps.
+    pub fn new(engine: &Engine, reader: &Reader, view: &View, mask: &Mask, key: &[Text]) -> Result<Everywhere> {
+        let survey = engine.survey(reader)?;
+        let value_in = |document: &Document| document.lookup(key).map(|node| node.value);
+        let mut groups: IndexMap<Option<Value>, (Arc<Document>, Vec<String>)> = IndexMap::new();
+        groups.insert(value_in(&view.document), (view.document.clone(), vec![view.path.clone()]));
+        let mut for_everyone = None;
+        for other in survey.iter().filter(|other| other.family == engine.system.family(&view.path)) {
+            let Some(document) = engine.system.resolve_surveyed(reader, &other.path)? else { continue };
+            let value = value_in(&document);
+            // A context that sees what a wider one sees is covered by it.
+            let wider = document
+                .base
+                .as_deref()
+                .map(value_in)
+                .or_else(|| for_everyone.clone().filter(|_| other.narrowness > 1));
+            if other.narrowness == 1 {
+                for_everyone = Some(value.clone());
+            }
+            if wider.as_ref() != Some(&value) && other.path != view.path {
+                groups.entry(value).or_insert_with(|| (document, Vec::new())).1.push(other.path.clone());
+            }
+        }
+        let describe = |(document, views): (Arc<Document>, Vec<String>)| {
+            let excerpt = document.excerpt(
+                document.lookup(&key[..1]).map(|node| (key[0].clone().into(), node)).into_iter().collect::<Entries>(),
+            );
+            let mut keys = Vec::new();
+            Reporter::new(&excerpt, mask).each(key, &mut |report| Ok::<_, crate::model::Error>(keys.push(report)))?;
+            let missing = keys.is_empty().then(|| engine.system.why_missing(reader, &views[0], key)).transpose()?;
+            Ok(Group { keys, missing: missing.map(|causes| Missing::new(&excerpt, key, causes)), views })
+        };
+        Ok(Everywhere {
+            key: view.document.syntax.spell(key).to_string(),
+            groups: groups.into_values().map(describe).collect::<Result<_>>()?,
+        })
+    }
+}
+
+impl Report for Everywhere {
+    const NAME: &'static str = "everywhere";
+
+    fn write_text(&self, out: &mut Terminal<impl Write>) -> std::io::Result<()> {
+        match self.groups.len() {
+            1 => out.plain(format_args!("{} is the same in every context.", self.key))?,
+            outcomes => out.plain(format_args!(
+                "{} has {outcomes} outcomes. A * stands for every app that is not named.",
+                self.key
+            ))?,
+        }
+        for group in &self.groups {
+            out.blank()?;
+            out.line(ALERT, format_args!("In {}:", some_of(&group.views)))?;
+            group.keys.iter().try_for_each(|report| report.write(out))?;
+            for cause in group.missing.iter().flat_map(|missing| missing.causes.iter().take(3)) {
+                let place = cause.origin.as_ref().map(|origin| format!("{origin}: ")).unwrap_or_default();
+                out.plain(format_args!("absent: {place}{}", cause.message))?;
+            }
+        }
+        Ok(())
+    }
+}

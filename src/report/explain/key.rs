@@ -1,0 +1,226 @@
+//! One key's winner, losers and inputs.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use serde::Serialize;
+
+use crate::model::{Document, KeyPath, Node, Origin, Reason, Step, Syntax, Text};
+use crate::report::Mask;
+use crate::report::mask::Shown;
+
+/// How many interpolated keys one report follows.
+const MAX_INPUTS: usize = 100;
+
+#[derive(Serialize)]
+pub struct KeyReport {
+    pub key: String,
+    /// Left out for a stanza, and for a list or map whose contents are reported next.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value: Option<Shown>,
+    pub origin: Origin,
+    pub level: Option<Reason>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<Reason>,
+    /// Strongest first.
+    pub overridden: Vec<Loser>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub merged_with: Vec<Origin>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub removed: Vec<Removal>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub built_from: Vec<Input>,
+}
+
+#[derive(Serialize)]
+pub struct Loser {
+    pub value: Shown,
+    pub origin: Origin,
+    pub level: Option<Reason>,
+    pub reason: Reason,
+}
+
+#[derive(Serialize)]
+pub struct Removal {
+    pub key: Option<String>,
+    pub value: Option<Shown>,
+    pub origin: Option<Origin>,
+    pub by: Origin,
+    pub reason: Reason,
+}
+
+#[derive(Serialize)]
+pub struct Input {
+    pub name: Arc<str>,
+    /// 0 for what the value itself interpolates, 1 for what those were built from, and so on.
+    pub depth: usize,
+    pub value: Option<Shown>,
+    pub origin: Option<Origin>,
+}
+
+pub struct Reporter<'a> {
+    document: &'a Document,
+    mask: &'a Mask,
+    levels: HashMap<&'a str, &'a Reason>,
+    own_beats_inherited: Reason,
+}
+
+impl<'a> Reporter<'a> {
+    pub fn new(document: &'a Document, mask: &'a Mask) -> Reporter<'a> {
+        let levels = document.layers.iter().rev().map(|layer| (&*layer.file, &layer.level)).collect();
+        Reporter {
+            document,
+            mask,
+            levels,
+            own_beats_inherited: "a stanza's own key beats an inherited one, from any layer".into(),
+        }
+    }
+
+    /// Reports the key at `start`, then everything below it that has a value or a history.
+    pub fn each<E>(&self, start: &[Text], visit: &mut impl FnMut(KeyReport) -> Result<(), E>) -> Result<(), E> {
+        let trail: Option<Vec<&Node>> =
+            (0..=start.len()).map(|depth| self.document.root.descend(&start[..depth])).collect();
+        trail.map_or(Ok(()), |mut trail| self.walk(&mut start.to_vec(), &mut trail, true, visit))
+    }
+
+    /// `trail` holds the root, each node on the way, and last the node at `path`.
+    fn walk<E>(
+        &self,
+        path: &mut KeyPath,
+        trail: &mut Vec<&'a Node>,
+        is_asked: bool,
+        visit: &mut impl FnMut(KeyReport) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let node = trail[path.len()];
+        let is_leaf = node.children().next().is_none();
+        if !node.history().is_empty() || !path.is_empty() && (is_asked || is_leaf) {
+            visit(self.report(path, trail, is_asked, is_leaf))?;
+        }
+        for (name, child) in node.children() {
+            path.push(name);
+            trail.push(child);
+            self.walk(path, trail, false, visit)?;
+            trail.pop();
+            path.pop();
+        }
+        Ok(())
+    }
+
+    fn report(&self, path: &[Text], trail: &[&Node], is_asked: bool, is_leaf: bool) -> KeyReport {
+        let (node, syntax) = (trail[path.len()], self.document.syntax);
+        let losers = self.losers(path, trail, is_asked);
+        let is_hidden = self.mask.hides(path, trail.iter().copied().chain(losers.iter().map(|(loser, ..)| *loser)));
+        let show = |node: &Node| self.mask.show(syntax, path, node, is_hidden);
+        let has_value =
+            if syntax == Syntax::Conf { !node.value.is_container() } else { is_leaf || is_asked && !path.is_empty() };
+        let mut report = KeyReport {
+            key: syntax.spell(path).to_string(),
+            value: has_value.then(|| show(node)),
+            origin: node.origin.clone(),
+            level: trail
+                .iter()
+                .rev()
+                .find_map(|node| rank(node))
+                .or(self.levels.get(&*node.origin.file).copied())
+                .cloned(),
+            notes: Vec::new(),
+            overridden: Vec::new(),
+            merged_with: node.contributors().skip(1).cloned().collect(),
+            removed: Vec::new(),
+            built_from: Vec::new(),
+        };
+        for (loser, level, reason) in losers {
+            let reason = match node.value.clashes_with(&loser.value)
+                && node.losers().any(|(own, _)| std::ptr::eq(own, loser))
+            {
+                true => format!("{reason}; type clash: {} replaces {}", node.value.kind(), loser.value.kind()).into(),
+                false => reason.clone(),
+            };
+            report.overridden.push(Loser {
+                value: show(loser),
+                origin: loser.origin.clone(),
+                level: level.cloned(),
+                reason,
+            });
+        }
+        // A key that was asked for by name also gets what was noted on the lists and maps above it.
+        for above in if is_asked { &trail[path.len().min(1)..] } else { &trail[path.len()..] } {
+            report.notes.extend(
+                above
+                    .history()
+                    .iter()
+                    .filter_map(|step| if let Step::Note(note) = step { Some(note.clone()) } else { None }),
+            );
+            self.inputs(above, 0, is_hidden, &mut HashSet::default(), &mut report.built_from);
+        }
+        for step in node.history() {
+            let Step::Removed { key, loser, by, reason } = step else { continue };
+            let path = [path, key.as_ref().map(|key| key.name.clone()).as_slice()].concat();
+            let value = loser
+                .as_ref()
+                .map(|loser| self.mask.show(syntax, &path, loser, is_hidden || self.mask.hides(&path, [loser])));
+            let (key, origin) = (
+                key.as_ref().map(|_| syntax.spell(&path).to_string()),
+                loser.as_ref().map(|loser| loser.origin.clone()),
+            );
+            report.removed.push(Removal { key, value, origin, by: by.clone(), reason: reason.clone() });
+        }
+        report
+    }
+
+    /// The key's own losers, then what it would inherit, then its namesakes in maps that were replaced whole.
+    fn losers<'n>(
+        &'n self,
+        path: &[Text],
+        trail: &[&'n Node],
+        is_asked: bool,
+    ) -> Vec<(&'n Node, Option<&'n Reason>, &'n Reason)> {
+        let node = trail[path.len()];
+        let level = |node: &'n Node| rank(node).or(self.levels.get(&*node.origin.file).copied());
+        let mut losers: Vec<_> = node.losers().map(|(loser, reason)| (loser, level(loser), reason)).collect();
+        let Some((name, parents)) = path.split_last() else { return losers };
+        if let Some(inherited) = trail[parents.len()]
+            .as_map()
+            .and_then(|map| map.get_inherited(name))
+            .filter(|inherited| !std::ptr::eq(*inherited, node))
+        {
+            let hidden = std::iter::once(inherited).chain(inherited.losers().map(|(loser, _)| loser));
+            losers.extend(hidden.map(|loser| (loser, level(loser), &self.own_beats_inherited)));
+        }
+        for depth in (1..path.len()).rev() {
+            for (replaced, reason) in trail[depth].losers() {
+                let namesake = path[depth..].iter().try_fold(replaced, |node, name| node.as_map()?.get(name));
+                // Items do not pair up by index, so a list is shown whole, once, to someone who asks for an item.
+                let whole_list = Some(replaced).filter(|_| is_asked && trail[depth].as_list().is_some());
+                losers.extend(namesake.or(whole_list).map(|loser| (loser, level(replaced), reason)));
+            }
+        }
+        losers
+    }
+
+    fn inputs(&self, node: &Node, depth: usize, is_hidden: bool, seen: &mut HashSet<Arc<str>>, found: &mut Vec<Input>) {
+        for step in node.history() {
+            let Step::BuiltFrom { name, is_key, input } = step else { continue };
+            if found.len() >= MAX_INPUTS || !seen.insert(name.clone()) {
+                continue;
+            }
+            let path = Syntax::Nested.parse_key(name.as_bytes(), &self.document.root).unwrap_or_default();
+            // The parts of a secret would give it away.
+            let is_hidden = is_hidden || self.mask.hides(&path, input);
+            let value = input.as_ref().map(|input| self.mask.show(Syntax::Nested, &path, input, is_hidden));
+            found.push(Input {
+                name: name.clone(),
+                depth,
+                value,
+                origin: input.as_ref().map(|input| input.origin.clone()),
+            });
+            if let Some(input) = self.document.root.descend(&path).filter(|_| *is_key && !path.is_empty()) {
+                self.inputs(input, depth + 1, is_hidden, seen, found);
+            }
+        }
+    }
+}
+
+fn rank(node: &Node) -> Option<&Reason> {
+    node.history().iter().find_map(|step| if let Step::Rank(rank) = step { Some(rank) } else { None })
+}

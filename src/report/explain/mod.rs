@@ -1,0 +1,111 @@
+//! Why a key has its value, or has none. It only reads the history that the merge recorded.
+
+mod key;
+mod missing;
+mod text;
+
+use serde::ser::SerializeSeq;
+use serde::{Serialize, Serializer};
+
+pub use key::{KeyReport, Reporter};
+pub use missing::Missing;
+
+use super::Mask;
+use super::mask::Shown;
+use crate::engine::Engine;
+use crate::model::{Diagnostic, KeyPath, Layer, Origin, Result, Text};
+use crate::source::Reader;
+use crate::system::{Rival, System, View};
+
+#[derive(Serialize)]
+pub struct Explanation<'a> {
+    view: &'a str,
+    context: &'a str,
+    caveat: Option<&'a str>,
+    keys: Keys<'a>,
+    /// Values from outside the view that take this key's place in some situation.
+    rivals: Vec<RivalReport>,
+    advice: Vec<String>,
+    pub missing: Option<Missing>,
+    layers: Vec<Layer>,
+    warnings: &'a [Diagnostic],
+    #[serde(skip)]
+    lists_layers: bool,
+}
+
+/// A key and all below it. They are reported as they are written, since a view may have millions.
+struct Keys<'a> {
+    reporter: Reporter<'a>,
+    start: KeyPath,
+}
+
+impl Serialize for Keys<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut list = serializer.serialize_seq(None)?;
+        self.reporter.each(&self.start, &mut |report| list.serialize_element(&report))?;
+        list.end()
+    }
+}
+
+#[derive(Serialize)]
+struct RivalReport {
+    value: Shown,
+    origin: Origin,
+    level: String,
+    scope: String,
+    wins: bool,
+    depends_on_run: bool,
+}
+
+impl<'a> Explanation<'a> {
+    /// Every key. It says nothing that the contributing files do not, so it is safe to serve with the view's own rights.
+    pub fn of_view(view: &'a View, mask: &'a Mask) -> Explanation<'a> {
+        Explanation {
+            view: &view.path,
+            context: &view.context,
+            caveat: view.caveat.as_deref(),
+            keys: Keys { reporter: Reporter::new(&view.document, mask), start: Vec::new() },
+            rivals: Vec::new(),
+            advice: Vec::new(),
+            missing: None,
+            layers: view.document.layers.iter().filter(|layer| layer.contributes).cloned().collect(),
+            warnings: &view.document.warnings,
+            lists_layers: false,
+        }
+    }
+
+    /// One key that is in the view, with the same care as [`Explanation::of_view`].
+    pub fn of_key(system: &dyn System, view: &'a View, mask: &'a Mask, key: &[Text]) -> Explanation<'a> {
+        let mut explanation = Explanation { advice: system.advice(view, key), ..Explanation::of_view(view, mask) };
+        explanation.keys.start = key.to_vec();
+        explanation
+    }
+
+    /// Any key. This looks all over the source, so it is for a caller who reads with their own rights.
+    pub fn investigate(
+        engine: &Engine,
+        reader: &Reader,
+        view: &'a View,
+        mask: &'a Mask,
+        key: &[Text],
+    ) -> Result<Explanation<'a>> {
+        let mut explanation = Explanation::of_key(&*engine.system, view, mask, key);
+        let node = view.document.root.descend(key);
+        if node.is_none() {
+            explanation.advice.clear();
+            explanation.missing =
+                Some(Missing::new(&view.document, key, engine.system.why_missing(reader, &view.path, key)?));
+        }
+        let rivals = engine.system.rivals(reader, view, key)?;
+        let is_hidden = mask.hides(key, rivals.iter().map(|rival| &rival.node).chain(node));
+        for Rival { node, level, scope, wins, depends_on_run } in rivals {
+            let value = mask.show(view.document.syntax, key, &node, is_hidden);
+            explanation.rivals.push(RivalReport { value, origin: node.origin, level, scope, wins, depends_on_run });
+        }
+        Ok(explanation)
+    }
+
+    pub fn with_every_layer(self, layers: Vec<Layer>) -> Explanation<'a> {
+        Explanation { layers, lists_layers: true, ..self }
+    }
+}

@@ -1,0 +1,172 @@
+//! A view as the bytes of a file. The mount, `cat` and `export` all come through here.
+
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::explain::Explanation;
+use super::{Mask, Report, Terminal};
+use crate::engine::{Engine, Rendering, Target};
+use crate::format::{conf, json, toml, yaml};
+use crate::model::{Document, Error, Node, Result, Text, Value};
+use crate::source::{Reader, split};
+use crate::system::View;
+use crate::system::splunk::btool;
+
+const MAX_VIEW_SIZE: u64 = 1 << 30;
+/// The least that a key's origin adds to it.
+pub const EXPLAINED_KEY: u64 = 24;
+
+/// A resolved view, with all that one rendering of it needs from the source.
+pub struct Renderer {
+    pub view: View,
+    form: Form,
+}
+
+enum Form {
+    Values(Rendering),
+    Btool(btool::Style),
+    Explanation { mask: Mask, as_json: bool },
+}
+
+impl Renderer {
+    pub fn new(engine: &Engine, reader: &Reader, path: &str) -> Result<Renderer> {
+        let view = engine.view(reader, path)?;
+        let form = match engine.require(reader, path)? {
+            Target::File { rendering: Rendering::Btool, .. } => {
+                let conf = split(&view.path).1.trim_end_matches(".conf");
+                Form::Btool(engine.splunk()?.btool_style(reader, conf, &view.document, true)?)
+            }
+            Target::File { rendering: rendering @ (Rendering::Explain | Rendering::Provenance), .. } => {
+                Form::Explanation {
+                    mask: Mask::new(engine, reader, &view.path, false),
+                    as_json: rendering == Rendering::Provenance,
+                }
+            }
+            Target::File { rendering, .. } => Form::Values(rendering),
+            Target::Part { view, .. } => Form::Values(Rendering::of(&view).unwrap_or(Rendering::Json)),
+            Target::Folder | Target::Parts { .. } => return Err(Error::Usage(format!("{path} is a folder"))),
+        };
+        Ok(Renderer { view, form })
+    }
+
+    pub fn write(&self, out: &mut impl Write) -> Result<()> {
+        let Document { root, .. } = &*self.view.document;
+        let overhead = match self.form {
+            Form::Values(_) => 0,
+            Form::Btool(_) | Form::Explanation { .. } => EXPLAINED_KEY,
+        };
+        refuse_if_huge(&self.view.path, &self.view.document, overhead)?;
+        let out = &mut Capped { out, room: MAX_VIEW_SIZE };
+        let written = match &self.form {
+            Form::Values(Rendering::Conf) => Ok(conf::write(out, self.view.document.top())?),
+            Form::Values(Rendering::Yaml) => Ok(yaml::write(out, root)?),
+            Form::Values(Rendering::Toml) => toml::write(out, root),
+            Form::Values(_) => json::write(out, root),
+            Form::Btool(style) => Ok(style.write(out, &self.view.document, b"")?),
+            Form::Explanation { mask, as_json: true } => {
+                super::write_json(out, &Explanation::of_view(&self.view, mask))
+            }
+            Form::Explanation { mask, as_json: false } => {
+                Ok(Explanation::of_view(&self.view, mask).write_text(&mut Terminal::new(out, false))?)
+            }
+        };
+        written.map_err(|error| {
+            if matches!(error, Error::Output { kind: io::ErrorKind::FileTooLarge, .. }) {
+                too_large(&self.view.path)
+            } else {
+                error
+            }
+        })
+    }
+
+    /// The rendering in memory. Contexts that share a document share these bytes too.
+    pub fn bytes(&self, reader: &Reader) -> Result<Arc<Vec<u8>>> {
+        let render = || {
+            let size = least_size(&self.view.document.root, 0, &mut HashMap::default());
+            let mut bytes = Vec::with_capacity(if size > MAX_VIEW_SIZE { 0 } else { (size + size / 16) as usize });
+            self.write(&mut bytes)?;
+            bytes.shrink_to_fit();
+            Ok(bytes)
+        };
+        match self.form {
+            Form::Values(rendering) => {
+                reader.cached(&format!("{:x} {rendering:?}", self.view.document.digest()), |_| render())
+            }
+            _ => render().map(Arc::new),
+        }
+    }
+}
+
+/// Inheritance lets a small document print without end, so its size is worked out before any of it is written.
+pub fn refuse_if_huge(name: &str, document: &Document, overhead_per_key: u64) -> Result<()> {
+    if least_size(&document.root, overhead_per_key, &mut HashMap::default()) > MAX_VIEW_SIZE {
+        Err(too_large(name))
+    } else {
+        Ok(())
+    }
+}
+
+fn too_large(name: &str) -> Error {
+    Error::unreadable(name, format!("the view would be larger than the limit of {} GiB", MAX_VIEW_SIZE >> 30))
+}
+
+/// `inherited` remembers the size of each set of inherited keys, by its address.
+fn least_size(node: &Node, overhead: u64, inherited: &mut HashMap<usize, u64>) -> u64 {
+    let scalar = |node: &Node| overhead + 2 + node.as_text().map_or(0, |text| text.len() as u64);
+    match &node.value {
+        Value::Map(map) => {
+            let mut size = map.inherited().map_or(0, |entries| {
+                let total = || entries.iter().map(|(key, node)| key.name.len() as u64 + 2 + scalar(node)).sum();
+                *inherited.entry(Arc::as_ptr(entries).addr()).or_insert_with(total)
+            });
+            for (key, child) in map.own() {
+                size += least_size(child, overhead, inherited);
+                size = map
+                    .get_inherited(&key.name)
+                    .map_or(size + key.name.len() as u64 + 2, |hidden| size - scalar(hidden));
+            }
+            size
+        }
+        Value::List(items) => items.iter().map(|item| least_size(item, overhead, inherited)).sum(),
+        _ => scalar(node),
+    }
+}
+
+struct Capped<W> {
+    out: W,
+    room: u64,
+}
+
+impl<W: Write> Write for Capped<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.write_all(bytes).map(|()| bytes.len())
+    }
+
+    #[inline]
+    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.room = self.room.checked_sub(bytes.len() as u64).ok_or(io::ErrorKind::FileTooLarge)?;
+        self.out.write_all(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+}
+
+/// A key, or `None` if it is absent. A key that failed, and any key inside it, is unknown and so an error.
+pub fn find<'a>(root: &'a Node, path: &[Text]) -> Result<Option<&'a Node>> {
+    match (1..=path.len()).map_while(|depth| root.descend(&path[..depth])).last().map(|deepest| &deepest.value) {
+        Some(Value::Error(cause)) => Err(Error::Usage(cause.to_string())),
+        _ => Ok(root.descend(path)),
+    }
+}
+
+/// What `get` prints and `user.value.*` holds: a string bare, and anything else as JSON.
+pub fn bare(node: &Node) -> Vec<u8> {
+    match &node.value {
+        Value::String(text) | Value::Timestamp(text) => text.to_vec(),
+        other => json::compact(other).into_bytes(),
+    }
+}

@@ -1,0 +1,192 @@
+//! The configuration systems. Each owns its paths, its layer order and its merge, and none imports another.
+
+pub mod splunk;
+
+use std::any::Any;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Diagnostic, Document, Layer, Node, Origin, Result, Secrets, Text};
+use crate::source::{Entry, Kind, Reader};
+
+/// What the files can't say. Each setting belongs to one or two systems, and the others ignore it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Settings {
+    /// Splunk: where the tree lived on its own host.
+    pub splunk_home: Option<String>,
+    /// Splunk: leave `$SPLUNK_HOME` as written, so that copies of a tree compare equal.
+    pub symbolic_home: bool,
+    /// Splunk: users and their roles.
+    pub roles: Vec<(String, Vec<String>)>,
+    /// Hiera: one file of facts per node.
+    pub facts: Option<PathBuf>,
+    /// Hiera: the global layer's hiera.yaml.
+    pub hiera_config: Option<PathBuf>,
+    /// Hiera: an undefined variable is an error, as in Puppet 8.
+    pub strict: bool,
+    /// Hiera: one key, and the strategy that its caller asks for.
+    pub merge: Option<(Option<String>, String)>,
+    /// Stacks: values given at start-up. Hiera: top-scope variables.
+    pub set: Vec<(String, String)>,
+    /// Hiera and Ansible: leave out what can't be evaluated from files, with a warning.
+    pub skip_unknown: bool,
+    /// Ansible: more inventories, after the first.
+    pub inventories: Vec<PathBuf>,
+    pub playbook_dir: Option<PathBuf>,
+    pub playbook: Option<PathBuf>,
+    pub extra_vars: Vec<String>,
+    /// Ansible: `true` to merge hashes, `false` to replace them, and `None` to ask ansible.cfg.
+    pub merge_hashes: Option<bool>,
+    /// Where relative paths in the other settings start, and where Ansible looks for ansible.cfg.
+    pub working_folder: PathBuf,
+}
+
+#[derive(Default)]
+pub struct Listing {
+    /// Sorted. A file is a view.
+    pub entries: Vec<Entry>,
+    /// The source paths that the names come from. Whoever can read them may list the folder.
+    pub reveals: Vec<String>,
+}
+
+impl Listing {
+    fn of(kind: Kind, names: impl IntoIterator<Item = impl Into<String>>) -> Listing {
+        let mut entries: Vec<Entry> = names.into_iter().map(|name| Entry { name: name.into(), kind }).collect();
+        entries.sort_unstable();
+        entries.dedup();
+        Listing { entries, reveals: Vec::new() }
+    }
+
+    fn revealing(self, paths: impl IntoIterator<Item = impl Into<String>>) -> Listing {
+        Listing { reveals: paths.into_iter().map(Into::into).collect(), ..self }
+    }
+}
+
+/// A merged document in its context. Contexts that see the same thing share the document.
+#[derive(Clone)]
+pub struct View {
+    pub path: String,
+    /// In words, such as "user alice in app search".
+    pub context: String,
+    /// What a reader must know to trust this view.
+    pub caveat: Option<String>,
+    pub document: Arc<Document>,
+}
+
+/// One of the views that together show every value in a source.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Surveyed {
+    pub family: String,
+    /// 0 for the widest contexts. What a wider view shows is not reported again for a narrower one.
+    pub narrowness: u8,
+    pub path: String,
+}
+
+/// One reason why a key is not in a view.
+#[derive(Clone, Debug, Serialize)]
+pub struct Cause {
+    /// The line that is responsible.
+    pub origin: Option<Origin>,
+    pub message: String,
+}
+
+/// A value that is outside the view, and takes its place in some situation.
+pub struct Rival {
+    pub node: Node,
+    pub level: String,
+    pub scope: String,
+    /// Whether it beats the view's value, where it applies.
+    pub wins: bool,
+    pub depends_on_run: bool,
+}
+
+pub trait System: Any + Send + Sync {
+    fn name(&self) -> &'static str;
+
+    /// The extensions that its views have.
+    fn extensions(&self) -> &'static [&'static str];
+
+    /// Whether the folders at the top of the tree are the same for every source.
+    fn has_fixed_top(&self) -> bool {
+        true
+    }
+
+    fn find(&self, reader: &Reader, path: &str) -> Result<Option<Kind>>;
+
+    /// `folder` is one that `find` knows.
+    fn list(&self, reader: &Reader, folder: &str) -> Result<Listing>;
+
+    /// `path` is a file that `find` knows.
+    fn resolve(&self, reader: &Reader, path: &str) -> Result<View>;
+
+    /// Mistakes that only this system can see. What shows in any document is found by `report::check`.
+    fn check(&self, reader: &Reader) -> Result<Vec<Diagnostic>>;
+
+    /// Gives a finding the severity that it has in this system, or drops it.
+    fn rate(&self, finding: Diagnostic) -> Option<Diagnostic> {
+        Some(finding)
+    }
+
+    /// Views of one family hold the same keys in different contexts.
+    fn family<'a>(&self, path: &'a str) -> &'a str {
+        crate::source::split(path).1
+    }
+
+    fn survey(&self, reader: &Reader) -> Result<Vec<Surveyed>>;
+
+    /// Like `resolve`, for a path from any source's survey. The document may be partial, or `None` if there is no such view.
+    fn resolve_surveyed(&self, reader: &Reader, path: &str) -> Result<Option<Arc<Document>>> {
+        self.find(reader, path)?.map(|_| Ok(self.resolve(reader, path)?.document)).transpose()
+    }
+
+    /// A better message than "there is no such name", if there is one.
+    fn why_no_path(&self, _: &Reader, _path: &str) -> Option<String> {
+        None
+    }
+
+    /// Every place that the view takes values from, including those with nothing to say.
+    fn layers(&self, _: &Reader, view: &View) -> Result<Vec<Layer>> {
+        Ok(view.document.layers.clone())
+    }
+
+    fn secrets(&self, _: &Reader, _path: &str) -> Secrets {
+        Secrets::default()
+    }
+
+    /// Where to edit for another value to win, and anything else worth knowing. It reads no file.
+    fn advice(&self, view: &View, key: &[Text]) -> Vec<String> {
+        let top = view.document.layers.iter().find(|layer| !layer.file.starts_with('-'));
+        let origin = view.document.root.descend(key).map(|node| &node.origin);
+        let advice = origin.map(|origin| match top {
+            _ if origin.line == 0 => format!("to change it, change {origin}"),
+            Some(top)
+                if top.file != origin.file && view.document.layers.iter().any(|layer| layer.file == origin.file) =>
+            {
+                format!("to change it, edit {origin}, or set it in a higher layer such as {}", top.file)
+            }
+            _ => format!("to change it, edit {origin}"),
+        });
+        advice.into_iter().collect()
+    }
+
+    fn why_missing(&self, _: &Reader, _path: &str, _key: &[Text]) -> Result<Vec<Cause>> {
+        Ok(Vec::new())
+    }
+
+    /// Strongest first.
+    fn rivals(&self, _: &Reader, _view: &View, _key: &[Text]) -> Result<Vec<Rival>> {
+        Ok(Vec::new())
+    }
+
+    /// Whether a value is one that the vendor ships, and not the owner's choice.
+    fn is_shipped(&self, _: &Origin) -> bool {
+        false
+    }
+
+    /// Whether a key differs from host to host by design.
+    fn is_host_identity(&self, _family: &str, _key: &[Text]) -> bool {
+        false
+    }
+}

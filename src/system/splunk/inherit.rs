@@ -1,0 +1,112 @@
+//! Folds the merged `[default]` into each stanza, by reference.
+
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+use foldhash::{HashMap, HashSet};
+
+use super::apps::Apps;
+use super::spec::Spec;
+use crate::format::conf::DEFAULT_STANZA;
+use crate::model::{Entries, Key, Node, Reason, Result, Step, Text, Value, Weigh};
+use crate::source::Reader;
+
+const WINDOWS_SCHEMES: &[&str] = &[
+    "WinEventLog",
+    "admon",
+    "perfmon",
+    "powershell",
+    "powershell2",
+    "WinRegMon",
+    "WinNetMon",
+    "WinPrintMon",
+    "MonitorNoHandle",
+];
+
+pub const FROM_DEFAULT: &str = "inherited from [default]";
+
+/// The schemes of modular inputs.
+#[derive(Default)]
+pub struct Schemes(HashSet<Text>);
+
+impl Weigh for Schemes {
+    fn weight(&self) -> usize {
+        64 * self.0.len()
+    }
+}
+
+impl Schemes {
+    pub fn load(reader: &Reader, is_windows: bool) -> Result<Arc<Schemes>> {
+        reader.cached(if is_windows { "windows" } else { "" }, |reader| {
+            let built_in = WINDOWS_SCHEMES.iter().filter(|_| is_windows).chain(&["journald"]);
+            let mut schemes: HashSet<Text> = built_in.map(|scheme| Text::from(*scheme)).collect();
+            for app in &Apps::load(reader)?.all {
+                let spec = Spec::read(reader, &app.path, "inputs");
+                if !matches!(spec, Ok(None)) && app.disabled_by(reader)?.is_none() {
+                    schemes.extend(
+                        spec?
+                            .iter()
+                            .flat_map(|spec| spec.stanza_names())
+                            .filter_map(|name| Some(scheme_of(name)?.into())),
+                    );
+                }
+            }
+            Ok(Schemes(schemes))
+        })
+    }
+
+    pub fn contains(&self, name: &[u8]) -> bool {
+        self.0.contains(name)
+    }
+
+    /// The scheme of a `scheme://name` stanza, if it is modular.
+    pub fn of<'a>(&self, stanza: &'a [u8]) -> Option<&'a [u8]> {
+        scheme_of(stanza).filter(|scheme| self.contains(scheme))
+    }
+}
+
+fn scheme_of(stanza: &[u8]) -> Option<&[u8]> {
+    stanza.split_once_str("://").map(|(scheme, _)| scheme)
+}
+
+/// A stanza's own settings, marked as they look to a stanza that inherits them.
+fn bequest(stanzas: &Entries, name: &[u8]) -> Entries {
+    let note: Reason = format!("inherited from [{}]", name.as_bstr()).into();
+    let mut settings =
+        stanzas.get(&Key::from(name)).and_then(Node::as_map).map(|stanza| stanza.own().clone()).unwrap_or_default();
+    settings.values_mut().for_each(|node| node.record(Step::Note(note.clone())));
+    settings
+}
+
+/// `[scheme://x]` inherits from `[scheme]`, and from `[default]` only `host` and `index`.
+fn modular_bequest(stanzas: &Entries, scheme: &[u8], defaults: &Entries) -> Entries {
+    let mut settings = bequest(stanzas, scheme);
+    for (key, default) in ["host", "index"].into_iter().filter_map(|key| defaults.get_key_value(&Key::from(key))) {
+        settings
+            .entry(key.clone())
+            .and_modify(|own| {
+                own.overrides(default.clone(), format!("[{}] is nearer than [default]", scheme.as_bstr()).into())
+            })
+            .or_insert_with(|| default.clone());
+    }
+    settings.sort_unstable_keys();
+    settings
+}
+
+pub fn apply(stanzas: &mut Entries, conf: &str, schemes: &Schemes) {
+    let defaults = Arc::new(bequest(stanzas, DEFAULT_STANZA));
+    let mut by_scheme: HashMap<Text, Arc<Entries>> = HashMap::default();
+    for scheme in stanzas.keys().filter_map(|key| schemes.of(&key.name)) {
+        by_scheme.entry(scheme.into()).or_insert_with(|| Arc::new(modular_bequest(stanzas, scheme, &defaults)));
+    }
+    for (Key { name, .. }, node) in stanzas.iter_mut() {
+        let inherited = match schemes.of(name) {
+            Some(scheme) => by_scheme.get(scheme),
+            None if **name == *DEFAULT_STANZA || conf == "indexes" && name.starts_with(b"provider-family:") => None,
+            None => Some(&defaults),
+        };
+        if let Value::Map(stanza) = &mut node.value {
+            stanza.inherit(inherited.cloned());
+        }
+    }
+}

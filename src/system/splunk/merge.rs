@@ -1,0 +1,104 @@
+//! Merges ranked files key by key. Inheritance comes afterwards.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::layers::Folder;
+use super::metadata::Gate;
+use crate::format::conf::{ConfFile, Setting, Stanza};
+use crate::model::{Entries, Node, Reason, Step, Text, Value};
+
+pub struct Input<'a> {
+    pub folder: &'a Folder,
+    pub file: &'a ConfFile,
+    pub gate: Gate<'a>,
+}
+
+/// One file's share of a stanza.
+struct Share<'a> {
+    name: Text,
+    rank: usize,
+    stanza: &'a Stanza,
+    gate: Gate<'a>,
+}
+
+/// Returns the sorted stanzas, and whether each input had anything to give. `inputs` come highest first.
+/// `rename` gives a stanza's name in the view, and `only` limits the merge to some names as written.
+pub fn merge(inputs: &[Input], only: Option<&[Text]>, rename: impl Fn(&Text, &Folder) -> Text) -> (Entries, Vec<bool>) {
+    let mut shares = Vec::new();
+    for (rank, Input { folder, file, gate }) in inputs.iter().enumerate() {
+        let mut offer = |(name, stanza): (&Text, _)| {
+            let (gate, stanza): (_, &Stanza) = (gate.enter(name), stanza);
+            if gate.is_open()
+                || gate.is_ajar() && stanza.settings.iter().any(|setting| gate.enter(&setting.key).is_open())
+            {
+                shares.push(Share { name: rename(name, folder), rank, stanza, gate });
+            }
+        };
+        match only {
+            Some(names) if names.len() < file.stanzas.len() => {
+                names.iter().filter_map(|name| file.stanzas.get_key_value(name)).for_each(offer)
+            }
+            _ => file
+                .stanzas
+                .iter()
+                .filter(|(name, _)| only.is_none_or(|names| names.binary_search(name).is_ok()))
+                .for_each(&mut offer),
+        }
+    }
+    let mut contributes = vec![false; inputs.len()];
+    shares.iter().for_each(|share| contributes[share.rank] = true);
+    shares.sort_by(|a, b| a.name.cmp(&b.name));
+    let mut merger = Merger { inputs, reasons: HashMap::default(), settings: Vec::new() };
+    (
+        shares
+            .chunk_by(|a, b| a.name == b.name)
+            .map(|shares| (shares[0].name.clone().into(), merger.stanza(shares)))
+            .collect(),
+        contributes,
+    )
+}
+
+struct Merger<'a> {
+    inputs: &'a [Input<'a>],
+    /// By the ranks of the winner and the loser.
+    reasons: HashMap<(usize, usize), Reason>,
+    settings: Vec<(usize, &'a Setting)>,
+}
+
+impl<'a> Merger<'a> {
+    fn stanza(&mut self, shares: &[Share<'a>]) -> Node {
+        let mut settings = std::mem::take(&mut self.settings);
+        for share in shares {
+            let visible = share.stanza.settings.iter().filter(|setting| share.gate.enter(&setting.key).is_open());
+            settings.extend(visible.map(|setting| (share.rank, setting)));
+        }
+        settings.sort_unstable_by_key(|(rank, setting)| (&setting.key, *rank, Reverse(setting.line)));
+        let mut entries = Entries::with_capacity_and_hasher(settings.len(), Default::default());
+        for rivals in settings.chunk_by(|(_, a), (_, b)| a.key == b.key) {
+            entries.insert(rivals[0].1.key.clone().into(), self.winner(rivals));
+        }
+        settings.clear();
+        self.settings = settings;
+        let header = |share: &Share| self.inputs[share.rank].file.origin(share.stanza.line);
+        let mut stanza = Node::new(Value::Map(entries.into()), header(&shares[0]));
+        shares[1..].iter().for_each(|share| stanza.record(Step::MergedWith(header(share))));
+        stanza
+    }
+
+    fn winner(&mut self, rivals: &[(usize, &Setting)]) -> Node {
+        let inputs = self.inputs;
+        let node = |&(rank, setting): &(usize, &Setting)| {
+            Node::new(Value::String(setting.value.clone()), inputs[rank].file.origin(setting.line))
+        };
+        let (mut winner, winning_rank) = (node(&rivals[0]), rivals[0].0);
+        for rival in &rivals[1..] {
+            let explain = || Arc::from(inputs[winning_rank].folder.outranks(inputs[rival.0].folder));
+            let reason = self.reasons.entry((winning_rank, rival.0)).or_insert_with(explain).clone();
+            winner.record(Step::Overrode { loser: node(rival), reason });
+        }
+        winner
+    }
+}

@@ -1,0 +1,77 @@
+//! .conf.spec files, which declare the valid keys of each stanza.
+
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+
+use crate::format::conf::DEFAULT_STANZA;
+use crate::model::{Result, Text, Weigh};
+use crate::source::Reader;
+
+pub struct Spec {
+    /// The first holds the keys above any header.
+    sections: Vec<Section>,
+    size: usize,
+}
+
+pub struct Section {
+    name: Text,
+    keys: Vec<Text>,
+}
+
+impl Weigh for Spec {
+    fn weight(&self) -> usize {
+        2 * self.size
+    }
+}
+
+impl Spec {
+    pub fn read(reader: &Reader, owner: &str, conf: &str) -> Result<Option<Arc<Spec>>> {
+        reader.parsed(&[owner, "/README/", conf, ".conf.spec"].concat(), "spec", |_, bytes| {
+            let text = crate::format::decode(bytes).text;
+            let mut sections = vec![Section { name: DEFAULT_STANZA.into(), keys: Vec::new() }];
+            for line in text.lines() {
+                if let Some(rest) = line.strip_prefix(b"[") {
+                    let name = rest.rsplit_once_str("]").map_or(rest, |(name, _)| name);
+                    sections.push(Section { name: text.share(name), keys: Vec::new() });
+                } else if let Some((key, _)) =
+                    line.split_once_str("=").filter(|_| !matches!(line.trim_ascii_start(), [b'*' | b'#', ..]))
+                {
+                    sections.last_mut().into_iter().for_each(|section| section.keys.push(text.share(key.trim_ascii())));
+                }
+            }
+            Ok(Spec { sections, size: text.len() })
+        })
+    }
+
+    pub fn stanza_names(&self) -> impl Iterator<Item = &Text> {
+        self.sections.iter().map(|section| &section.name)
+    }
+
+    pub fn sections(&self) -> &[Section] {
+        &self.sections
+    }
+}
+
+/// The part of a declared name that must match, if the rest is a placeholder.
+fn prefix<'a>(declared: &'a [u8], marks: &[u8]) -> Option<&'a [u8]> {
+    declared.find_byteset(marks).map(|end| &declared[..end])
+}
+
+impl Section {
+    /// `[default]` reaches every stanza, so it may hold any key that some stanza may.
+    pub fn applies_to(&self, stanza: &[u8]) -> bool {
+        [&*self.name, stanza].contains(&DEFAULT_STANZA)
+            || *self.name == *stanza
+            || prefix(&self.name, b"<:.").is_some_and(|prefix| stanza.starts_with(prefix))
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &Text> {
+        self.keys.iter().filter(|key| !key.is_empty())
+    }
+}
+
+/// The text that a declared key needs a written one to start with, if it is a pattern.
+pub fn key_prefix(declared: &[u8]) -> Option<&[u8]> {
+    prefix(declared, b"<-.")
+}
