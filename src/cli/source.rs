@@ -69,11 +69,21 @@ impl SourceArgs {
     /// `source` takes the place of `--from`.
     pub fn request_for(&self, source: &str) -> Result<Request> {
         let working_folder = std::env::current_dir().context("can't find the current folder")?;
-        Ok(self.applied_to(Request {
-            source: source.to_owned(),
-            settings: Settings { working_folder, ..Settings::default() },
-            system: None,
-        }))
+        let variable = |name| std::env::var_os(name).map(|path| working_folder.join(path));
+        let configs = [
+            variable("ANSIBLE_CONFIG"),
+            Some(working_folder.join("ansible.cfg")),
+            variable("HOME").map(|home| home.join(".ansible.cfg")),
+            Some("/etc/ansible/ansible.cfg".into()),
+        ];
+        let merge_hashes = std::env::var_os("ANSIBLE_HASH_BEHAVIOUR").map(|how| how == "merge");
+        let settings = Settings {
+            ansible_configs: configs.into_iter().flatten().collect(),
+            merge_hashes,
+            working_folder,
+            ..Settings::default()
+        };
+        Ok(self.applied_to(Request { source: source.to_owned(), settings, system: None }))
     }
 
     /// Options on this command line add to those of a mount, or replace them.

@@ -17,7 +17,7 @@ const FILE_WATCH: u64 = 1;
 /// A monitor, and a bell that rings when there are events for it to take in.
 pub fn monitor(mountpoint: Option<PathBuf>) -> (Monitor, Receiver<()>) {
     let (bell, rung) = sync_channel(1);
-    let watcher = Inotify::new(move || drop(bell.try_send(())));
+    let watcher = Inotify::new(move || bell.try_send(()).unwrap_or_default());
     let watcher = watcher
         .inspect_err(|error| tracing::warn!("inotify is not available ({error}), so every read checks the source"));
     (Monitor::new(watcher.ok().map(|watcher| Box::new(watcher) as _), mountpoint), rung)

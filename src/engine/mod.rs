@@ -83,10 +83,9 @@ impl Engine {
         match self.require(reader, path)? {
             Target::Folder => self.system.list(reader, path),
             Target::Parts { view } => Ok(parts::list(&self.system.resolve(reader, &view)?.document)),
-            Target::File { .. } | Target::Part { .. } => Ok(Listing {
-                entries: vec![Entry { name: split(path).1.to_owned(), kind: Kind::File }],
-                reveals: Vec::new(),
-            }),
+            Target::File { .. } | Target::Part { .. } => {
+                Ok(Listing { entries: vec![Entry::new(split(path).1, Kind::File)], reveals: Vec::new() })
+            }
         }
     }
 
@@ -98,7 +97,7 @@ impl Engine {
             found => files.extend(found.map(|_| path.to_owned())),
         }
         while let Some(folder) = pending.pop() {
-            for Entry { name, kind } in self.list(reader, &folder)?.entries {
+            for Entry { name, kind, .. } in self.list(reader, &folder)?.entries {
                 if kind == Kind::Folder { &mut pending } else { &mut files }.push(join(&folder, &name));
             }
         }

@@ -7,7 +7,10 @@ use serde::{Deserialize, Serialize};
 use super::Engine;
 use crate::model::{Error, Result};
 use crate::source::{Entry, Kind, Reader, Source, join};
+use crate::system::ansible::Ansible;
+use crate::system::hiera::Hiera;
 use crate::system::splunk::{self, Splunk};
+use crate::system::stack::Stack;
 use crate::system::{Settings, System};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
@@ -75,9 +78,18 @@ impl Engine {
         if !folder.is_empty() {
             source = source.enter(&folder);
         }
+        let settings = &request.settings;
         let system: Box<dyn System> = match name {
-            SystemName::Splunk => Box::new(Splunk::new(&source, &request.settings)),
-            _ => todo!(),
+            SystemName::Splunk => Box::new(Splunk::new(&source, settings)),
+            SystemName::Stack => Box::new(Stack::new(settings)?),
+            SystemName::Hiera => Box::new(Hiera::new(&source, settings)?),
+            SystemName::Ansible => {
+                let mut inventory = String::new();
+                if source.reader().kind("")? == Some(Kind::File) {
+                    (source, inventory) = source.step_out();
+                }
+                Box::new(Ansible::new(&source, inventory, settings)?)
+            }
         };
         Ok(Engine { source, system, request })
     }
@@ -118,7 +130,7 @@ impl Engine {
 fn only_folder(reader: &Reader) -> Option<String> {
     let mut entries = reader.list("").ok()?.into_iter().filter(|entry| !entry.name.starts_with('.'));
     match (entries.next()?, entries.next()) {
-        (Entry { name, kind: Kind::Folder }, None) => Some(name),
+        (Entry { name, kind: Kind::Folder, .. }, None) => Some(name),
         _ => None,
     }
 }
@@ -129,7 +141,9 @@ fn recognise(source: &Source, wanted: Option<SystemName>) -> Result<Option<(Syst
     let is = |name, folder: &str| match name {
         _ if wanted.is_some_and(|wanted| wanted != name) => Ok(false),
         SystemName::Splunk => Splunk::is_at(reader, folder),
-        _ => Ok(false),
+        SystemName::Stack => Stack::is_at(reader, folder),
+        SystemName::Hiera => Hiera::is_at(reader, folder),
+        SystemName::Ansible => Ansible::is_at(reader, folder),
     };
     // $SPLUNK_HOME holds an etc, and an archive usually holds one folder.
     let top = source.is_archive().then(|| only_folder(reader)).flatten();

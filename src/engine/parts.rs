@@ -53,7 +53,7 @@ pub fn find(document: &Document, file_name: &str) -> Option<Key> {
 
 pub fn list(document: &Document) -> Listing {
     let mut entries: Vec<Entry> =
-        document.top().own().keys().map(|key| Entry { name: part_name(&key.name), kind: Kind::File }).collect();
+        document.top().own().keys().map(|key| Entry::new(part_name(&key.name), Kind::File)).collect();
     entries.sort_unstable();
     entries.dedup();
     Listing { entries, reveals: document.reveals.iter().map(|file| file.to_string()).collect() }

@@ -1,7 +1,9 @@
 //! Text to model and back. Nothing here knows about precedence.
 
 pub mod conf;
+pub mod env;
 pub mod json;
+pub mod python;
 pub mod toml;
 pub mod yaml;
 

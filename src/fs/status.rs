@@ -35,20 +35,22 @@ impl Filesystem {
         let (mut warnings, mut failing): (BTreeSet<_>, BTreeSet<_>) =
             (engine.source.warnings.iter().cloned().collect(), BTreeSet::new());
         let mut fail = |view: &str, cause: &dyn ToString| {
-            failing.insert(FailingView { view: view.to_owned(), cause: cause.to_string() })
+            failing.insert(FailingView { view: view.to_owned(), cause: cause.to_string() });
         };
-        for view in engine.survey(&reader).inspect_err(|error| drop(fail("*", error))).unwrap_or_default() {
+        for view in engine.survey(&reader).inspect_err(|error| fail("*", error)).unwrap_or_default() {
             match engine.system.resolve_surveyed(&reader, &view.path) {
                 Ok(document) => {
                     warnings.extend(document.iter().flat_map(|document| &document.warnings).map(ToString::to_string))
                 }
-                Err(error) => drop(fail(&view.path, &error)),
+                Err(error) => fail(&view.path, &error),
             }
         }
         // A view can also fail in one rendering only.
         let files = self.inodes.lock().current_files();
         for (inode, record) in &files {
-            inode.failure().filter(|_| reader.holds(record)).map(|error| fail(&inode.path, error));
+            if let Some(error) = inode.failure().filter(|_| reader.holds(record)) {
+                fail(&inode.path, error);
+            }
         }
         let status = Status {
             source: self.source_name(),

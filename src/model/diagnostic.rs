@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::Origin;
+use super::{Error, Origin};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -31,6 +31,13 @@ impl Diagnostic {
         fix: impl Into<String>,
     ) -> Diagnostic {
         Diagnostic { severity: Severity::Warning, origin, code, message: message.into(), fix: fix.into() }
+    }
+
+    /// An error that stops `path` from being read, as a finding.
+    pub fn failure(path: &str, error: Error) -> Diagnostic {
+        let (origin, cause) = error.located(path);
+        Diagnostic::warning("failed-view", origin, cause, "correct this, since the views that need it can't be read")
+            .rated(Severity::Error)
     }
 
     pub fn rated(self, severity: Severity) -> Diagnostic {

@@ -36,6 +36,15 @@ impl Error {
         Error::Invalid { origin: origin.clone(), cause: cause.to_string() }
     }
 
+    /// The place and the cause. An error that names no place is put on the file `otherwise`.
+    pub(crate) fn located(self, otherwise: &str) -> (Origin, String) {
+        match self {
+            Error::Invalid { origin, cause } => (origin, cause),
+            Error::Unreadable { path, cause } => (Origin::new(path, 0), cause),
+            other => (Origin::new(otherwise, 0), other.to_string()),
+        }
+    }
+
     pub(crate) fn no_such_path(path: &str) -> Error {
         Error::NoSuchPath(format!("there is no {path}"))
     }

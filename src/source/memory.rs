@@ -50,6 +50,10 @@ impl MemoryTree {
         MemoryTree { root: join(&self.root, folder), ..self }
     }
 
+    pub(super) fn step_out(self) -> MemoryTree {
+        MemoryTree { root: split(&self.root).0.to_owned(), ..self }
+    }
+
     pub(super) fn is_archive(&self) -> bool {
         self.blobs.is_none()
     }

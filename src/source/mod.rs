@@ -38,6 +38,13 @@ pub enum Kind {
 pub struct Entry {
     pub name: String,
     pub kind: Kind,
+    pub is_link: bool,
+}
+
+impl Entry {
+    pub fn new(name: impl Into<String>, kind: Kind) -> Entry {
+        Entry { name: name.into(), kind, is_link: false }
+    }
 }
 
 /// A listed name. The kind is `None` for a link, whose target decides it.
@@ -137,6 +144,17 @@ impl Source {
         Source::new(store, root, self.warnings)
     }
 
+    /// For a source that is one file: the folder that holds it, and the file's name.
+    pub fn step_out(mut self) -> (Source, String) {
+        let name = self.root.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        self.root.pop();
+        let store = match self.store {
+            Store::Memory(tree) => Store::Memory(tree.step_out()),
+            _ => Store::Disk(self.root.clone()),
+        };
+        (Source::new(store, self.root, self.warnings), name)
+    }
+
     /// The same source with the folder `at` taken from `replacement`, or gone. Paths under `kept` stay as they were.
     pub fn replace(mut self, at: String, replacement: Option<Source>, kept: &'static [&'static str]) -> Source {
         self.warnings.extend(replacement.iter().flat_map(|source| source.warnings.clone()));
@@ -156,6 +174,10 @@ impl Source {
 
     pub fn cache_use(&self) -> u64 {
         self.memos.weight()
+    }
+
+    pub fn is_on_disk(&self) -> bool {
+        matches!(self.store, Store::Disk(_))
     }
 
     pub fn is_archive(&self) -> bool {

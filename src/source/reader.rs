@@ -173,8 +173,9 @@ impl<'a> Reader<'a> {
         let listing = self.inspect(path, Need::Listing, disk::list, seen, || self.source.store.list(path))?;
         let follow = |(name, kind): RawEntry| {
             // A link that can't be followed stays in the list, so that only those who need it get the error.
+            let is_link = kind.is_none();
             let kind = kind.or_else(|| self.kind(&join(path, &name)).unwrap_or(Some(Kind::Folder)))?;
-            Some(Entry { name, kind })
+            Some(Entry { name, kind, is_link })
         };
         Ok(listing.into_iter().flatten().filter_map(follow).collect())
     }

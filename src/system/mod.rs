@@ -1,6 +1,11 @@
 //! The configuration systems. Each owns its paths, its layer order and its merge, and none imports another.
 
+pub mod ansible;
+mod glob;
+pub mod hiera;
+mod merge;
 pub mod splunk;
+pub mod stack;
 
 use std::any::Any;
 use std::path::PathBuf;
@@ -39,7 +44,9 @@ pub struct Settings {
     pub extra_vars: Vec<String>,
     /// Ansible: `true` to merge hashes, `false` to replace them, and `None` to ask ansible.cfg.
     pub merge_hashes: Option<bool>,
-    /// Where relative paths in the other settings start, and where Ansible looks for ansible.cfg.
+    /// Ansible: where to look for ansible.cfg. The first that exists is the one.
+    pub ansible_configs: Vec<PathBuf>,
+    /// Where relative paths start.
     pub working_folder: PathBuf,
 }
 
@@ -53,7 +60,7 @@ pub struct Listing {
 
 impl Listing {
     fn of(kind: Kind, names: impl IntoIterator<Item = impl Into<String>>) -> Listing {
-        let mut entries: Vec<Entry> = names.into_iter().map(|name| Entry { name: name.into(), kind }).collect();
+        let mut entries: Vec<Entry> = names.into_iter().map(|name| Entry::new(name, kind)).collect();
         entries.sort_unstable();
         entries.dedup();
         Listing { entries, reveals: Vec::new() }
@@ -102,6 +109,14 @@ pub struct Rival {
     pub depends_on_run: bool,
 }
 
+#[derive(Default)]
+pub struct Rivals {
+    /// Strongest first.
+    pub found: Vec<Rival>,
+    /// Places that may hold more, and why they could not be read.
+    pub unknown: Vec<String>,
+}
+
 pub trait System: Any + Send + Sync {
     fn name(&self) -> &'static str;
 
@@ -134,11 +149,19 @@ pub trait System: Any + Send + Sync {
         crate::source::split(path).1
     }
 
-    fn survey(&self, reader: &Reader) -> Result<Vec<Surveyed>>;
+    /// Every listed view, unless the system knows a shorter way to cover them.
+    fn survey(&self, reader: &Reader) -> Result<Vec<Surveyed>> {
+        survey_under(self, reader, "")
+    }
 
     /// Like `resolve`, for a path from any source's survey. The document may be partial, or `None` if there is no such view.
     fn resolve_surveyed(&self, reader: &Reader, path: &str) -> Result<Option<Arc<Document>>> {
         self.find(reader, path)?.map(|_| Ok(self.resolve(reader, path)?.document)).transpose()
+    }
+
+    /// Whether a top-level key of a surveyed view stands for contexts of which there are none.
+    fn is_hypothetical(&self, _: &Reader, _path: &str, _key: &Text) -> bool {
+        false
     }
 
     /// A better message than "there is no such name", if there is one.
@@ -175,9 +198,8 @@ pub trait System: Any + Send + Sync {
         Ok(Vec::new())
     }
 
-    /// Strongest first.
-    fn rivals(&self, _: &Reader, _view: &View, _key: &[Text]) -> Result<Vec<Rival>> {
-        Ok(Vec::new())
+    fn rivals(&self, _: &Reader, _view: &View, _key: &[Text]) -> Result<Rivals> {
+        Ok(Rivals::default())
     }
 
     /// Whether a value is one that the vendor ships, and not the owner's choice.
@@ -189,4 +211,16 @@ pub trait System: Any + Send + Sync {
     fn is_host_identity(&self, _family: &str, _key: &[Text]) -> bool {
         false
     }
+}
+
+fn survey_under(system: &(impl System + ?Sized), reader: &Reader, folder: &str) -> Result<Vec<Surveyed>> {
+    let mut views = Vec::new();
+    for Entry { name, kind, .. } in system.list(reader, folder)?.entries {
+        let path = crate::source::join(folder, &name);
+        match kind {
+            Kind::Folder => views.extend(survey_under(system, reader, &path)?),
+            Kind::File => views.push(Surveyed { family: system.family(&path).to_owned(), narrowness: 0, path }),
+        }
+    }
+    Ok(views)
 }

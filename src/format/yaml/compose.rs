@@ -160,7 +160,7 @@ impl Composer<'_> {
             }
             Typed::Symbol(_) => {
                 let cause = "an unquoted value that starts with a colon is a Ruby symbol, which Hiera refuses; put it in quotes";
-                Ok(Value::Error(format!("{cause}, {}", self.origin(line)).into()))
+                Ok(Value::Error(cause.into()))
             }
         }
     }

@@ -9,6 +9,7 @@ mod tests;
 
 pub use compose::parse;
 pub use emit::write;
+pub use scalar::unquoted;
 
 /// Every dialect parses with libyaml. They differ in how they type what it gives them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -40,6 +40,14 @@ pub fn plain(dialect: Dialect, text: &Text) -> Outcome {
     }
 }
 
+/// The value of a word from outside YAML, such as an env file's, typed as YAML 1.2 would type it.
+pub fn unquoted(text: &str) -> Value {
+    match plain(Dialect::Core, &text.into()) {
+        Ok(Typed::Value(value)) if !text.is_empty() => value,
+        _ => Value::string(text),
+    }
+}
+
 pub fn tagged(dialect: Dialect, text: &Text, tag: &str) -> Outcome {
     let typed = |wanted: fn(&Value) -> bool| match plain(dialect, text)? {
         Typed::Value(value) | Typed::Trap(value, _) if wanted(&value) => Ok(Typed::Value(value)),

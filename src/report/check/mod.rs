@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::{Mask, Progress};
 use crate::engine::Engine;
-use crate::model::{Diagnostic, Error, Origin, Result, Severity};
+use crate::model::{Diagnostic, Result, Severity};
 use crate::source::Reader;
 use outcomes::Outcomes;
 
@@ -17,6 +17,7 @@ pub const CODES: &[&str] = &[
     "backslash-space",
     "bad-pattern",
     "cr-line-ends",
+    "destructive-knockout",
     "duplicate-key",
     "exported-default",
     "exposed-secret",
@@ -85,7 +86,7 @@ impl Check {
             progress(done, survey.len());
             match engine.system.resolve_surveyed(reader, &view.path) {
                 Ok(document) => document.iter().for_each(|document| outcomes.add(document)),
-                Err(error) => diagnostics.push(failure(&view.path, error)),
+                Err(error) => diagnostics.push(Diagnostic::failure(&view.path, error)),
             }
         }
         diagnostics.extend(outcomes.findings());
@@ -107,16 +108,6 @@ impl Check {
     pub fn is_clean(&self) -> bool {
         self.findings.iter().all(|finding| finding.diagnostic.severity == Severity::Note)
     }
-}
-
-fn failure(view: &str, error: Error) -> Diagnostic {
-    let (origin, cause) = match error {
-        Error::Invalid { origin, cause } => (origin, cause),
-        Error::Unreadable { path, cause } => (Origin::new(path, 0), cause),
-        other => (Origin::new(view, 0), other.to_string()),
-    };
-    Diagnostic::warning("failed-view", origin, cause, "correct this, since the views that need it can't be read")
-        .rated(Severity::Error)
 }
 
 fn with_snippets(engine: &Engine, reader: &Reader, diagnostics: &[Diagnostic], options: &Options) -> Vec<Finding> {

@@ -165,7 +165,12 @@ impl Collector {
         };
         let label = if pair.old == pair.new { pair.new.clone() } else { format!("{} -> {}", pair.old, pair.new) };
         let digests = [&old, &new].map(|document| {
-            crate::model::digest(&(document.digest(), document.base.as_ref().map(|base| base.digest()), &pair.family))
+            crate::model::digest(&(
+                document.digest(),
+                document.base.as_ref().map(|base| base.digest()),
+                &pair.family,
+                pair.narrowness,
+            ))
         });
         if digests[0] == digests[1] {
             return;
@@ -196,6 +201,9 @@ impl Collector {
         mask: &Mask,
     ) -> Option<usize> {
         let Difference { path, old, new, is_standalone, reaches, beaten_by } = difference;
+        if side.engine.system.is_hypothetical(&side.reader, &pair.new, &path[0]) {
+            return None;
+        }
         let value = |node: &Option<Node>| node.as_ref().map(|node| node.value.clone());
         let identity = (pair.family.clone(), path.clone(), value(&old), value(&new), beaten_by.is_some());
         let (system, both) = (&side.engine.system, || old.iter().chain(&new));

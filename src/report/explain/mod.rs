@@ -15,7 +15,7 @@ use super::mask::Shown;
 use crate::engine::Engine;
 use crate::model::{Diagnostic, KeyPath, Layer, Origin, Result, Text};
 use crate::source::Reader;
-use crate::system::{Rival, System, View};
+use crate::system::{Rival, Rivals, System, View};
 
 #[derive(Serialize)]
 pub struct Explanation<'a> {
@@ -96,7 +96,8 @@ impl<'a> Explanation<'a> {
             explanation.missing =
                 Some(Missing::new(&view.document, key, engine.system.why_missing(reader, &view.path, key)?));
         }
-        let rivals = engine.system.rivals(reader, view, key)?;
+        let Rivals { found: rivals, unknown } = engine.system.rivals(reader, view, key)?;
+        explanation.advice.extend(unknown);
         let is_hidden = mask.hides(key, rivals.iter().map(|rival| &rival.node).chain(node));
         for Rival { node, level, scope, wins, depends_on_run } in rivals {
             let value = mask.show(view.document.syntax, key, &node, is_hidden);

@@ -59,10 +59,6 @@ pub struct Folder {
 }
 
 impl Folder {
-    pub fn path(&self) -> String {
-        [&*self.owner, if self.is_local { "/local" } else { "/default" }].concat()
-    }
-
     pub fn file(&self, conf: &str) -> String {
         [&*self.owner, if self.is_local { "/local/" } else { "/default/" }, conf, ".conf"].concat()
     }

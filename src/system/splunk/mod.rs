@@ -41,6 +41,10 @@ impl Splunk {
     }
 
     pub fn is_at(reader: &Reader, folder: &str) -> Result<bool> {
+        // An Ansible project may well have a folder named apps.
+        if reader.is_folder(&crate::source::join(folder, "group_vars"))? {
+            return Ok(false);
+        }
         for name in ["system", "apps", "peer-apps", "slave-apps"] {
             if reader.is_folder(&crate::source::join(folder, name))? {
                 return Ok(true);
@@ -102,6 +106,12 @@ impl System for Splunk {
         }
         let roles = self.roles_in(reader, context)?;
         self.document(reader, context, conf, roles.as_deref(), Extent::OwnStanzas).map(Some)
+    }
+
+    fn is_hypothetical(&self, reader: &Reader, path: &str, stanza: &Text) -> bool {
+        view_at(path).is_ok_and(|(context, conf)| {
+            context.app() == Some(context::ANY_APP) && tree::every_app_has(reader, conf, stanza) == Ok(true)
+        })
     }
 
     fn why_no_path(&self, reader: &Reader, path: &str) -> Option<String> {

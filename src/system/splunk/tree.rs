@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::Splunk;
-use super::apps::{self, Apps};
+use super::apps::{self, App, Apps};
 use super::context::{ANY_APP, Context, PER_APP, Place, conf_name, is_global_only};
 use super::layers::Holders;
 use super::metadata::Metadata;
 use super::resolve::has_user_file;
 use super::users::folders_in;
-use crate::model::{Result, Weigh, nearest};
+use super::{Splunk, read_conf};
+use crate::model::{Result, Text, Weigh, nearest};
 use crate::source::{Kind, Reader};
 use crate::system::{Listing, Surveyed};
 
@@ -157,6 +157,18 @@ impl Splunk {
         }
         Ok(views)
     }
+}
+
+/// Whether every enabled app has this stanza in a file of its own, so that none sees it as "any other app" would.
+pub fn every_app_has(reader: &Reader, conf: &str, stanza: &Text) -> Result<bool> {
+    let has = |app: &App, folder| {
+        read_conf(reader, &format!("{}/{folder}/{conf}.conf", app.path))
+            .is_ok_and(|file| file.is_some_and(|file| file.stanzas.contains_key(stanza)))
+    };
+    Ok(Apps::load(reader)?
+        .all
+        .iter()
+        .all(|app| has(app, "default") || has(app, "local") || matches!(app.disabled_by(reader), Ok(Some(_)))))
 }
 
 /// The enabled apps in which a user has a folder.

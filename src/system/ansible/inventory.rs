@@ -1,0 +1,174 @@
+//! Hosts and groups, and the variables that inventory files give them.
+
+use std::sync::Arc;
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::host_patterns::Hosts;
+use super::{Ansible, sources};
+use crate::model::{Diagnostic, Entries, Error, Key, Node, Origin, Result, Value, Weigh};
+use crate::source::Reader;
+
+pub const ALL: usize = 0;
+const UNGROUPED: usize = 1;
+const MAX_HOSTS: usize = 1_000_000;
+
+pub struct Group {
+    /// One map for each place that sets some, weakest first.
+    pub vars: Vec<Node>,
+    pub priority: i64,
+    /// The longest way from `all`.
+    pub depth: usize,
+    parents: IndexMap<usize, Origin>,
+}
+
+#[derive(Default)]
+pub struct Host {
+    pub vars: Vec<Node>,
+    groups: IndexSet<usize>,
+}
+
+#[derive(Default)]
+pub struct Inventory {
+    pub hosts: IndexMap<String, Host>,
+    pub groups: IndexMap<String, Group>,
+    pub files: Vec<Arc<str>>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Weigh for Inventory {
+    fn weight(&self) -> usize {
+        let vars = self.hosts.values().map(|host| &host.vars).chain(self.groups.values().map(|group| &group.vars));
+        vars.map(|vars| 256 + vars.iter().map(Node::weight).sum::<usize>()).sum()
+    }
+}
+
+impl Inventory {
+    pub fn load(ansible: &Ansible, reader: &Reader) -> Result<Arc<Inventory>> {
+        reader.cached("", |reader| {
+            let mut inventory = Inventory::default();
+            inventory.add_group("all");
+            inventory.add_group("ungrouped");
+            ansible.inventories.iter().try_for_each(|path| sources::read(ansible, reader, path, &mut inventory, 0))?;
+            inventory.measure_depths()?;
+            for host in inventory.hosts.values_mut() {
+                host.groups.retain(|group| ![ALL, UNGROUPED].contains(group));
+                if host.groups.is_empty() {
+                    host.groups.insert(UNGROUPED);
+                }
+            }
+            Ok(inventory)
+        })
+    }
+
+    pub fn add_group(&mut self, name: &str) -> usize {
+        let new = || Group { vars: Vec::new(), priority: 1, depth: 0, parents: IndexMap::new() };
+        self.groups.get_index_of(name).unwrap_or_else(|| self.groups.insert_full(name.to_owned(), new()).0)
+    }
+
+    pub fn add_child(&mut self, parent: usize, child: usize, origin: &Origin) {
+        self.groups[child].parents.entry(parent).or_insert_with(|| origin.clone());
+    }
+
+    pub fn add_hosts(
+        &mut self,
+        Hosts { names, port }: Hosts,
+        group: usize,
+        vars: Entries,
+        origin: &Origin,
+    ) -> Result<()> {
+        let map = |entries: Entries| Node::new(Value::Map(entries.into()), origin.clone());
+        let port = port.map(|port| {
+            map([("ansible_port".into(), Node::new(Value::integer(port), origin.clone()))].into_iter().collect())
+        });
+        let vars = (!vars.is_empty()).then(|| map(vars));
+        for name in names {
+            // Ansible gives a host's variables to a group of the same name.
+            let namesake = self.groups.get_index_of(&name);
+            // A port counts only where the host is first named.
+            let host = self
+                .hosts
+                .entry(name)
+                .or_insert_with(|| Host { vars: port.iter().cloned().collect(), ..Host::default() });
+            host.groups.insert(group);
+            match namesake {
+                Some(namesake) => vars.iter().try_for_each(|vars| self.set_vars(namesake, vars.clone()))?,
+                None => host.vars.extend(vars.clone()),
+            }
+        }
+        if self.hosts.len() > MAX_HOSTS {
+            Err(Error::invalid(origin, format!("the inventory has more than {MAX_HOSTS} hosts")))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// `ansible_group_priority` orders groups here, and is no variable.
+    pub fn set_vars(&mut self, group: usize, mut vars: Node) -> Result<()> {
+        if let Value::Map(map) = &mut vars.value
+            && let Some(priority) = map.own_mut().shift_remove(&Key::from("ansible_group_priority"))
+        {
+            let number = crate::format::json::compact(&priority.value).trim_matches('"').parse::<f64>();
+            self.groups[group].priority =
+                number.map_err(|_| Error::invalid(&priority.origin, "ansible_group_priority must be a number"))? as i64;
+        }
+        self.groups[group].vars.push(vars);
+        Ok(())
+    }
+
+    /// Parents before children. What is left over is on a cycle, or below one.
+    fn measure_depths(&mut self) -> Result<()> {
+        let mut children = vec![Vec::new(); self.groups.len()];
+        self.groups
+            .values()
+            .enumerate()
+            .for_each(|(child, group)| group.parents.keys().for_each(|&parent| children[parent].push(child)));
+        let mut waiting: Vec<usize> = self.groups.values().map(|group| group.parents.len()).collect();
+        let mut ready: Vec<usize> = (0..waiting.len()).filter(|&group| waiting[group] == 0).collect();
+        ready.iter().for_each(|&group| self.groups[group].depth = usize::from(group != ALL));
+        while let Some(parent) = ready.pop() {
+            for &child in &children[parent] {
+                self.groups[child].depth = self.groups[child].depth.max(self.groups[parent].depth + 1);
+                waiting[child] -= 1;
+                ready.extend((waiting[child] == 0).then_some(child));
+            }
+        }
+        let unsettled_parent =
+            |group: usize| self.groups[group].parents.iter().find(|(parent, _)| waiting[**parent] > 0);
+        let start = (0..waiting.len()).find(|&group| waiting[group] > 0);
+        let on_cycle = std::iter::successors(start, |&group| unsettled_parent(group).map(|(parent, _)| *parent))
+            .nth(waiting.len());
+        let loops = on_cycle.and_then(|group| Some((group, unsettled_parent(group)?.1))).or(self.groups[ALL]
+            .parents
+            .values()
+            .next()
+            .map(|origin| (ALL, origin)));
+        loops.map_or(Ok(()), |(group, origin)| {
+            Err(Error::invalid(origin, format!("the group {} is its own ancestor", self.group_name(group))))
+        })
+    }
+
+    pub fn group_name(&self, group: usize) -> &str {
+        self.groups.get_index(group).map_or("", |(name, _)| name)
+    }
+
+    pub fn host_name(&self, host: usize) -> &str {
+        self.hosts.get_index(host).map_or("", |(name, _)| name)
+    }
+
+    pub fn groups_of_host(&self, host: usize) -> Vec<usize> {
+        self.with_ancestors(self.hosts[host].groups.clone())
+    }
+
+    /// Weakest first, and without `all`.
+    pub fn with_ancestors(&self, mut groups: IndexSet<usize>) -> Vec<usize> {
+        let mut next = 0;
+        while let Some(&group) = groups.get_index(next) {
+            groups.extend(self.groups[group].parents.keys());
+            next += 1;
+        }
+        let mut groups: Vec<usize> = groups.into_iter().filter(|&group| group != ALL).collect();
+        groups.sort_by_key(|&group| (self.groups[group].depth, self.groups[group].priority, self.group_name(group)));
+        groups
+    }
+}

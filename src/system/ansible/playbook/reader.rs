@@ -1,0 +1,390 @@
+//! Walks plays, roles, imports and includes whose names are written out.
+
+use foldhash::HashSet;
+
+use super::{Definition, Level, Play};
+use crate::model::{Entries, Error, MAX_DEPTH, Node, Origin, Result, Value};
+use crate::source::{Kind, Reader, join, split};
+use crate::system::ansible::vars_files::{self, Folder, as_vars, read_data};
+use crate::system::ansible::{Ansible, words};
+
+/// Any other key beside a role's name is a parameter.
+const ROLE_KEYWORDS: &[&str] = &[
+    "any_errors_fatal",
+    "become",
+    "become_exe",
+    "become_flags",
+    "become_method",
+    "become_user",
+    "check_mode",
+    "collections",
+    "connection",
+    "debugger",
+    "delegate_facts",
+    "delegate_to",
+    "diff",
+    "environment",
+    "ignore_errors",
+    "ignore_unreachable",
+    "module_defaults",
+    "name",
+    "no_log",
+    "port",
+    "remote_user",
+    "role",
+    "run_once",
+    "tags",
+    "throttle",
+    "timeout",
+    "vars",
+    "when",
+];
+
+pub fn load(ansible: &Ansible, reader: &Reader, path: &str) -> Result<Vec<Play>> {
+    let mut walker = Walker {
+        reader,
+        roles_path: ansible.config(reader)?.roles_path.clone(),
+        plays: Vec::new(),
+        play: Play::default(),
+        seen: HashSet::default(),
+        depth: 0,
+    };
+    walker.playbook(path, &[], &mut Vec::new())?;
+    Ok(walker.plays)
+}
+
+struct Walker<'a> {
+    reader: &'a Reader<'a>,
+    roles_path: Vec<String>,
+    plays: Vec<Play>,
+    play: Play,
+    /// The files of this play that were read. Each is read once, which also ends loops.
+    seen: HashSet<String>,
+    depth: usize,
+}
+
+/// Where a task stands.
+#[derive(Clone)]
+struct Place {
+    playbook_folder: String,
+    role: Option<String>,
+    /// A `when` or a dynamic include is on the way here.
+    is_conditional: bool,
+}
+
+/// A task's action, under its short name or its full one.
+fn action<'a>(task: &'a Node, name: &str) -> Option<&'a Node> {
+    ["", "ansible.builtin.", "ansible.legacy."].iter().find_map(|prefix| task.child([prefix, name].concat()))
+}
+
+fn items(node: Option<&Node>) -> &[Node] {
+    node.filter(|node| node.value != Value::Null)
+        .map_or(&[], |node| node.as_list().unwrap_or(std::slice::from_ref(node)))
+}
+
+/// An action's arguments as a map. Free text is `name=value` words, or else the one argument `file`.
+fn arguments(node: &Node) -> Node {
+    let as_file = || [("file".into(), node.clone())].into_iter().collect::<Entries>();
+    node.as_str().map_or_else(
+        || node.clone(),
+        |text| node.with_value(Value::Map(words::assignments(text, &node.origin).unwrap_or_else(as_file).into())),
+    )
+}
+
+fn map_of(entries: impl IntoIterator<Item = (crate::model::Text, Node)>, origin: &Origin) -> Node {
+    Node::new(
+        Value::Map(entries.into_iter().map(|(name, node)| (name.into(), node)).collect::<Entries>().into()),
+        origin.clone(),
+    )
+}
+
+fn title(node: &Node, kind: &str) -> String {
+    node.child("name")
+        .and_then(Node::as_str)
+        .map_or_else(|| format!("the {kind} at {}", node.origin), |name| format!("the {kind} \"{name}\""))
+}
+
+impl Walker<'_> {
+    fn define(&mut self, vars: Option<&Node>, level: Level, scope: impl Into<String>, depends_on_run: bool) {
+        let scope = scope.into();
+        for vars in items(vars).iter().filter(|vars| vars.as_map().is_some()) {
+            self.play.definitions.push(Definition {
+                vars: vars.clone(),
+                level,
+                covers_play: scope == "all of",
+                scope: scope.clone(),
+                depends_on_run,
+            });
+        }
+    }
+
+    fn give_up(&mut self, origin: &Origin, what: &str) {
+        self.play.unknown.push(format!("{origin}: {what}, so what it sets is not shown"));
+    }
+
+    /// A file's content, or `None` with a note if it is encrypted.
+    fn content(&mut self, path: &str) -> Result<Option<Node>> {
+        let data = read_data(self.reader, path)?.ok_or_else(|| Error::unreadable(path, "there is no such file"))?;
+        if data.0.is_none() {
+            self.give_up(&Origin::new(path, 1), "this file is encrypted");
+        }
+        Ok(data.0.as_ref().map(|data| data.root.clone()))
+    }
+
+    /// The first of `folders` that has what `name` names.
+    fn find(&mut self, name: &Node, folders: &[String], kind: Kind) -> Result<Option<String>> {
+        let text = name
+            .as_str()
+            .unwrap_or("{{")
+            .trim_start_matches("{{ playbook_dir }}/")
+            .trim_start_matches("{{ role_path }}/");
+        for path in folders.iter().map(|folder| tidy(&join(folder, text))).filter(|_| !text.contains("{{")) {
+            if self.reader.kind(&path)? == Some(kind) {
+                return Ok(Some(path));
+            }
+        }
+        self.give_up(
+            &name.origin,
+            &if text.contains("{{") {
+                "this name is known only at run time".to_owned()
+            } else {
+                format!("{text} was not found")
+            },
+        );
+        Ok(None)
+    }
+
+    fn playbook(&mut self, path: &str, inherited: &[&Node], above: &mut Vec<String>) -> Result<()> {
+        if above.iter().any(|earlier| earlier == path) || above.len() > MAX_DEPTH || self.plays.len() > 100_000 {
+            return Err(Error::unreadable(path, "playbooks import each other without end"));
+        }
+        let content = self.content(path)?;
+        if let Some(other) = content.as_ref().filter(|content| !matches!(content.value, Value::List(_) | Value::Null)) {
+            return Err(Error::invalid(&other.origin, "a playbook must be a list of plays"));
+        }
+        above.push(path.to_owned());
+        for play in items(content.as_ref()) {
+            let folder = split(path).0.to_owned();
+            match action(play, "import_playbook")
+                .map(|name| self.find(name, std::slice::from_ref(&folder), Kind::File))
+                .transpose()?
+            {
+                Some(Some(imported)) => {
+                    self.playbook(&imported, &[inherited, play.child("vars").as_slice()].concat(), above)?
+                }
+                Some(None) => self.plays.push(Play { hosts: "all".into(), ..std::mem::take(&mut self.play) }),
+                None => {
+                    self.play(play, inherited, &Place { playbook_folder: folder, role: None, is_conditional: false })?
+                }
+            }
+        }
+        above.pop();
+        Ok(())
+    }
+
+    fn play(&mut self, play: &Node, inherited: &[&Node], place: &Place) -> Result<()> {
+        self.seen.clear();
+        self.play.name = title(play, "play");
+        self.play.hosts = items(play.child("hosts")).iter().filter_map(Node::as_str).collect::<Vec<_>>().join(",");
+        play.child("vars")
+            .into_iter()
+            .chain(inherited.iter().copied())
+            .for_each(|vars| self.define(Some(vars), Level::PlayVars, "all of", false));
+        for name in items(play.child("vars_prompt")).iter().filter_map(|prompt| prompt.child("name")) {
+            let asked =
+                name.as_text().map(|text| (text.clone(), name.with_value(Value::string("(typed at the prompt)"))));
+            self.define(Some(&map_of(asked, &name.origin)), Level::Prompt, "all of", true);
+        }
+        for choices in items(play.child("vars_files")) {
+            let folders = [join(&place.playbook_folder, "vars"), place.playbook_folder.clone()];
+            let found = items(Some(choices))
+                .iter()
+                .find_map(|name| self.find(name, &folders, Kind::File).transpose())
+                .transpose()?;
+            self.define_files(found, Level::VarsFiles, "all of", false)?;
+        }
+        self.tasks(play.child("pre_tasks"), place)?;
+        items(play.child("roles")).iter().try_for_each(|entry| self.role_entry(entry, place, true))?;
+        ["tasks", "post_tasks", "handlers"]
+            .into_iter()
+            .try_for_each(|section| self.tasks(play.child(section), place))?;
+        self.plays.push(std::mem::take(&mut self.play));
+        Ok(())
+    }
+
+    fn define_files(
+        &mut self,
+        paths: impl IntoIterator<Item = String>,
+        level: Level,
+        scope: &str,
+        depends_on_run: bool,
+    ) -> Result<()> {
+        for path in paths {
+            let content = self.content(&path)?;
+            self.define(content.as_ref().map(as_vars).transpose()?.flatten(), level, scope, depends_on_run);
+        }
+        Ok(())
+    }
+
+    /// An item of `roles` or of a role's `dependencies`.
+    fn role_entry(&mut self, entry: &Node, place: &Place, is_public: bool) -> Result<()> {
+        let name = entry.child("role").or(entry.child("name")).unwrap_or(entry);
+        let place = Place { is_conditional: place.is_conditional || entry.child("when").is_some(), ..place.clone() };
+        self.role(name, None, &place, is_public)?;
+        let scope = format!("the role {} in", name.as_str().unwrap_or_default());
+        self.define(entry.child("vars"), Level::RoleVars, &scope, false);
+        let parameters = entry
+            .children()
+            .filter(|(key, _)| !ROLE_KEYWORDS.contains(&&*key.lossy()))
+            .map(|(key, node)| (key, node.clone()));
+        self.define(Some(&map_of(parameters, &entry.origin)), Level::RoleParameters, scope, false);
+        Ok(())
+    }
+
+    /// `options` are those of `include_role` or `import_role`. A public role's variables reach the whole play.
+    fn role(&mut self, name: &Node, options: Option<&Node>, place: &Place, is_public: bool) -> Result<()> {
+        let beside = place.role.iter().map(|role| split(role).0.to_owned());
+        let folders: Vec<String> = [join(&place.playbook_folder, "roles")]
+            .into_iter()
+            .chain(self.roles_path.clone())
+            .chain(beside)
+            .chain([place.playbook_folder.clone()])
+            .collect();
+        let Some(role) = self.find(name, &folders, Kind::Folder)? else { return Ok(()) };
+        let place = Place { role: Some(role.clone()), ..place.clone() };
+        let scope = if is_public { "all of".to_owned() } else { format!("the role {} in", split(&role).1) };
+        for part in ["meta", "defaults", "vars", "tasks", "handlers"] {
+            let start = options.and_then(|options| options.child(format!("{part}_from"))?.as_str()).unwrap_or("main");
+            for file in Folder::load(self.reader, &join(&role, part))?.files_of(self.reader, start)? {
+                match part {
+                    "tasks" | "handlers" => self.task_file(&file, &place)?,
+                    _ if !self.seen.insert(file.clone()) => {}
+                    "meta" => {
+                        let content = self.content(&file)?;
+                        self.deeper(&name.origin, |walker| {
+                            items(content.as_ref().and_then(|meta| meta.child("dependencies")))
+                                .iter()
+                                .try_for_each(|entry| walker.role_entry(entry, &place, is_public))
+                        })?;
+                    }
+                    _ => self.define_files(
+                        [file],
+                        if part == "vars" { Level::RoleVars } else { Level::RoleDefaults },
+                        &scope,
+                        !is_public && place.is_conditional,
+                    )?,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn deeper(&mut self, origin: &Origin, walk: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        self.depth += 1;
+        let result = if self.depth > MAX_DEPTH {
+            Err(Error::invalid(origin, format!("nested more than {MAX_DEPTH} levels deep")))
+        } else {
+            walk(self)
+        };
+        self.depth -= 1;
+        result
+    }
+
+    fn task_file(&mut self, path: &str, place: &Place) -> Result<()> {
+        let content = self.seen.insert(path.to_owned()).then(|| self.content(path)).transpose()?.flatten();
+        self.tasks(content.as_ref(), place)
+    }
+
+    fn tasks(&mut self, tasks: Option<&Node>, place: &Place) -> Result<()> {
+        items(tasks).iter().try_for_each(|task| self.deeper(&task.origin, |walker| walker.task(task, place)))
+    }
+
+    fn task(&mut self, task: &Node, place: &Place) -> Result<()> {
+        let place = Place { is_conditional: place.is_conditional || task.child("when").is_some(), ..place.clone() };
+        let (vars, is_conditional) = (task.child("vars"), place.is_conditional);
+        let scope = |kind| format!("{} in", title(task, kind));
+        if task.child("block").is_some() {
+            self.define(vars, Level::BlockVars, scope("block"), is_conditional);
+            self.tasks(task.child("block"), &place)?;
+            self.tasks(task.child("rescue"), &Place { is_conditional: true, ..place.clone() })?;
+            return self.tasks(task.child("always"), &place);
+        }
+        let inclusion = ["include_tasks", "import_tasks", "include_role", "import_role"]
+            .into_iter()
+            .find_map(|name| Some((name, arguments(action(task, name)?))));
+        let Some((kind, options)) = inclusion else {
+            self.define(vars, Level::TaskVars, scope("task"), is_conditional);
+            return self.effects(task, &place);
+        };
+        // An import's vars reach its tasks as a block's do, but an include's are parameters.
+        self.define(
+            vars,
+            if kind.starts_with("include") { Level::IncludeParameters } else { Level::BlockVars },
+            scope(kind),
+            is_conditional,
+        );
+        match options.child(if kind.ends_with("role") { "name" } else { "file" }).or(options.child("role")) {
+            Some(name) if kind.ends_with("role") => self.role(name, Some(&options), &place, kind == "import_role"),
+            Some(name) => self
+                .find(name, &self.search_path(task, "tasks", &place), Kind::File)?
+                .map_or(Ok(()), |path| self.task_file(&path, &place)),
+            None => Ok(()),
+        }
+    }
+
+    fn search_path(&self, task: &Node, part: &str, place: &Place) -> Vec<String> {
+        let owners = place.role.iter().map(String::as_str).chain([split(&task.origin.file).0, &place.playbook_folder]);
+        let own_folder = (part == "tasks").then(|| split(&task.origin.file).0.to_owned());
+        own_folder.into_iter().chain(owners.flat_map(|owner| [join(owner, part), owner.to_owned()])).collect()
+    }
+
+    /// What a task leaves behind once it has run.
+    fn effects(&mut self, task: &Node, place: &Place) -> Result<()> {
+        let scope = format!("after {} in", title(task, "task"));
+        if let Some(facts) = action(task, "set_fact").map(arguments) {
+            let facts =
+                facts.children().filter(|(name, _)| *name != *"cacheable").map(|(name, node)| (name, node.clone()));
+            self.define(Some(&map_of(facts, &task.origin)), Level::SetFact, &scope, true);
+        }
+        if let Some((name, node)) = task.child("register").and_then(|node| Some((node.as_text()?.clone(), node))) {
+            self.define(
+                Some(&map_of([(name, node.with_value(Value::string("(the task's result)")))], &task.origin)),
+                Level::SetFact,
+                &scope,
+                true,
+            );
+        }
+        let Some(options) = action(task, "include_vars").map(arguments) else { return Ok(()) };
+        let folders = self.search_path(task, "vars", place);
+        let files = match (options.child("file"), options.child("dir")) {
+            (Some(file), _) => self.find(file, &folders, Kind::File)?.into_iter().collect(),
+            (None, Some(folder)) => self
+                .find(folder, &folders, Kind::Folder)?
+                .map(|folder| vars_files::files_under(self.reader, &folder, 0))
+                .transpose()?
+                .unwrap_or_default(),
+            (None, None) => Vec::new(),
+        };
+        let first = self.play.definitions.len();
+        self.define_files(files, Level::IncludeVars, &scope, true)?;
+        if let Some(name) = options.child("name").and_then(Node::as_text) {
+            self.play.definitions[first..].iter_mut().for_each(|definition| {
+                definition.vars = map_of([(name.clone(), definition.vars.clone())], &task.origin)
+            });
+        }
+        Ok(())
+    }
+}
+
+/// Without `a/..`, so that one file has one name.
+fn tidy(path: &str) -> String {
+    let mut names: Vec<&str> = Vec::new();
+    for name in path.split('/').filter(|name| *name != ".") {
+        if name == ".." && names.last().is_some_and(|last| !matches!(*last, ".." | "")) {
+            names.pop();
+        } else {
+            names.push(name);
+        }
+    }
+    names.join("/")
+}

@@ -1,0 +1,129 @@
+//! File patterns, in the order that Ruby gives: bytewise within each folder, depth first. Dotfiles do not match `*`.
+
+use std::sync::Arc;
+
+use globset::GlobBuilder;
+
+use crate::model::{Error, MAX_DEPTH, Result, Weigh};
+use crate::source::{Kind, Reader, join};
+
+/// Bounds the alternatives of one pattern, and the folders that one `**` enters. Links can make both endless.
+const MAX_STEPS: usize = 1_000_000;
+
+pub struct Matches(pub Vec<String>);
+
+impl Weigh for Matches {
+    fn weight(&self) -> usize {
+        self.0.iter().map(|path| 32 + path.len()).sum()
+    }
+}
+
+pub fn is_pattern(text: &str) -> bool {
+    text.contains(['*', '?', '[', '{', '\\'])
+}
+
+pub fn escape(text: &str) -> String {
+    text.chars().flat_map(|c| "*?[]{}\\".contains(c).then_some('\\').into_iter().chain([c])).collect()
+}
+
+/// The paths of one kind that match. `{a,b}` gives all of `a`'s before `b`'s.
+pub fn expand(reader: &Reader, pattern: &str, kind: Kind) -> Result<Arc<Matches>> {
+    reader.cached(&format!("{kind:?} {pattern}"), |reader| {
+        let mut walk = Walk { reader, pattern, kind, steps: 0, found: Vec::new() };
+        let mut pending = vec![pattern.to_owned()];
+        while let Some(pattern) = pending.pop() {
+            walk.step(0)?;
+            match alternatives(&pattern) {
+                Some(alternatives) => pending.extend(alternatives.into_iter().rev()),
+                None => {
+                    let names: Vec<&str> = pattern.split('/').filter(|name| !matches!(*name, "" | ".")).collect();
+                    walk.visit(if pattern.starts_with('/') { "/" } else { "" }, &names, 0)?;
+                }
+            }
+        }
+        Ok(Matches(walk.found))
+    })
+}
+
+/// The patterns that the first pair of braces stands for.
+fn alternatives(pattern: &str) -> Option<Vec<String>> {
+    let (mut marks, mut depth, mut characters) = (Vec::new(), 0, pattern.char_indices());
+    while let Some((index, c)) = characters.next() {
+        match (c, depth) {
+            ('\\', _) => drop(characters.next()),
+            ('{', 0) | (',' | '}', 1) => marks.push(index),
+            _ => {}
+        }
+        depth += i32::from(c == '{') - i32::from(c == '}' && depth > 0);
+        if depth == 0 && !marks.is_empty() {
+            return Some(
+                marks
+                    .windows(2)
+                    .map(|pair| [&pattern[..marks[0]], &pattern[pair[0] + 1..pair[1]], &pattern[index + 1..]].concat())
+                    .collect(),
+            );
+        }
+    }
+    None
+}
+
+struct Walk<'a> {
+    reader: &'a Reader<'a>,
+    pattern: &'a str,
+    kind: Kind,
+    steps: usize,
+    found: Vec<String>,
+}
+
+struct Matcher(globset::GlobMatcher);
+
+impl Weigh for Matcher {
+    fn weight(&self) -> usize {
+        16 << 10
+    }
+}
+
+impl Walk<'_> {
+    fn step(&mut self, depth: usize) -> Result<()> {
+        self.steps += 1;
+        if self.steps > MAX_STEPS || depth > MAX_DEPTH {
+            return Err(Error::unreadable(
+                self.pattern,
+                "the pattern reaches too many folders; is there a loop of links?",
+            ));
+        }
+        Ok(())
+    }
+
+    fn visit(&mut self, path: &str, names: &[&str], depth: usize) -> Result<()> {
+        self.step(depth)?;
+        let is_recursive = names.len() > 1 && names[0] == "**";
+        let Some((name, rest)) = names[usize::from(is_recursive)..].split_first() else {
+            self.found.extend((self.reader.kind(path)? == Some(self.kind)).then(|| path.to_owned()));
+            return Ok(());
+        };
+        if !is_recursive && !is_pattern(name) {
+            return self.visit(&join(path, name), rest, depth + 1);
+        }
+        if is_recursive && *name == "**" && !rest.is_empty() {
+            return self.visit(path, &names[1..], depth + 1);
+        }
+        let matcher = self.reader.cached(name, |_| {
+            let glob = GlobBuilder::new(&name.replace("**", "*")).backslash_escape(true).build();
+            Ok(Matcher(glob.map_err(|error| Error::unreadable(self.pattern, error.kind()))?.compile_matcher()))
+        })?;
+        for entry in self.reader.list(path)? {
+            let (child, is_hidden) = (join(path, &entry.name), entry.name.starts_with('.'));
+            if (!is_hidden || name.starts_with('.')) && matcher.0.is_match(&entry.name) {
+                match rest {
+                    [] => self.found.extend((entry.kind == self.kind).then(|| child.clone())),
+                    _ => self.visit(&child, rest, depth + 1)?,
+                }
+            }
+            if is_recursive && entry.kind == Kind::Folder && !is_hidden && !entry.is_link {
+                self.visit(&child, names, depth + 1)?;
+            }
+        }
+        Ok(())
+    }
+}

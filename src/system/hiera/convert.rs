@@ -1,0 +1,83 @@
+//! `convert_to`.
+
+use super::lookup::Failure;
+use super::ruby;
+use crate::format::yaml;
+use crate::model::{Node, Step, Value};
+
+/// `conversion` is a type's name, or a list of that and arguments.
+pub fn apply(mut node: Node, conversion: &Node) -> Result<Node, Failure> {
+    let parts = conversion.as_list().unwrap_or(std::slice::from_ref(conversion));
+    let name = parts.first().and_then(Node::as_str).unwrap_or_default();
+    let plain = |value| Node::new(value, node.origin.clone());
+    let arguments: Vec<&Value> = parts.iter().skip(1).map(|argument| &argument.value).collect();
+    let value = match (name.split('[').next().unwrap_or(name), &node.value, &arguments[..]) {
+        ("Sensitive", _, []) => Some(Value::string("Sensitive [value redacted]")),
+        ("Array" | "Tuple", list @ Value::List(_), _) | ("Hash", list @ Value::Map(_), []) => Some(list.clone()),
+        ("Array" | "Tuple", other, [Value::Bool(true)]) => Some(Value::list(vec![plain(other.clone())])),
+        ("Array" | "Tuple", Value::String(text), _) => {
+            Some(Value::list(text.lossy().chars().map(|c| plain(Value::string(c.to_string()))).collect()))
+        }
+        ("Array" | "Tuple", Value::Map(map), _) => {
+            let key = |key: &crate::model::Key| {
+                if key.typed { yaml::unquoted(&key.name.lossy()) } else { Value::String(key.name.clone()) }
+            };
+            Some(Value::list(
+                map.iter().map(|(name, value)| plain(Value::list(vec![plain(key(name)), value.clone()]))).collect(),
+            ))
+        }
+        ("Integer", value, []) => integer(value).map(Value::integer),
+        ("Float", Value::Float(number), []) => Some(Value::Float(*number)),
+        ("Float", value, []) => {
+            ruby::text_of(value).parse().ok().or(integer(value).map(|number| number as f64)).map(Value::Float)
+        }
+        ("String", value, []) if !value.is_container() && !matches!(value, Value::Float(_)) => {
+            Some(Value::string(ruby::text_of(value)))
+        }
+        ("Boolean", value, []) => boolean(value).map(Value::Bool),
+        _ => {
+            return Err(Failure::at(
+                &conversion.origin,
+                format!("convert_to {name} of {} is not supported", node.value.kind()),
+            ));
+        }
+    };
+    node.value = value.ok_or_else(|| {
+        Failure::at(
+            &conversion.origin,
+            format!("{} at {} can't be converted to {name}", node.value.kind(), node.origin),
+        )
+    })?;
+    node.record(Step::Note(format!("converted to {name} by {}", conversion.origin).into()));
+    if name.starts_with("Sensitive") {
+        node.record(Step::Secret);
+    }
+    Ok(node)
+}
+
+fn integer(value: &Value) -> Option<i128> {
+    match value {
+        Value::Bool(value) => Some((*value).into()),
+        Value::Float(number) => number.is_finite().then_some(*number as i128),
+        Value::Integer(text) | Value::String(text) => {
+            let text = text.lossy().to_ascii_lowercase();
+            let (sign, digits) =
+                text.strip_prefix('-').map_or((1, text.trim_start_matches('+')), |digits| (-1, digits));
+            let prefixed = [("0x", 16), ("0b", 2), ("0", 8)].into_iter().find_map(|(prefix, radix)| {
+                Some((digits.strip_prefix(prefix).filter(|rest| !rest.is_empty())?, radix))
+            });
+            let (digits, radix) = prefixed.unwrap_or((digits, 10));
+            u64::from_str_radix(digits, radix).ok().map(|number| sign * i128::from(number))
+        }
+        _ => None,
+    }
+}
+
+fn boolean(value: &Value) -> Option<bool> {
+    match (value, &*ruby::text_of(value).to_ascii_lowercase()) {
+        (Value::Integer(_) | Value::Float(_), number) => Some(number.parse::<f64>() != Ok(0.0)),
+        (_, "true" | "yes" | "y") => Some(true),
+        (_, "false" | "no" | "n") => Some(false),
+        _ => None,
+    }
+}

@@ -1,0 +1,93 @@
+//! Nodes, and the variables that each one's lookups see.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::Hiera;
+use crate::format::yaml::Dialect;
+use crate::format::{json, yaml};
+use crate::model::{Entries, Error, Key, Node, Origin, Result, Value, Weigh};
+use crate::source::{Kind, Reader, join};
+
+/// Each node's file of facts, by certname.
+pub struct Nodes(pub BTreeMap<String, String>);
+
+impl Weigh for Nodes {
+    fn weight(&self) -> usize {
+        256 * self.0.len()
+    }
+}
+
+impl Nodes {
+    pub fn load(reader: &Reader, folder: &str) -> Result<Arc<Nodes>> {
+        reader.cached(folder, |reader| {
+            let mut nodes = BTreeMap::new();
+            for entry in reader
+                .list(folder)?
+                .into_iter()
+                .filter(|entry| entry.kind == Kind::File && !entry.name.starts_with('.'))
+            {
+                if let Some((name, "json" | "yaml" | "yml")) = entry.name.rsplit_once('.') {
+                    nodes.entry(name.to_owned()).or_insert_with(|| join(folder, &entry.name));
+                }
+            }
+            Ok(Nodes(nodes))
+        })
+    }
+}
+
+/// The top scope.
+pub struct Scope {
+    pub file: Arc<str>,
+    pub variables: Entries,
+}
+
+impl Scope {
+    pub fn load(hiera: &Hiera, reader: &Reader, certname: &str, file: &str) -> Result<Scope> {
+        let parsed = reader.parsed(file, "facts", |path, bytes| {
+            if path.ends_with(".json") {
+                json::parse(path, bytes)
+            } else {
+                yaml::parse(path, bytes, Dialect::PsychFacts)
+            }
+        });
+        let root = &parsed?.ok_or_else(|| Error::unreadable(file, "it is gone"))?.root;
+        // `puppet facts find` and the server's cache wrap the facts.
+        let facts = root
+            .child("values")
+            .filter(|values| values.as_map().is_some() && root.child("name").is_some())
+            .unwrap_or(root);
+        let mut variables =
+            facts.as_map().ok_or_else(|| Error::invalid(&root.origin, "facts must be a map"))?.own().clone();
+
+        let derived = |value| Node::new(value, Origin::new(file, 0));
+        let map = |entries: &[(&str, &str)]| {
+            entries.iter().map(|(key, value)| (Key::from(*key), derived(Value::string(*value)))).collect::<Entries>()
+        };
+        let (hostname, domain) = certname.split_once('.').unwrap_or((certname, ""));
+        let mut trusted =
+            map(&[("authenticated", "remote"), ("certname", certname), ("hostname", hostname), ("domain", domain)]);
+        trusted.insert("extensions".into(), derived(Value::Map(Default::default())));
+        trusted
+            .extend(facts.child("trusted").and_then(Node::as_map).map(|given| given.own().clone()).unwrap_or_default());
+        variables.extend([("facts".into(), facts.clone()), ("trusted".into(), derived(Value::Map(trusted.into())))]);
+        variables.entry("clientcert".into()).or_insert_with(|| derived(Value::string(certname)));
+
+        let given = |name| hiera.variables.iter().rfind(|(given, _)| given == name).map(|(_, value)| value);
+        let environment = given("environment").unwrap_or(&hiera.environment);
+        variables
+            .entry("server_facts".into())
+            .or_insert_with(|| derived(Value::Map(map(&[("environment", environment)]).into())));
+        variables.insert(
+            "environment".into(),
+            Node::new(Value::string(&**environment), Origin::new("the environment's folder", 0)),
+        );
+        for (name, value) in &hiera.variables {
+            variables.insert(
+                name.trim_start_matches("::").into(),
+                Node::new(Value::string(&**value), Origin::new("--set", 0)),
+            );
+        }
+        Ok(Scope { file: root.origin.file.clone(), variables })
+    }
+}

@@ -1,0 +1,238 @@
+//! `%{...}` in values, hash keys and paths.
+
+use bstr::ByteSlice;
+
+use super::facts::Scope;
+use super::lookup::{Failure, Resolver};
+use super::ruby;
+use crate::format::json;
+use crate::model::{Diagnostic, Entries, Key, MAX_DEPTH, Node, Origin, Secrets, Step, Text, Value};
+
+/// How much the interpolations of one node may produce, counting each value as its text plus `NODE_COST`.
+const MAX_EXPANSION: usize = 64 << 20;
+const NODE_COST: usize = 32;
+
+/// What one node's interpolations share.
+#[derive(Default)]
+pub struct Budget {
+    expansion: usize,
+    /// Of lists, maps and lookups together.
+    depth: usize,
+    /// The variables and keys whose results are being interpolated again.
+    active: Vec<String>,
+}
+
+pub struct Interpolator<'a, 'r> {
+    scope: &'a Scope,
+    /// The variable of a `mapped_paths`.
+    local: Option<(&'a Key, &'a Node)>,
+    /// `None` in a path, where functions are not allowed and undefined variables pass without a word.
+    resolver: Option<&'a mut Resolver<'r>>,
+    own_budget: Budget,
+}
+
+impl<'a, 'r> Interpolator<'a, 'r> {
+    pub fn for_paths(scope: &'a Scope, local: Option<(&'a Key, &'a Node)>) -> Self {
+        Interpolator { scope, local, resolver: None, own_budget: Budget::default() }
+    }
+
+    pub fn for_data(resolver: &'a mut Resolver<'r>) -> Self {
+        Interpolator { scope: resolver.scope, local: None, resolver: Some(resolver), own_budget: Budget::default() }
+    }
+
+    fn budget(&mut self) -> &mut Budget {
+        self.resolver.as_mut().map_or(&mut self.own_budget, |resolver| &mut resolver.budget)
+    }
+
+    pub fn path(&mut self, template: &str, origin: &Origin) -> Result<String, Failure> {
+        if !template.contains("%{") {
+            return Ok(template.to_owned());
+        }
+        Ok(ruby::text_of(&self.string(&template.into(), &Node::new(Value::Null, origin.clone()))?.value))
+    }
+
+    /// `None` if there is nothing to interpolate, so that the node can be shared.
+    pub fn node(&mut self, node: &Node) -> Result<Option<Node>, Failure> {
+        self.budget().depth += 1;
+        let result = match &node.value {
+            _ if self.budget().depth > 2 * MAX_DEPTH => {
+                Err(Failure::at(&node.origin, format!("interpolation nests more than {MAX_DEPTH} levels deep")))
+            }
+            Value::String(text) if text.contains_str("%{") => self.string(text, node).map(Some),
+            Value::List(items) => self.list(items).map(|items| items.map(|items| node.with_value(Value::list(items)))),
+            Value::Map(map) => {
+                self.map(map.own()).map(|entries| entries.map(|entries| node.with_value(Value::Map(entries.into()))))
+            }
+            Value::Error(cause) => Err(Failure::at(&node.origin, &**cause)),
+            _ => Ok(None),
+        };
+        self.budget().depth -= 1;
+        result
+    }
+
+    fn list(&mut self, items: &[Node]) -> Result<Option<Vec<Node>>, Failure> {
+        let mut changed = None;
+        for (index, item) in items.iter().enumerate() {
+            if let Some(item) = self.node(item)? {
+                changed.get_or_insert_with(|| items.to_vec())[index] = item;
+            }
+        }
+        Ok(changed)
+    }
+
+    fn map(&mut self, entries: &Entries) -> Result<Option<Entries>, Failure> {
+        let mut changed: Option<Entries> = None;
+        for (index, (key, node)) in entries.iter().enumerate() {
+            if key.typed && matches!(&*key.name, b"true" | b"false" | b"null") {
+                return Err(Failure::at(
+                    &node.origin,
+                    "a hash key is a boolean or null, which Hiera refuses; put it in quotes",
+                ));
+            }
+            let new_key = key.name.contains_str("%{").then(|| self.string(&key.name, node)).transpose()?;
+            let new_node = self.node(node)?;
+            if changed.is_none() && new_key.is_none() && new_node.is_none() {
+                continue;
+            }
+            let mut new_node = new_node.unwrap_or_else(|| node.clone());
+            new_key
+                .iter()
+                .flat_map(Node::history)
+                .filter(|step| matches!(step, Step::BuiltFrom { .. }))
+                .for_each(|step| new_node.record(step.clone()));
+            let typed = |value: &Value| Key { name: json::compact(value).into(), typed: true };
+            let key = new_key.map_or_else(
+                || key.clone(),
+                |new| new.as_text().map_or_else(|| typed(&new.value), |name| name.clone().into()),
+            );
+            changed
+                .get_or_insert_with(|| entries[..index].iter().map(|(key, node)| (key.clone(), node.clone())).collect())
+                .insert(key, new_node);
+        }
+        Ok(changed)
+    }
+
+    fn string(&mut self, text: &Text, written: &Node) -> Result<Node, Failure> {
+        let (text, origin) = (text.lossy(), &written.origin);
+        let (mut result, mut built, mut rest) = (Node::new(Value::Null, origin.clone()), String::new(), &*text);
+        while let Some((before, (expression, after))) =
+            rest.split_once("%{").and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
+        {
+            built += before;
+            rest = after;
+            let (function, argument) = call(expression.trim()).unwrap_or(("", expression.trim()));
+            if function.is_empty() && ["", "::", "\"\"", "''", "\"::\"", "'::'"].contains(&argument) {
+                continue;
+            }
+            let input = self.evaluate(function, argument, origin)?;
+            self.spend(input.as_ref(), origin)?;
+            if function != "literal" {
+                note_input(
+                    &mut result,
+                    argument,
+                    !matches!(function, "" | "scope"),
+                    input.as_ref(),
+                    function == "alias",
+                );
+            }
+            if function == "alias" {
+                if text.len() != expression.len() + "%{}".len() {
+                    return Err(Failure::at(origin, "alias must be the whole string"));
+                }
+                return Ok(result.with_value(input.map_or(Value::string(""), |input| input.value)));
+            }
+            if let Some(input) = input {
+                built += &ruby::text_of(&self.again(format!("{function} {argument}"), input, origin)?.value);
+            }
+        }
+        Ok(result.with_value(Value::string(built + rest)))
+    }
+
+    /// Puppet interpolates a result a second time, which undoes `%{literal('%')}`.
+    fn again(&mut self, name: String, input: Node, origin: &Origin) -> Result<Node, Failure> {
+        if self.budget().active.contains(&name) {
+            return Err(Failure::at(origin, format!("interpolation loops through {}", name.trim())));
+        }
+        self.budget().active.push(name);
+        let result = self.node(&input);
+        self.budget().active.pop();
+        Ok(result?.unwrap_or(input))
+    }
+
+    fn evaluate(&mut self, function: &str, argument: &str, origin: &Origin) -> Result<Option<Node>, Failure> {
+        match (function, &mut self.resolver) {
+            ("", _) | ("scope", Some(_)) => self.variable(argument, origin),
+            (_, None) => Err(Failure::at(origin, "a path can't call a function")),
+            ("literal", _) => Ok(Some(Node::new(Value::string(argument), origin.clone()))),
+            ("lookup" | "hiera" | "alias", Some(resolver)) => resolver.dotted(argument, origin),
+            _ => Err(Failure::at(origin, format!("there is no interpolation function {function}"))),
+        }
+    }
+
+    pub fn variable(&mut self, name: &str, origin: &Origin) -> Result<Option<Node>, Failure> {
+        let segments = ruby::split_key(name).map_err(|cause| Failure::at(origin, cause))?;
+        let root = Key::from(segments[0].name.share(segments[0].name.strip_prefix(b"::").unwrap_or(&segments[0].name)));
+        let local = self.local.filter(|(key, _)| **key == root).map(|(_, node)| node);
+        match (local.or_else(|| self.scope.variables.get(&root)), &mut self.resolver) {
+            (Some(node), _) => {
+                Ok(ruby::dig(node, &segments[1..]).map_err(|cause| Failure::at(origin, cause))?.cloned())
+            }
+            (None, Some(resolver)) if resolver.is_strict => {
+                Err(Failure::at(origin, format!("the variable {} is undefined", root.name)))
+            }
+            (None, resolver) => {
+                let message = format!(
+                    "the variable {} is undefined, so it is empty in Puppet 7 and an error in Puppet 8",
+                    root.name
+                );
+                let fix = "if site.pp or the classifier sets it, give it with --set or in the facts";
+                resolver.iter_mut().for_each(|resolver| {
+                    resolver.warnings.push(Diagnostic::warning("undefined-variable", origin.clone(), &message, fix))
+                });
+                Ok(None)
+            }
+        }
+    }
+
+    fn spend(&mut self, input: Option<&Node>, origin: &Origin) -> Result<(), Failure> {
+        fn measure(node: &Node, depth: usize, spent: &mut usize) -> bool {
+            *spent += NODE_COST + node.as_text().map_or(0, |text| text.len());
+            depth <= MAX_DEPTH
+                && *spent <= MAX_EXPANSION
+                && node.own_children().all(|child| measure(child, depth + 1, spent))
+        }
+        match input.is_none_or(|input| measure(input, 0, &mut self.budget().expansion)) {
+            true => Ok(()),
+            false => Err(Failure::at(
+                origin,
+                format!("interpolation expands past {} MiB or {MAX_DEPTH} levels", MAX_EXPANSION >> 20),
+            )),
+        }
+    }
+}
+
+fn note_input(result: &mut Node, name: &str, is_key: bool, input: Option<&Node>, keeps_its_keys: bool) {
+    // An alias keeps the names of the keys inside it, and those are masked by themselves.
+    let is_secret = |input: &Node| {
+        name.split('.').any(|part| Secrets::is_secret_name(part.as_bytes()))
+            || if keeps_its_keys { Secrets::is_secret_node(input) } else { Secrets::holds_secret(input) }
+    };
+    let mut bare = input.map(|input| Node::new(input.value.clone(), input.origin.clone()));
+    if input.is_some_and(is_secret) {
+        result.record(Step::Secret);
+        bare.iter_mut().for_each(|bare| bare.record(Step::Secret));
+    }
+    result.record(Step::BuiltFrom { name: name.into(), is_key, input: bare });
+}
+
+/// `name('argument')`, with nothing between the parentheses and the quotes. Anything else is a variable's name.
+fn call(expression: &str) -> Option<(&str, &str)> {
+    let (function, rest) = expression.split_once('(')?;
+    let quote = rest.chars().next().filter(|c| "'\"".contains(*c))?;
+    let argument = rest[1..]
+        .strip_suffix(')')?
+        .strip_suffix(quote)
+        .filter(|argument| !argument.is_empty() && !argument.contains(quote))?;
+    (!function.is_empty() && function.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
+        .then_some((function, argument))
+}

@@ -1,0 +1,251 @@
+//! Looks up every key of one node: interpolate each value, then fold by file, by level and by layer.
+
+use std::rc::Rc;
+
+use foldhash::HashMap;
+use indexmap::IndexMap;
+
+use super::facts::Scope;
+use super::hierarchy::{Hierarchy, LayerKind, Location};
+use super::interpolate::{Budget, Interpolator};
+use super::options::{LOOKUP_OPTIONS, Options};
+use super::strategy::Strategy;
+use super::{Hiera, convert, ruby};
+use crate::model::{Diagnostic, Document, Entries, Layer, MAX_DEPTH, Node, Origin, Reason, Step, Syntax, Text, Value};
+use crate::source::Reader;
+
+/// Why one key has no value.
+#[derive(Clone)]
+pub struct Failure {
+    pub cause: String,
+    pub origin: Origin,
+}
+
+impl Failure {
+    pub fn at(origin: &Origin, cause: impl Into<String>) -> Failure {
+        Failure { cause: cause.into(), origin: origin.clone() }
+    }
+}
+
+/// One file's value for a key.
+pub type Found<'a> = (&'a Location, &'a Node);
+
+pub struct Resolver<'a> {
+    pub scope: &'a Scope,
+    pub reader: &'a Reader<'a>,
+    pub is_strict: bool,
+    pub budget: Budget,
+    pub warnings: Vec<Diagnostic>,
+    hierarchy: &'a Hierarchy,
+    /// Highest first.
+    index: &'a IndexMap<Text, Vec<Found<'a>>, foldhash::fast::RandomState>,
+    /// By module, and by whether they are for its default hierarchy.
+    options: HashMap<(Option<&'a str>, bool), Result<Rc<Options>, Failure>>,
+    resolved: HashMap<Text, Result<Node, Failure>>,
+    in_progress: Vec<Text>,
+    reasons: HashMap<(usize, usize), Reason>,
+}
+
+pub fn module_of(key: &[u8]) -> Option<&str> {
+    std::str::from_utf8(key).ok()?.split_once("::").map(|(module, _)| module)
+}
+
+pub fn every_key(hiera: &Hiera, reader: &Reader, scope: &Scope, hierarchy: &Hierarchy) -> Document {
+    let (mut index, mut layers): (IndexMap<Text, Vec<Found>, _>, _) = (IndexMap::default(), Vec::new());
+    for location in &hierarchy.locations {
+        let entries = location.data.iter().filter_map(|data| data.root.as_map()).flat_map(|map| map.own());
+        // A module is asked only for its own keys.
+        let asked = entries.filter(|(key, _)| {
+            !key.typed
+                && (location.module.is_none()
+                    || key.name == *LOOKUP_OPTIONS
+                    || module_of(&key.name) == location.module.as_deref())
+        });
+        let count = asked.map(|(key, node)| index.entry(key.name.clone()).or_default().push((location, node))).count();
+        layers.push(Layer { file: location.path.clone(), level: location.label.clone(), contributes: count > 0 });
+    }
+    let (budget, options, resolved, in_progress, reasons) = Default::default();
+    let warnings = hierarchy.warnings.clone();
+    let mut resolver = Resolver {
+        scope,
+        reader,
+        is_strict: hiera.is_strict,
+        budget,
+        warnings,
+        hierarchy,
+        index: &index,
+        options,
+        resolved,
+        in_progress,
+        reasons,
+    };
+    let mut entries = Entries::with_capacity_and_hasher(index.len(), Default::default());
+    for (key, found) in index.iter().filter(|(key, _)| **key != *LOOKUP_OPTIONS) {
+        let result = match hiera.asked.as_ref().filter(|(asked, _)| asked.as_ref().is_none_or(|asked| *key == **asked))
+        {
+            Some((_, strategy)) => resolver.guarded(key, found, Some(strategy)),
+            None => resolver.key(key, found),
+        };
+        let failed = |Failure { cause, origin }| {
+            Node::new(Value::Error(format!("{cause}, {origin}").into()), found[0].1.origin.clone())
+        };
+        entries.insert(key.clone().into(), result.unwrap_or_else(failed));
+    }
+    // The keys of a broken file are unknown, and must not pass for absent.
+    for (module, error) in &hierarchy.broken_modules {
+        let Failure { cause, origin } = module_failure(error);
+        entries.insert(
+            format!("{module}::*").into(),
+            Node::new(Value::Error(format!("{cause}, {origin}").into()), origin),
+        );
+    }
+    entries.sort_unstable_keys();
+    resolver.warnings.sort();
+    resolver.warnings.dedup();
+    let mut document = Document::new(Syntax::Nested, Document::root_of(entries), layers, resolver.warnings);
+    document.reveals.push(scope.file.clone());
+    document
+}
+
+fn module_failure(error: &crate::model::Error) -> Failure {
+    let (origin, cause) = error.clone().located("hiera.yaml");
+    Failure { cause, origin }
+}
+
+impl<'a> Resolver<'a> {
+    /// A lookup from inside a value. It starts afresh, with the inner key's own options.
+    pub fn dotted(&mut self, key: &str, origin: &Origin) -> Result<Option<Node>, Failure> {
+        let segments = ruby::split_key(key).map_err(|cause| Failure::at(origin, cause))?;
+        let root = &segments[0].name;
+        self.check_module(root)?;
+        let Some((root, found)) = self.index.get_key_value(root).filter(|_| *root != *LOOKUP_OPTIONS) else {
+            return Ok(None);
+        };
+        let node = self.key(root, found)?;
+        let mut dug = ruby::dig(&node, &segments[1..]).map_err(|cause| Failure::at(origin, cause))?.cloned();
+        dug.iter_mut()
+            .filter(|_| segments.len() > 1 && crate::model::Secrets::is_secret_node(&node))
+            .for_each(|dug| dug.record(Step::Secret));
+        Ok(dug)
+    }
+
+    fn check_module(&self, key: &[u8]) -> Result<(), Failure> {
+        self.hierarchy
+            .broken_modules
+            .iter()
+            .find(|(name, _)| module_of(key) == Some(name))
+            .map_or(Ok(()), |(_, error)| Err(module_failure(error)))
+    }
+
+    fn key(&mut self, key: &'a Text, found: &'a [Found<'a>]) -> Result<Node, Failure> {
+        if let Some(known) = self.resolved.get(key) {
+            return known.clone();
+        }
+        let result = self.guarded(key, found, None);
+        self.resolved.insert(key.clone(), result.clone());
+        result
+    }
+
+    fn guarded(&mut self, key: &'a Text, found: &'a [Found<'a>], asked: Option<&Strategy>) -> Result<Node, Failure> {
+        if let Some(start) = self.in_progress.iter().position(|other| other == key) {
+            let names: Vec<String> = self.in_progress[start..].iter().chain([key]).map(Text::to_string).collect();
+            return Err(Failure::at(&found[0].1.origin, format!("lookups loop: {}", names.join(" -> "))));
+        }
+        if self.in_progress.len() >= MAX_DEPTH {
+            return Err(Failure::at(&found[0].1.origin, format!("lookups nest more than {MAX_DEPTH} levels deep")));
+        }
+        self.in_progress.push(key.clone());
+        let result = self.check_module(key).and_then(|()| self.resolve(key, found, asked));
+        self.in_progress.pop();
+        result
+    }
+
+    fn resolve(&mut self, key: &'a Text, found: &'a [Found<'a>], asked: Option<&Strategy>) -> Result<Node, Failure> {
+        let (usual, defaults) =
+            found.split_at(found.partition_point(|(location, _)| location.kind != LayerKind::ModuleDefault));
+        let options = self.options(module_of(key), false)?;
+        let default_options = usual.is_empty().then(|| self.options(module_of(key), true)).transpose()?;
+        let (own, merging) = (options.of(key)?, default_options.as_ref().unwrap_or(&options).of(key)?);
+        let asked = asked.filter(|_| !usual.is_empty());
+        let declared = merging
+            .filter(|_| asked.is_none())
+            .and_then(|entry| entry.child("merge"))
+            .map(|merge| Strategy::of(self.reader, merge))
+            .transpose()?;
+        let strategy = asked.or(declared.as_ref()).unwrap_or(&Strategy::First);
+
+        let mut node = self.fold(if usual.is_empty() { defaults } else { usual }, strategy)?;
+        if !matches!(strategy, Strategy::First) {
+            let source = merging
+                .filter(|_| asked.is_none())
+                .map_or("as asked".to_owned(), |entry| format!("by lookup_options at {}", entry.origin));
+            node.record(Step::Note(format!("a {} merge, {source}", strategy.name()).into()));
+            strategy.note_surprises(&mut node, &mut self.warnings);
+        }
+        for (_, unused) in defaults.iter().filter(|_| !usual.is_empty()) {
+            node.overrides((*unused).clone(), "a default_hierarchy counts only when nothing else has the key".into());
+        }
+        match own.and_then(|entry| entry.child("convert_to")).filter(|conversion| conversion.value != Value::Null) {
+            Some(conversion) => convert::apply(node, conversion),
+            None => Ok(node),
+        }
+    }
+
+    fn options(&mut self, module: Option<&'a str>, for_defaults: bool) -> Result<Rc<Options>, Failure> {
+        let all = self.index.get(LOOKUP_OPTIONS.as_bytes()).map_or(&[][..], Vec::as_slice);
+        let module = module.filter(|module| all.iter().any(|(location, _)| location.module.as_deref() == Some(module)));
+        if let Some(known) = self.options.get(&(module, for_defaults)) {
+            return known.clone();
+        }
+        let applies = |(location, _): &&Found| {
+            (location.kind == LayerKind::ModuleDefault) == for_defaults
+                && location.module.as_deref().is_none_or(|owner| Some(owner) == module)
+        };
+        let found: Vec<Found> = all.iter().filter(applies).copied().collect();
+        // Puppet, too, fails when lookup_options looks a key up.
+        let looping =
+            found.first().map(|(_, node)| Err(Failure::at(&node.origin, "lookup_options can't look up a key")));
+        self.options.extend(looping.map(|looping| ((module, for_defaults), looping)));
+        let merged = (!found.is_empty()).then(|| self.fold(&found, &Strategy::Hash)).transpose();
+        let options = merged.and_then(|merged| Options::new(self.reader, merged, &found)).map(Rc::new);
+        self.options.insert((module, for_defaults), options.clone());
+        options
+    }
+
+    fn interpolated(&mut self, node: &Node) -> Result<Node, Failure> {
+        Ok(Interpolator::for_data(self).node(node)?.unwrap_or_else(|| node.clone()))
+    }
+
+    /// The fold is nested, and not associative: files within a level, levels within a layer, then layers.
+    fn fold(&mut self, found: &[Found<'a>], strategy: &Strategy) -> Result<Node, Failure> {
+        if matches!(strategy, Strategy::First) {
+            // Lower values are not interpolated, so their mistakes do not show.
+            let mut winner = self.interpolated(found[0].1)?;
+            found[1..].iter().for_each(|(location, loser)| {
+                winner.record(Step::Overrode { loser: (*loser).clone(), reason: self.reason(found[0].0, location) })
+            });
+            return Ok(winner);
+        }
+        let mut layers = Vec::new();
+        for in_layer in found.chunk_by(|a, b| a.0.kind == b.0.kind) {
+            let mut levels = Vec::new();
+            for in_level in in_layer.chunk_by(|a, b| a.0.level == b.0.level) {
+                let values = in_level.iter().map(|(_, node)| self.interpolated(node)).collect::<Result<_, _>>()?;
+                levels.push(strategy.fold(values, in_level[0].0.is_lone_path, &mut self.warnings)?);
+            }
+            layers.push(strategy.fold(levels, in_layer[0].0.is_lone_level, &mut self.warnings)?);
+        }
+        match found[0].0.kind {
+            LayerKind::ModuleDefault => Ok(layers.swap_remove(0)),
+            _ => strategy.fold(layers, false, &mut self.warnings),
+        }
+    }
+
+    fn reason(&mut self, winner: &Location, loser: &Location) -> Reason {
+        let explain = || match winner.level == loser.level {
+            true => "the first path found in a level wins".into(),
+            false => format!("{} comes before {}", winner.label, loser.label).into(),
+        };
+        self.reasons.entry((winner.level, loser.level)).or_insert_with(explain).clone()
+    }
+}

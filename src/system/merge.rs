@@ -1,0 +1,204 @@
+//! The merge of nested data that stacks and Ansible share. Hiera's is not associative, and is its own.
+
+use foldhash::HashMap;
+use indexmap::IndexMap;
+
+use crate::model::{Document, Entries, Key, Node, Reason, Step, Text, Value};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Lists {
+    #[default]
+    Replace,
+    /// Lowest layer first.
+    Concat,
+    Unique,
+}
+
+/// The rules for a key and all below it. By default maps merge, lists are replaced and nothing is removed.
+#[derive(Clone, Default)]
+pub struct Rules {
+    pub replaces_maps: bool,
+    pub lists: Lists,
+    pub null_removes: bool,
+    pub remover: Option<Value>,
+}
+
+#[derive(Clone, Default)]
+pub struct RuleTree {
+    pub rules: Rules,
+    pub keys: HashMap<Text, RuleTree>,
+}
+
+pub struct Input<'a> {
+    /// A map.
+    pub root: &'a Node,
+    /// Inputs that share a prefix of this are merged with each other before they meet the rest.
+    pub group: [usize; 2],
+    /// Recorded on each top-level key.
+    pub rank: Option<Reason>,
+    /// The document that the others patch. As in RFC 7396, its nulls stay.
+    pub is_base: bool,
+}
+
+/// `inputs` come highest first. `outranks` says why one beats another, by their indices.
+pub fn merge(inputs: &[Input], rules: &RuleTree, outranks: impl Fn(usize, usize) -> String) -> Node {
+    let roots: Vec<Candidate> = inputs.iter().map(|input| input.root).enumerate().collect();
+    let (entries, removals) = Merger { inputs, outranks: &outranks, reasons: HashMap::default() }.maps(
+        &roots,
+        Position { rules: &rules.rules, tree: Some(rules) },
+        true,
+    );
+    let mut root = Document::root_of(entries);
+    removals.into_iter().for_each(|removal| root.record(removal));
+    root
+}
+
+/// An input's index, and its value for some key.
+type Candidate<'a> = (usize, &'a Node);
+
+#[derive(Clone, Copy)]
+struct Position<'a> {
+    rules: &'a Rules,
+    tree: Option<&'a RuleTree>,
+}
+
+impl<'a> Position<'a> {
+    fn enter(self, key: &Key) -> Position<'a> {
+        let tree = self.tree.and_then(|tree| tree.keys.get(&key.name));
+        Position { rules: tree.map_or(self.rules, |tree| &tree.rules), tree }
+    }
+
+    /// Whether a value that meets no other comes through untouched.
+    fn is_inert(self) -> bool {
+        let Rules { lists, null_removes, remover, .. } = self.rules;
+        *lists != Lists::Unique
+            && !null_removes
+            && remover.is_none()
+            && self.tree.is_none_or(|tree| tree.keys.is_empty())
+    }
+}
+
+struct Merger<'a> {
+    inputs: &'a [Input<'a>],
+    outranks: &'a dyn Fn(usize, usize) -> String,
+    reasons: HashMap<(usize, usize), Reason>,
+}
+
+impl<'a> Merger<'a> {
+    /// Keys keep the place that they have in the lowest layer.
+    fn maps(&mut self, maps: &[Candidate<'a>], position: Position, is_top: bool) -> (Entries, Vec<Step>) {
+        let largest = maps.iter().filter_map(|(_, node)| node.as_map()).map(|map| map.own().len()).max().unwrap_or(0);
+        let mut by_key: IndexMap<&Key, Vec<Candidate>, foldhash::fast::RandomState> =
+            IndexMap::with_capacity_and_hasher(largest, Default::default());
+        for &(input, node) in maps.iter().rev() {
+            node.as_map()
+                .into_iter()
+                .flat_map(|map| map.own())
+                .for_each(|(key, child)| by_key.entry(key).or_default().push((input, child)));
+        }
+        let (mut entries, mut removals) =
+            (Entries::with_capacity_and_hasher(by_key.len(), Default::default()), Vec::new());
+        for (key, mut candidates) in by_key {
+            candidates.reverse();
+            let (position, (input, first)) = (position.enter(key), candidates[0]);
+            let reason = match &first.value {
+                Value::Null if position.rules.null_removes && !self.inputs[input].is_base => "null removes a key",
+                value if position.rules.remover.as_ref() == Some(value) => "the removal marker",
+                _ => {
+                    entries.insert(key.clone(), self.value(&candidates, position, is_top));
+                    continue;
+                }
+            };
+            let loser = candidates.get(1).map(|(_, node)| (*node).clone());
+            removals.push(Step::Removed {
+                key: Some(key.clone()),
+                loser,
+                by: first.origin.clone(),
+                reason: reason.into(),
+            });
+        }
+        (entries, removals)
+    }
+
+    fn value(&mut self, candidates: &[Candidate<'a>], position: Position, is_top: bool) -> Node {
+        let (winner, first) = candidates[0];
+        let (joined, losers) = match candidates {
+            [_] if position.is_inert() => (Vec::new(), Vec::new()),
+            _ => self.partition(candidates, position.rules),
+        };
+        let (value, steps) = match &first.value {
+            _ if joined.len() <= 1 && position.is_inert() => (first.value.clone(), Vec::new()),
+            Value::Map(_) => {
+                let (entries, removals) = self.maps(&joined, position, false);
+                (Value::Map(entries.into()), removals)
+            }
+            Value::List(_) => concatenate(&joined, position.rules.lists),
+            scalar => (scalar.clone(), Vec::new()),
+        };
+        let ranked = |mut node: Node, input: &Input| {
+            input.rank.iter().filter(|_| is_top).for_each(|rank| node.record(Step::Rank(rank.clone())));
+            node
+        };
+        let mut node = ranked(first.with_value(value), &self.inputs[winner]);
+        joined
+            .iter()
+            .skip(1)
+            .map(|(_, other)| Step::MergedWith(other.origin.clone()))
+            .chain(steps)
+            .for_each(|step| node.record(step));
+        for (input, loser) in losers {
+            let reason =
+                self.reasons.entry((winner, input)).or_insert_with(|| (self.outranks)(winner, input).into()).clone();
+            node.record(Step::Overrode { loser: ranked(loser.clone(), &self.inputs[input]), reason });
+        }
+        node
+    }
+
+    /// Those that join the first, and those that lose. A value of another shape cuts off what its group has below it.
+    fn partition(&self, candidates: &[Candidate<'a>], rules: &Rules) -> (Vec<Candidate<'a>>, Vec<Candidate<'a>>) {
+        let joins = |node: &Node| match (&candidates[0].1.value, &node.value) {
+            (Value::Map(_), Value::Map(_)) => !rules.replaces_maps,
+            (Value::List(_), Value::List(_)) => rules.lists != Lists::Replace,
+            _ => false,
+        };
+        let (mut joined, mut losers, mut cut) = (vec![candidates[0]], Vec::new(), None);
+        for &(input, node) in &candidates[1..] {
+            let group = &self.inputs[input].group;
+            if cut.is_some_and(|prefix| group.starts_with(prefix)) {
+                losers.push((input, node));
+            } else if joins(node) {
+                joined.push((input, node));
+            } else {
+                let above = &self.inputs[joined[joined.len() - 1].0].group;
+                cut = Some(&group[..group.iter().zip(above).take_while(|(a, b)| a == b).count()]);
+                losers.push((input, node));
+            }
+        }
+        (joined, losers)
+    }
+}
+
+fn concatenate(lists: &[Candidate], mode: Lists) -> (Value, Vec<Step>) {
+    let items = lists.iter().rev().filter_map(|(_, node)| node.as_list()).flatten();
+    let (items, repeats) =
+        if mode == Lists::Unique { without_repeats(items) } else { (items.cloned().collect(), Vec::new()) };
+    (Value::list(items), repeats)
+}
+
+/// The first of each value, and a record of those that were dropped.
+pub fn without_repeats<'a>(items: impl IntoIterator<Item = &'a Node>) -> (Vec<Node>, Vec<Step>) {
+    let (mut kept, mut repeats, mut firsts) = (Vec::new(), Vec::new(), HashMap::<&Value, usize>::default());
+    let reason = Reason::from("it repeats an item");
+    for item in items {
+        match kept.get(*firsts.entry(&item.value).or_insert(kept.len())) {
+            Some(Node { origin, .. }) => repeats.push(Step::Removed {
+                key: None,
+                loser: Some(item.clone()),
+                by: origin.clone(),
+                reason: reason.clone(),
+            }),
+            None => kept.push(item.clone()),
+        }
+    }
+    (kept, repeats)
+}

@@ -1,0 +1,141 @@
+//! A stack's folders: each variable takes the values that the layer files imply.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use regex_lite::Regex;
+
+use super::manifest::{Bindings, Declaration, MANIFEST, Manifest, Template, is_file_name};
+use crate::model::{Error, Result, Weigh};
+use crate::source::{Kind, Reader, split};
+use crate::system::glob::{self, Matches};
+
+/// How far a path has come along one declared view.
+#[derive(Clone)]
+pub struct Branch {
+    pub view: Arc<Declaration>,
+    pub bindings: Bindings,
+    depth: usize,
+}
+
+impl Branch {
+    pub fn kind(&self) -> Kind {
+        if self.depth == self.view.path.len() { Kind::File } else { Kind::Folder }
+    }
+}
+
+#[derive(Default)]
+pub struct Folder {
+    /// Where two views claim one name, the first declared has it.
+    pub children: BTreeMap<String, Vec<Branch>>,
+    /// The folders whose listings gave the names.
+    pub reveals: BTreeSet<String>,
+}
+
+impl Weigh for Folder {
+    fn weight(&self) -> usize {
+        512 * self.children.len()
+    }
+}
+
+impl Folder {
+    /// Empty if there is no such folder.
+    pub fn load(reader: &Reader, path: &str) -> Result<Arc<Folder>> {
+        reader.cached(path, |reader| {
+            let branches = match path {
+                "" => Manifest::load(reader)?
+                    .views
+                    .iter()
+                    .map(|view| Branch { view: view.clone(), bindings: Bindings::new(), depth: 0 })
+                    .collect(),
+                _ => Folder::load(reader, split(path).0)?.children.get(split(path).1).cloned().unwrap_or_default(),
+            };
+            let mut folder = Folder { reveals: [MANIFEST.to_owned()].into(), ..Folder::default() };
+            for branch in branches.iter().take_while(|_| branches[0].kind() == Kind::Folder) {
+                let Some(name) = branch.view.path.get(branch.depth) else { continue };
+                let mut choices = vec![branch.bindings.clone()];
+                for variable in name.variables() {
+                    choices = choices
+                        .iter()
+                        .map(|bindings| folder.bind(reader, &branch.view, variable, bindings))
+                        .collect::<Result<Vec<_>>>()?
+                        .concat();
+                }
+                for bindings in choices {
+                    let name = name.fill(str::to_owned, |variable| bindings[variable].clone());
+                    folder.children.entry(name).or_default().push(Branch {
+                        view: branch.view.clone(),
+                        bindings,
+                        depth: branch.depth + 1,
+                    });
+                }
+            }
+            Ok(folder)
+        })
+    }
+
+    /// `bindings`, once for each value that `variable` can take beside them.
+    fn bind(
+        &mut self,
+        reader: &Reader,
+        view: &Declaration,
+        variable: &str,
+        bindings: &Bindings,
+    ) -> Result<Vec<Bindings>> {
+        if bindings.contains_key(variable) {
+            return Ok(vec![bindings.clone()]);
+        }
+        let mut values: BTreeSet<String> = view.values.get(variable).into_iter().flatten().cloned().collect();
+        for layer in view.layers.iter().filter(|layer| layer.variables().any(|name| name == variable)) {
+            let capture = capturing(layer, variable, bindings)?;
+            for file in &files_matching(reader, layer, bindings)?.0 {
+                values.extend(
+                    capture
+                        .captures(file)
+                        .and_then(|groups| Some(groups.get(1)?.as_str().to_owned()))
+                        .filter(|value| is_file_name(value)),
+                );
+                self.reveals.insert(split(file).0.to_owned());
+            }
+        }
+        Ok(values
+            .into_iter()
+            .map(|value| bindings.clone().into_iter().chain([(variable.to_owned(), value)]).collect())
+            .collect())
+    }
+}
+
+/// A variable that has no value yet matches any name. The manifest is never a layer.
+pub fn files_matching(reader: &Reader, layer: &Template, bindings: &Bindings) -> Result<Arc<Matches>> {
+    let pattern = layer.fill(str::to_owned, |name| bindings.get(name).map_or("*".into(), |value| glob::escape(value)));
+    let matches = glob::expand(reader, &pattern, Kind::File)?;
+    Ok(if matches.0.iter().any(|file| file == MANIFEST) {
+        Arc::new(Matches(matches.0.iter().filter(|file| *file != MANIFEST).cloned().collect()))
+    } else {
+        matches
+    })
+}
+
+/// A regex for a layer's files whose first group is the value of `variable`.
+fn capturing(layer: &Template, variable: &str, bindings: &Bindings) -> Result<Regex> {
+    let literal = |part: &str| {
+        let wildcards = [
+            (r"\*\*/", "(?:.+/)?"),
+            (r"\*", "[^/]*"),
+            (r"\?", "[^/]"),
+            (r"\[!", "[^"),
+            (r"\[", "["),
+            (r"\]", "]"),
+            (r"\-", "-"),
+        ];
+        wildcards.iter().fold(regex_lite::escape(part.trim_start_matches("./")), |regex, (glob, wildcard)| {
+            regex.replace(glob, wildcard)
+        })
+    };
+    let regex = layer.fill(literal, |name| match bindings.get(name) {
+        Some(value) => regex_lite::escape(value),
+        None => if name == variable { "([^/]+)" } else { "[^/]+" }.to_owned(),
+    });
+    Regex::new(&format!("^{regex}$"))
+        .map_err(|_| Error::invalid(&layer.origin, format!("{} is not a valid pattern", layer.text)))
+}
