@@ -11,7 +11,7 @@ use anstream::{AutoStream, ColorChoice};
 use clap::{Args, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::model::{Diagnostic, Result, Severity, printable};
+use crate::model::{Diagnostic, Result, printable};
 use crate::report::{self, Report, Terminal};
 
 pub type Stdout = BufWriter<File>;
@@ -32,11 +32,10 @@ pub fn say(message: Arguments) {
     let _ = std::io::stderr().write_all(format!("effectivefs: {}\n", printable(&message.to_string())).as_bytes());
 }
 
-/// Notes are left to `check`.
 pub fn warn<'a>(warnings: impl IntoIterator<Item = &'a Diagnostic>) {
     warnings
         .into_iter()
-        .filter(|warning| warning.severity != Severity::Note)
+        .filter(|warning| !warning.is_minor())
         .for_each(|warning| say(format_args!("warning: {warning}")));
 }
 

@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use indexmap::IndexMap;
 
 use super::Decoded;
-use crate::model::{Diagnostic, Map, Origin, Text, Weigh};
+use crate::model::{Diagnostic, Map, Origin, Severity, Text, Weigh};
 
 pub const DEFAULT_STANZA: &[u8] = b"default";
 
@@ -184,6 +184,22 @@ impl<'a> Parser<'a> {
         if last.trim_ascii_end().ends_with(b"\\") {
             let cause = "white space follows the backslash, so the value ends here and keeps the backslash";
             self.warn("backslash-space", cause, "to continue the value, delete the white space after the backslash");
+            // This is also how Splunk itself writes a Windows path that ends in a backslash.
+            let is_path = joined.is_empty()
+                && last
+                    .strip_suffix(b"\\ ")
+                    .is_some_and(|path| path.find_byteset(b"|(,=\"").is_none() && !path.ends_with(b" "));
+            let is_complete = self.lines.clone().next().is_none_or(|next| {
+                !matches!(next, [b' ' | b'\t' | b'|', ..]) && (next.is_empty() || next.find_byteset(b"=[#").is_some())
+            });
+            if let Some(warning) = self
+                .file
+                .warnings
+                .last_mut()
+                .filter(|warning| is_path && is_complete && warning.origin.line == self.line)
+            {
+                warning.severity = Severity::Note;
+            }
         }
         if joined.is_empty() {
             return self.text.share(last.trim_ascii_end());

@@ -92,7 +92,7 @@ impl Filesystem {
                         .collect(),
                 ),
                 "warnings" => lines(
-                    document.warnings.iter().map(|warning| printable(&warning.to_string()).into_owned()).collect(),
+                    document.notable_warnings().map(|warning| printable(&warning.to_string()).into_owned()).collect(),
                 ),
                 "help" => {
                     let key = if document.syntax == Syntax::Conf { "[STANZA]KEY" } else { "KEY" };

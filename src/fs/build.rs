@@ -78,8 +78,7 @@ impl Filesystem {
                     );
                     if self.is_news(path, version.0) {
                         view.document
-                            .warnings
-                            .iter()
+                            .notable_warnings()
                             .for_each(|warning| tracing::warn!("{}", printable(&warning.to_string())));
                     }
                     let audience = self.audience(reader, &view.document.reveals);

@@ -39,9 +39,8 @@ impl Filesystem {
         };
         for view in engine.survey(&reader).inspect_err(|error| fail("*", error)).unwrap_or_default() {
             match engine.system.resolve_surveyed(&reader, &view.path) {
-                Ok(document) => {
-                    warnings.extend(document.iter().flat_map(|document| &document.warnings).map(ToString::to_string))
-                }
+                Ok(document) => warnings
+                    .extend(document.iter().flat_map(|document| document.notable_warnings()).map(ToString::to_string)),
                 Err(error) => fail(&view.path, &error),
             }
         }

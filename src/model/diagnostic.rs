@@ -40,6 +40,11 @@ impl Diagnostic {
             .rated(Severity::Error)
     }
 
+    /// A form that is usually meant, such as an octal mode in YAML. Only `check` mentions it.
+    pub fn is_minor(&self) -> bool {
+        self.severity == Severity::Note && self.code == "yaml-trap"
+    }
+
     pub fn rated(self, severity: Severity) -> Diagnostic {
         Diagnostic { severity, ..self }
     }

@@ -62,13 +62,22 @@ impl Document {
         self.root.as_map().expect("a document's root is a map")
     }
 
+    pub fn notable_warnings(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.warnings.iter().filter(|warning| !warning.is_minor())
+    }
+
+    /// This document, then its base, and so on.
+    pub fn with_bases(&self) -> impl Iterator<Item = &Document> {
+        std::iter::successors(Some(self), |document| document.base.as_deref())
+    }
+
     /// This document's top-level keys, and from its bases those that `wanted` picks out of each.
     pub fn completed(&self, wanted: impl Fn(&Map) -> Vec<(Key, Node)>) -> Map {
         let mut top = self.top().clone();
         // A stanza from a base inherits from this context's [default], and not from the base's.
         let defaults = top.own().values().find_map(|stanza| stanza.as_map()?.inherited().cloned());
         let defaults = defaults.or_else(|| Some(Arc::new(top.get(b"default")?.as_map()?.own().clone())));
-        for base in std::iter::successors(self.base.as_deref(), |base| base.base.as_deref()) {
+        for base in self.with_bases().skip(1) {
             for (key, mut node) in wanted(base.top()) {
                 if let Value::Map(stanza) = &mut node.value {
                     stanza.inherit(defaults.clone().filter(|_| key.name != *"default"));

@@ -7,15 +7,12 @@ use super::{Node, Step, Text, Value};
 /// Endings of key names, compared without case, `_`, `-` or `.`.
 const SECRET_ENDINGS: &[&str] = &[
     "password",
-    "passwords",
     "passwd",
     "passphrase",
     "passwordhash",
     "pass4symmkey",
     "token",
-    "tokens",
     "secret",
-    "secrets",
     "apikey",
     "accesskey",
     "secretkey",
@@ -27,11 +24,13 @@ const SECRET_ENDINGS: &[&str] = &[
     "encryptionkey",
     "integrationkey",
     "licensekey",
-    "credentials",
     "scriptsecurearguments",
     "bindpw",
     "rootpw",
 ];
+
+/// In nested data these hold secrets. In a stanza they count or name them, as `reload.passwords` does.
+const COLLECTION_ENDINGS: &[&str] = &["passwords", "tokens", "secrets", "apikeys", "credentials"];
 
 /// Too short to trust inside a word: `db_pass` is a secret, and `bypass` is not.
 const SECRET_LAST_WORDS: &[&str] = &["pass", "pwd", "pw", "psk"];
@@ -55,11 +54,7 @@ pub struct Secrets {
 
 impl Secrets {
     pub fn is_secret_name(name: &[u8]) -> bool {
-        let letters = name.iter().rev().filter(|byte| !b"_-.".contains(byte)).map(u8::to_ascii_lowercase);
-        let ends_with = |ending: &&str| letters.clone().take(ending.len()).eq(ending.bytes().rev());
-        let last_word = name.rsplit(|byte| b"_-.:".contains(byte)).next().unwrap_or(name);
-        SECRET_ENDINGS.iter().any(ends_with)
-            || SECRET_LAST_WORDS.iter().any(|word| last_word.eq_ignore_ascii_case(word.as_bytes()))
+        names_one_secret(name) || has_ending(name, COLLECTION_ENDINGS)
     }
 
     pub fn is_encrypted(value: &Value) -> bool {
@@ -72,8 +67,13 @@ impl Secrets {
     /// Whether the name of this key, or of a key above it, marks a secret.
     pub fn covers(&self, path: &[Text]) -> bool {
         let declared = |field: &SecretField| matches!(path, [stanza, key] if *key == field.key && stanza.starts_with(&field.stanza_prefix));
-        path.iter().skip(usize::from(self.has_stanzas)).any(|name| Secrets::is_secret_name(name))
-            || self.fields.iter().any(declared)
+        let by_name = match self.has_stanzas {
+            true => path
+                .get(1)
+                .is_some_and(|key| names_one_secret(key) || key.ends_with(b"credentials") && !key.contains(&b'.')),
+            false => path.iter().any(|name| Secrets::is_secret_name(name)),
+        };
+        by_name || self.fields.iter().any(declared)
     }
 
     pub fn is_secret_text(text: &[u8]) -> bool {
@@ -101,6 +101,17 @@ impl Secrets {
             other => matches!(other, Value::Null | Value::Bool(_) | Value::Error(_)),
         }
     }
+}
+
+fn has_ending(name: &[u8], endings: &[&str]) -> bool {
+    let letters = name.iter().rev().filter(|byte| !b"_-.".contains(byte)).map(u8::to_ascii_lowercase);
+    endings.iter().any(|ending| letters.clone().take(ending.len()).eq(ending.bytes().rev()))
+}
+
+fn names_one_secret(name: &[u8]) -> bool {
+    let last_word = name.rsplit(|byte| b"_-.:".contains(byte)).next().unwrap_or(name);
+    has_ending(name, SECRET_ENDINGS)
+        || SECRET_LAST_WORDS.iter().any(|word| last_word.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 fn has_encrypted_prefix(text: &[u8]) -> bool {

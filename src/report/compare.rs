@@ -12,7 +12,7 @@ pub struct Difference {
     pub new: Option<Node>,
     /// The stanza or top-level key that holds it is on one side only.
     pub is_standalone: bool,
-    /// How many other stanzas inherit the value.
+    /// How many stanzas that are on both sides inherit the value.
     pub reaches: usize,
     /// For an edit that changed nothing: the value that beats `new`, and the rule.
     pub beaten_by: Option<(Node, Arc<str>)>,
@@ -149,9 +149,9 @@ impl Comparison {
             found.path[0] == *"default" || new.base.is_none() && !found.path[0].contains(&b':')
         };
         for difference in self.found.iter_mut().filter(may_have_heirs) {
-            let (side, document, node) = match (&difference.new, &difference.old) {
-                (Some(node), _) => (1, new, node),
-                (None, Some(node)) => (0, old, node),
+            let (side, document, other, node) = match (&difference.new, &difference.old) {
+                (Some(node), _) => (1, new, old, node),
+                (None, Some(node)) => (0, old, new, node),
                 (None, None) => continue,
             };
             let is_own = || {
@@ -161,16 +161,18 @@ impl Comparison {
                     .and_then(Node::as_map)
                     .is_some_and(|stanza| difference.path.get(1).and_then(|key| stanza.get_own(key)).is_some())
             };
-            let reaches = heirs[side].get_or_insert_with(|| heirs_by_origin(document)).get(&node.origin).copied();
+            let reaches =
+                heirs[side].get_or_insert_with(|| heirs_by_origin(document, other)).get(&node.origin).copied();
             difference.reaches = reaches.filter(|_| is_own()).unwrap_or(0);
         }
     }
 }
 
-/// For each inherited setting, how many stanzas take it.
-fn heirs_by_origin(document: &Document) -> HashMap<Origin, usize> {
+/// For each inherited setting, how many stanzas take it that `other` has too.
+fn heirs_by_origin(document: &Document, other: &Document) -> HashMap<Origin, usize> {
     let top = document.completed(|base| base.iter().map(|(key, node)| (key.clone(), node.clone())).collect());
-    let stanzas = || top.own().values().filter_map(Node::as_map);
+    let is_in_other = |key: &Key| other.with_bases().any(|other| other.top().get_exact(key).is_some());
+    let stanzas = || top.own().iter().filter(|(key, _)| is_in_other(key)).filter_map(|(_, node)| node.as_map());
     let mut families: HashMap<usize, (&Entries, usize)> = HashMap::default();
     for inherited in stanzas().filter_map(Map::inherited) {
         families.entry(Arc::as_ptr(inherited).addr()).or_insert((inherited, 0)).1 += 1;

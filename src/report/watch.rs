@@ -46,7 +46,7 @@ impl<'a> Watch<'a> {
         for (pair, new) in &current {
             // A context that had nothing of its own used to see what the next wider one saw.
             let inherited = || {
-                let bases = std::iter::successors(new.as_ref()?.base.as_deref(), |base| base.base.as_deref());
+                let bases = new.as_ref()?.with_bases().skip(1);
                 let everyone = before
                     .keys()
                     .filter(|wider| pair.narrowness > 1 && wider.narrowness == 1 && wider.family == pair.family);

@@ -8,7 +8,7 @@ use super::Dialect;
 use super::events::{Event, Events, Located};
 use super::scalar::{self, Typed};
 use crate::format::{DataFile, Decoded, decode, duplicate_key, json};
-use crate::model::{Diagnostic, Entries, Error, Key, MAX_DEPTH, Node, Origin, Result, Severity, Text, Value};
+use crate::model::{Diagnostic, Entries, Error, Key, MAX_DEPTH, Node, Origin, Result, Text, Value};
 
 /// How much the aliases of one file may expand to, counting each value as its text plus `NODE_COST`.
 const MAX_ALIAS_EXPANSION: usize = 64 << 20;
@@ -147,7 +147,7 @@ impl Composer<'_> {
         match typed.or_else(|cause| self.fail(line, cause))? {
             Typed::String => Ok(Value::String(text)),
             Typed::Value(value) => Ok(value),
-            Typed::Trap(value, how) => {
+            Typed::Trap(value, how, severity) => {
                 let message = format!("this unquoted value is read as {how}");
                 let trap = Diagnostic::warning(
                     "yaml-trap",
@@ -155,7 +155,7 @@ impl Composer<'_> {
                     message,
                     "put it in quotes if it is meant as text",
                 );
-                self.warnings.push(trap.rated(Severity::Note));
+                self.warnings.push(trap.rated(severity));
                 Ok(value)
             }
             Typed::Symbol(_) => {

@@ -6,7 +6,7 @@ use num_bigint::BigInt;
 use regex_lite::Regex;
 
 use super::Dialect;
-use crate::model::{Text, Value};
+use crate::model::{Severity, Text, Value};
 
 /// Converting a number to decimal takes quadratic time, so longer ones are refused. Python stops here too.
 const MAX_DIGITS: usize = 4300;
@@ -17,7 +17,7 @@ pub enum Typed {
     String,
     Value(Value),
     /// A value that the writer probably did not mean, and how it was read.
-    Trap(Value, &'static str),
+    Trap(Value, &'static str, Severity),
     Symbol(Text),
 }
 
@@ -50,7 +50,7 @@ pub fn unquoted(text: &str) -> Value {
 
 pub fn tagged(dialect: Dialect, text: &Text, tag: &str) -> Outcome {
     let typed = |wanted: fn(&Value) -> bool| match plain(dialect, text)? {
-        Typed::Value(value) | Typed::Trap(value, _) if wanted(&value) => Ok(Typed::Value(value)),
+        Typed::Value(value) | Typed::Trap(value, ..) if wanted(&value) => Ok(Typed::Value(value)),
         _ => Err(format!("the value does not fit its tag {tag}")),
     };
     match (tag.strip_prefix(STANDARD_TAG).unwrap_or(tag), dialect) {
@@ -186,7 +186,7 @@ fn old_integer(sign: i8, digits: &str, separators: &str, is_decimal: bool) -> Ou
     }
     match digits.starts_with('0') {
         true if digits != "0" && is_run(digits, 8, separators) => {
-            Ok(Typed::Trap(integer(sign, digits, 8)?, "an octal number"))
+            Ok(Typed::Trap(integer(sign, digits, 8)?, "an octal number", Severity::Note))
         }
         true if digits != "0" => Ok(Typed::String),
         _ if is_decimal => integer(sign, digits, 10).map(Typed::Value),
@@ -226,13 +226,17 @@ fn sexagesimal(digits: &str) -> Option<(Vec<f64>, bool)> {
 }
 
 fn base_60(total: f64, has_fraction: bool) -> Typed {
-    Typed::Trap(if has_fraction { Value::Float(total) } else { Value::integer(total as i128) }, "a number in base 60")
+    Typed::Trap(
+        if has_fraction { Value::Float(total) } else { Value::integer(total as i128) },
+        "a number in base 60",
+        Severity::Warning,
+    )
 }
 
 fn float_with_trap(text: &str, number: f64) -> Typed {
     match text.split_once('.') {
         Some((_, fraction)) if fraction.len() > 1 && fraction.ends_with('0') && is_run(fraction, 10, "") => {
-            Typed::Trap(Value::Float(number), "a float, which drops the last zero")
+            Typed::Trap(Value::Float(number), "a float, which drops the last zero", Severity::Note)
         }
         _ => Typed::Value(Value::Float(number)),
     }
@@ -240,7 +244,9 @@ fn float_with_trap(text: &str, number: f64) -> Typed {
 
 fn with_comma_trap(text: &str, typed: Typed) -> Typed {
     match typed {
-        Typed::Value(value) if text.contains(',') => Typed::Trap(value, "one number, without its commas"),
+        Typed::Value(value) if text.contains(',') => {
+            Typed::Trap(value, "one number, without its commas", Severity::Warning)
+        }
         other => other,
     }
 }

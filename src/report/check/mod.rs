@@ -94,7 +94,8 @@ impl Check {
             diagnostics.into_iter().filter_map(|finding| engine.system.rate(finding)).collect();
         diagnostics.retain(|finding| !options.silenced.iter().any(|code| code == finding.code));
         diagnostics.sort_unstable();
-        diagnostics.dedup_by(|a, b| (&a.origin, a.code) == (&b.origin, b.code));
+        let mut seen = foldhash::HashSet::default();
+        diagnostics.retain(|finding| seen.insert((finding.origin.clone(), finding.code)));
         let is_hidden = |finding: &mut Diagnostic| {
             !options.shipped && finding.severity == Severity::Note && engine.system.is_shipped(&finding.origin)
         };

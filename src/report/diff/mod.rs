@@ -266,7 +266,9 @@ impl Collector {
                 }) += 1;
             }
         }
-        diff.changes.sort_by(|a, b| (a.section(), &a.views, &a.path).cmp(&(b.section(), &b.views, &b.path)));
+        diff.changes.sort_by(|a, b| {
+            (a.section(), a.narrowness, &a.views, &a.path).cmp(&(b.section(), b.narrowness, &b.views, &b.path))
+        });
         diff
     }
 }

@@ -28,7 +28,7 @@ pub struct Explanation<'a> {
     advice: Vec<String>,
     pub missing: Option<Missing>,
     layers: Vec<Layer>,
-    warnings: &'a [Diagnostic],
+    warnings: Vec<&'a Diagnostic>,
     #[serde(skip)]
     lists_layers: bool,
 }
@@ -69,7 +69,7 @@ impl<'a> Explanation<'a> {
             advice: Vec::new(),
             missing: None,
             layers: view.document.layers.iter().filter(|layer| layer.contributes).cloned().collect(),
-            warnings: &view.document.warnings,
+            warnings: view.document.notable_warnings().collect(),
             lists_layers: false,
         }
     }

@@ -66,6 +66,10 @@ impl Section {
             || prefix(&self.name, b"<:.").is_some_and(|prefix| stanza.starts_with(prefix))
     }
 
+    pub fn is_global(&self) -> bool {
+        *self.name == *DEFAULT_STANZA
+    }
+
     pub fn keys(&self) -> impl Iterator<Item = &Text> {
         self.keys.iter().filter(|key| !key.is_empty())
     }

@@ -29,6 +29,9 @@ impl Allowed {
 #[derive(Default)]
 pub struct ValidKeys {
     specs: Vec<Arc<Spec>>,
+    /// Splunk's own spec is the first. An app's spec often describes only some of its stanzas.
+    has_system_spec: bool,
+    is_inputs: bool,
     /// By which sections apply.
     allowed: HashMap<Vec<bool>, Allowed>,
     /// Splunk's own defaults use keys that its specs leave out, and what it ships is valid.
@@ -39,12 +42,13 @@ impl ValidKeys {
     pub fn load(reader: &Reader, owners: &[String], conf: &str) -> Result<ValidKeys> {
         let specs =
             owners.iter().filter_map(|owner| Spec::read(reader, owner, conf).transpose()).collect::<Result<_>>()?;
-        let mut valid = ValidKeys { specs, ..ValidKeys::default() };
+        let has_system_spec = Spec::read(reader, "system", conf)?.is_some();
+        let mut valid = ValidKeys { specs, has_system_spec, is_inputs: conf == "inputs", ..ValidKeys::default() };
         let Some(defaults) = read_conf(reader, &format!("system/default/{conf}.conf")).ok().flatten() else {
             return Ok(valid);
         };
         // An app's spec only adds to Splunk's. Alone, it would condemn every standard key.
-        if Spec::read(reader, "system", conf)?.is_none() {
+        if !has_system_spec {
             return Ok(ValidKeys::default());
         }
         let (mut undeclared, mut total) = (0, 0);
@@ -64,11 +68,19 @@ impl ValidKeys {
 
     fn allowed_in(&mut self, stanza: &[u8]) -> &Allowed {
         let sections = || self.specs.iter().flat_map(|spec| spec.sections());
-        self.allowed.entry(sections().map(|section| section.applies_to(stanza)).collect()).or_insert_with(|| {
-            let keys = || sections().filter(|section| section.applies_to(stanza)).flat_map(Section::keys);
+        let mut from_apps = self.specs.iter().skip(usize::from(self.has_system_spec)).flat_map(|spec| spec.sections());
+        let is_described_by_app = from_apps.any(|section| !section.is_global() && section.applies_to(stanza));
+        // A modular input is a script, and takes a script's settings.
+        let applies = |section: &&Section| {
+            section.applies_to(stanza) || self.is_inputs && is_described_by_app && section.applies_to(b"script://")
+        };
+        self.allowed.entry(sections().map(|section| applies(&section)).collect()).or_insert_with(|| {
+            let keys = || sections().filter(applies).flat_map(Section::keys);
+            let anything =
+                (!self.has_system_spec && !is_described_by_app && keys().next().is_none()).then(Text::default);
             Allowed {
                 exact: keys().cloned().collect(),
-                prefixes: keys().filter_map(|key| Some(key.share(key_prefix(key)?))).collect(),
+                prefixes: keys().filter_map(|key| Some(key.share(key_prefix(key)?))).chain(anything).collect(),
             }
         })
     }

@@ -75,8 +75,7 @@ fn has_trailing_comment(conf: &str, key: &[u8], value: &[u8]) -> bool {
 pub fn check_secrets(reader: &Reader, file: &ConfFile, secrets: &Secrets, findings: &mut Vec<Diagnostic>) {
     for (name, stanza) in &file.stanzas {
         for Setting { key, value, line } in &stanza.settings {
-            let is_placeholder =
-                value.starts_with(b"$") || value.starts_with(b"<") || value.iter().any(u8::is_ascii_whitespace);
+            let is_placeholder = says_no_secret(key, value);
             if !is_placeholder
                 && secrets.covers(&[name.clone(), key.clone()])
                 && !Secrets::is_harmless(&Value::String(value.clone()))
@@ -92,4 +91,11 @@ pub fn check_secrets(reader: &Reader, file: &ConfFile, secrets: &Secrets, findin
             }
         }
     }
+}
+
+/// A variable or encrypted form, a hint, a weight, a key's file, a field's type, or the key's own name.
+fn says_no_secret(key: &[u8], value: &[u8]) -> bool {
+    matches!(value, [b'$' | b'<' | b'*', ..] | [b'0', b'.', ..] | b"string")
+        || [".pem", ".key"].iter().any(|ending| value.ends_with(ending.as_bytes()))
+        || key.rsplit_once_str(".").is_some_and(|(_, last)| last == value)
 }

@@ -23,9 +23,15 @@ pub fn check(splunk: &Splunk, reader: &Reader, conf: &str, owners: &[String], fi
     let mut replacements: HashMap<Origin, Option<Origin>> = HashMap::default();
     for context in contexts.into_iter().filter(|context| *context == Context::Global || !is_global_only(conf)) {
         let Ok(document) = splunk.document(reader, context, conf, None, Extent::OwnStanzas) else { continue };
-        // Knowledge objects are used in app contexts, so a tie in their global merge decides nothing.
-        let ties_matter =
-            context != Context::Global || is_global_only(conf) || ["props", "transforms", "limits"].contains(&conf);
+        let ties_matter = match context {
+            // Knowledge objects are used in app contexts, so a tie in their global merge decides nothing.
+            Context::Global => is_global_only(conf) || ["props", "transforms", "limits"].contains(&conf),
+            // An app's private conf is read by that app, where its own file wins.
+            _ => {
+                owners.iter().any(|owner| owner == "system")
+                    || ["eventtypes", "macros", "tags", "savedsearches"].contains(&conf)
+            }
+        };
         examine(&document, ties_matter, &mut replacements, findings);
     }
     for (origin, replacement) in
@@ -57,8 +63,8 @@ fn examine(
                 let known = replacements.entry(node.origin.clone()).or_insert_with(|| replacement.clone());
                 *known = known.take().filter(|_| replacement.is_some());
             }
-            let Some((loser, reason)) = runner_up
-                .filter(|(loser, reason)| ties_matter && reason.contains(" sorts ") && loser.value != node.value)
+            let Some((loser, reason)) =
+                runner_up.filter(|(loser, reason)| reason.contains(" sorts ") && loser.value != node.value)
             else {
                 continue;
             };
@@ -73,7 +79,7 @@ fn examine(
                 message,
                 "set it in one app only, or in a local/ that outranks both",
             );
-            findings.push(tie.rated(if is_deliberate || is_shipped(&loser.origin.file) {
+            findings.push(tie.rated(if !ties_matter || is_deliberate || is_shipped(&loser.origin.file) {
                 Severity::Note
             } else {
                 Severity::Warning

@@ -1,0 +1,2 @@
+http_port: 8080
+workers: 2

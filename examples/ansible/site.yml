@@ -1,0 +1,5 @@
+- name: Web servers
+  hosts: web
+  gather_facts: false
+  roles:
+    - webapp

@@ -1,0 +1,3 @@
+site: oslo
+os:
+  family: RedHat

@@ -1,0 +1,3 @@
+ntp::servers:
+  - ntp.paris.example.com
+profile::packages: ["--telnet", jq]

@@ -1,0 +1,3 @@
+db:
+  port: 6432
+tags: [canary]
