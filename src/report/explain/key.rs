@@ -62,18 +62,12 @@ pub struct Reporter<'a> {
     document: &'a Document,
     mask: &'a Mask,
     levels: HashMap<&'a str, &'a Reason>,
-    own_beats_inherited: Reason,
 }
 
 impl<'a> Reporter<'a> {
     pub fn new(document: &'a Document, mask: &'a Mask) -> Reporter<'a> {
         let levels = document.layers.iter().rev().map(|layer| (&*layer.file, &layer.level)).collect();
-        Reporter {
-            document,
-            mask,
-            levels,
-            own_beats_inherited: "a stanza's own key beats an inherited one, from any layer".into(),
-        }
+        Reporter { document, mask, levels }
     }
 
     /// Reports the key at `start`, then everything below it that has a value or a history.
@@ -134,7 +128,7 @@ impl<'a> Reporter<'a> {
                 && node.losers().any(|(own, _)| std::ptr::eq(own, loser))
             {
                 true => format!("{reason}; type clash: {} replaces {}", node.value.kind(), loser.value.kind()).into(),
-                false => reason.clone(),
+                false => reason,
             };
             report.overridden.push(Loser {
                 value: show(loser),
@@ -145,12 +139,7 @@ impl<'a> Reporter<'a> {
         }
         // A key that was asked for by name also gets what was noted on the lists and maps above it.
         for above in if is_asked { &trail[path.len().min(1)..] } else { &trail[path.len()..] } {
-            report.notes.extend(
-                above
-                    .history()
-                    .iter()
-                    .filter_map(|step| if let Step::Note(note) = step { Some(note.clone()) } else { None }),
-            );
+            report.notes.extend(notes(above).cloned());
             self.inputs(above, 0, is_hidden, &mut HashSet::default(), &mut report.built_from);
         }
         for step in node.history() {
@@ -174,10 +163,10 @@ impl<'a> Reporter<'a> {
         path: &[Text],
         trail: &[&'n Node],
         is_asked: bool,
-    ) -> Vec<(&'n Node, Option<&'n Reason>, &'n Reason)> {
+    ) -> Vec<(&'n Node, Option<&'n Reason>, Reason)> {
         let node = trail[path.len()];
         let level = |node: &'n Node| rank(node).or(self.levels.get(&*node.origin.file).copied());
-        let mut losers: Vec<_> = node.losers().map(|(loser, reason)| (loser, level(loser), reason)).collect();
+        let mut losers: Vec<_> = node.losers().map(|(loser, reason)| (loser, level(loser), reason.clone())).collect();
         let Some((name, parents)) = path.split_last() else { return losers };
         if let Some(inherited) = trail[parents.len()]
             .as_map()
@@ -185,14 +174,19 @@ impl<'a> Reporter<'a> {
             .filter(|inherited| !std::ptr::eq(*inherited, node))
         {
             let hidden = std::iter::once(inherited).chain(inherited.losers().map(|(loser, _)| loser));
-            losers.extend(hidden.map(|loser| (loser, level(loser), &self.own_beats_inherited)));
+            let reason: Reason = format!(
+                "the stanza's own key beats one {}",
+                notes(inherited).last().map_or("that is inherited", |note| note)
+            )
+            .into();
+            losers.extend(hidden.map(|loser| (loser, level(loser), reason.clone())));
         }
         for depth in (1..path.len()).rev() {
             for (replaced, reason) in trail[depth].losers() {
                 let namesake = path[depth..].iter().try_fold(replaced, |node, name| node.as_map()?.get(name));
                 // Items do not pair up by index, so a list is shown whole, once, to someone who asks for an item.
                 let whole_list = Some(replaced).filter(|_| is_asked && trail[depth].as_list().is_some());
-                losers.extend(namesake.or(whole_list).map(|loser| (loser, level(replaced), reason)));
+                losers.extend(namesake.or(whole_list).map(|loser| (loser, level(replaced), reason.clone())));
             }
         }
         losers
@@ -219,6 +213,10 @@ impl<'a> Reporter<'a> {
             }
         }
     }
+}
+
+fn notes(node: &Node) -> impl Iterator<Item = &Reason> {
+    node.history().iter().filter_map(|step| if let Step::Note(note) = step { Some(note) } else { None })
 }
 
 fn rank(node: &Node) -> Option<&Reason> {

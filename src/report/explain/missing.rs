@@ -56,6 +56,8 @@ impl Missing {
                 add(&parent.origin, format!("{} is {}, with no {wanted} in it", spell(above), parent.value.kind()));
             }
         }
+        let mut places = foldhash::HashSet::default();
+        causes.retain(|cause| cause.origin.is_none() || places.insert(cause.origin.clone()));
         if causes.is_empty() {
             let exists = (trail.len() > 1)
                 .then(|| format!("{} exists, but ", spell(&path[..trail.len() - 1])))

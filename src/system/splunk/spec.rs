@@ -59,10 +59,10 @@ fn prefix<'a>(declared: &'a [u8], marks: &[u8]) -> Option<&'a [u8]> {
 }
 
 impl Section {
-    /// `[default]` reaches every stanza, so it may hold any key that some stanza may.
+    /// `[default]` reaches every stanza, so it may hold any key that some stanza may. `[x]` also speaks for `[x:name]`.
     pub fn applies_to(&self, stanza: &[u8]) -> bool {
         [&*self.name, stanza].contains(&DEFAULT_STANZA)
-            || *self.name == *stanza
+            || stanza.strip_prefix(&*self.name).is_some_and(|rest| matches!(rest, [] | [b':', ..]))
             || prefix(&self.name, b"<:.").is_some_and(|prefix| stanza.starts_with(prefix))
     }
 

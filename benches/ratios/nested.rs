@@ -1,0 +1,56 @@
+//! Stacks, Hiera and Ansible, against the tools that people use for them.
+
+use crate::measure::{Bench, Target};
+use crate::scale::scaled;
+use crate::trees::repeat;
+
+pub fn stack(bench: &mut Bench) {
+    bench.generate("stack10", |generator| generator.stack(10_000_000));
+    bench.generate("stack1", |generator| {
+        generator.stack(1_000_000);
+        generator.write(
+            "load.py",
+            "import sys, yaml\nfor path in sys.argv[1:]:\n    yaml.load(open(path, 'rb'), yaml.CSafeLoader)\n",
+        );
+    });
+    let python = format!("python3 stack1/load.py {}", repeat(4, |layer| format!("stack1/{layer}.yaml ")));
+    bench.commands(
+        "Merging 1 MB of YAML, against loading it with PyYAML's C loader",
+        Target::Faster(20.0),
+        "effectivefs cat --from stack1 app.yaml",
+        &python,
+    );
+    scaled(bench, "10 MB against 1 MB", "cat --from {} app.yaml", ["stack10", "stack1"]);
+}
+
+pub fn hiera(bench: &mut Bench) {
+    bench.generate("hiera200", |generator| generator.hiera(200));
+    bench.generate("hiera20", |generator| generator.hiera(20));
+    let root = bench.scratch.join("hiera20").display().to_string();
+    let puppet = format!(
+        "unshare -rn puppet lookup --node n1.example --facts {root}/facts/n1.example.json --confdir {root}/conf --codedir {root} --vardir {root}/var \
+         --publicdir {root}/var --environmentpath {root} --no-manage_internal_file_permissions m::key_2"
+    );
+    assert!(bench.command(&puppet).status().unwrap().success(), "puppet lookup finds no value");
+    let source = "--from {}/production --facts {}/facts";
+    let cat = format!("effectivefs cat {} nodes/n1.example.yaml", source.replace("{}", "hiera20"));
+    bench.commands("All 1,300 keys of a node, against `puppet lookup` of one", Target::Faster(50.0), &cat, &puppet);
+    scaled(bench, "`check` of 200 nodes, against 20", &format!("check {source}"), ["hiera200", "hiera20"]);
+}
+
+pub fn ansible(bench: &mut Bench) {
+    bench.generate("hosts3600", |generator| generator.ansible(3600));
+    bench.generate("hosts360", |generator| generator.ansible(360));
+    let cat = |hosts| {
+        format!("effectivefs cat --from hosts{hosts}/hosts {}", repeat(hosts, |host| format!("hosts/h{host}.yaml ")))
+    };
+    let inventory = "unshare -rn env ANSIBLE_INVENTORY_ENABLED=yaml,ini ansible-inventory -i hosts360/hosts --list";
+    assert!(bench.command(inventory).status().unwrap().success(), "ansible-inventory fails");
+    bench.commands(
+        "360 hosts in one `cat`, against `ansible-inventory --list`",
+        Target::Faster(25.0),
+        &cat(360),
+        inventory,
+    );
+    bench.commands("3,600 hosts against 360", Target::Within(13.0), &cat(3600), &cat(360));
+}
