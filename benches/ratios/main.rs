@@ -36,11 +36,11 @@ impl Bench {
 
 fn main() -> ExitCode {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let scratch = tempfile::tempdir().unwrap();
+    let scratch = tempfile::Builder::new().disable_cleanup(std::env::var_os("KEEP").is_some()).tempdir().unwrap();
     let binary = std::env::var("EFFECTIVEFS").unwrap_or(env!("CARGO_BIN_EXE_effectivefs").into());
     let seed = std::env::var("SEED").map_or_else(|_| fastrand::u64(..100_000), |seed| seed.parse().unwrap());
     let mut bench = Bench { binary, scratch: scratch.path().to_owned(), seed, misses: 0 };
-    println!("Seed {seed}");
+    println!("Seed {seed}, in {}", scratch.path().display());
     for (name, run) in GROUPS.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))
     {
         println!("\n| {name} | Time | Against | Ratio | Must |\n|---|--:|--:|---|---|");

@@ -29,7 +29,7 @@ pub fn hiera(bench: &mut Bench) {
     let root = bench.scratch.join("hiera20").display().to_string();
     let puppet = format!(
         "unshare -rn puppet lookup --node n1.example --facts {root}/facts/n1.example.json --confdir {root}/conf --codedir {root} --vardir {root}/var \
-         --publicdir {root}/var --environmentpath {root} --no-manage_internal_file_permissions m::key_2"
+         --publicdir {root}/var --ssldir {root}/var/ssl --rundir {root}/var --logdir {root}/var --environmentpath {root} --no-manage_internal_file_permissions m::key_2"
     );
     assert!(bench.command(&puppet).status().unwrap().success(), "puppet lookup finds no value");
     let source = "--from {}/production --facts {}/facts";

@@ -21,7 +21,6 @@ use crate::source::Kind;
 const FOREVER: Duration = Duration::from_secs(365 * 24 * 3600);
 /// These threads answer only what is at hand. Anything that can take time gets a thread of its own.
 const REQUEST_THREADS: usize = 2;
-const WORKER_STACK: usize = 16 << 20;
 
 pub fn mount(
     filesystem: Arc<Filesystem>,
@@ -110,7 +109,9 @@ impl Adapter {
     /// So that a slow view blocks only its own readers. If no thread can be had, the dropped reply answers EIO.
     fn aside(&self, work: impl FnOnce(&Adapter) + Send + 'static) {
         let adapter = self.clone();
-        if let Err(error) = std::thread::Builder::new().stack_size(WORKER_STACK).spawn(move || work(&adapter)) {
+        if let Err(error) =
+            std::thread::Builder::new().stack_size(crate::model::STACK_SIZE).spawn(move || work(&adapter))
+        {
             tracing::error!("can't start a thread for a request: {error}");
         }
     }

@@ -10,6 +10,7 @@ use notify::{
     Config, ErrorKind, Event, EventKind, EventKindMask, INotifyWatcher, RecursiveMode, WatchPathConfig, Watcher as _,
 };
 
+use super::tripwire::Tripwire;
 use crate::source::{Change, ChangeKind, Monitor, Watcher};
 
 const FILE_WATCH: u64 = 1;
@@ -26,6 +27,7 @@ pub fn monitor(mountpoint: Option<PathBuf>) -> (Monitor, Receiver<()>) {
 pub struct Inotify {
     watcher: INotifyWatcher,
     changes: Receiver<Change>,
+    tripwire: Option<Tripwire>,
 }
 
 impl Inotify {
@@ -45,7 +47,8 @@ impl Inotify {
         };
         // By default notify also reports every open, our own included.
         let config = Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
-        Ok(Inotify { watcher: INotifyWatcher::new(handler, config)?, changes })
+        let (watcher, tripwire) = Tripwire::around(|| INotifyWatcher::new(handler, config));
+        Ok(Inotify { watcher: watcher?, changes, tripwire })
     }
 }
 
@@ -83,7 +86,9 @@ impl Watcher for Inotify {
     /// notify hands over every queued event before it adds a watch, even one that can't be added. That is undocumented,
     /// so a test pins it.
     fn drain(&mut self) -> Vec<Change> {
-        let _ = self.watcher.watch(Path::new("/dev/null/drain"), RecursiveMode::NonRecursive);
+        if self.tripwire.as_ref().is_none_or(Tripwire::is_tripped) {
+            let _ = self.watcher.watch(Path::new("/dev/null/drain"), RecursiveMode::NonRecursive);
+        }
         self.changes.try_iter().collect()
     }
 }

@@ -4,6 +4,7 @@ mod fuse;
 pub mod inotify;
 pub mod log;
 pub mod mounts;
+mod tripwire;
 
 use std::io;
 use std::path::Path;

@@ -36,12 +36,22 @@ pub struct Document {
     /// Set on a partial document, whose other top-level keys are as they are in this one.
     pub base: Option<Arc<Document>>,
     digest: OnceLock<u128>,
+    weight: OnceLock<usize>,
 }
 
 impl Document {
     pub fn new(syntax: Syntax, root: Node, layers: Vec<Layer>, warnings: Vec<Diagnostic>) -> Document {
         let reveals = layers.iter().filter(|layer| layer.contributes).map(|layer| layer.file.clone()).collect();
-        Document { syntax, root, layers, reveals, warnings, base: None, digest: OnceLock::new() }
+        Document {
+            syntax,
+            root,
+            layers,
+            reveals,
+            warnings,
+            base: None,
+            digest: OnceLock::new(),
+            weight: OnceLock::new(),
+        }
     }
 
     pub fn root_of(entries: Entries) -> Node {
@@ -125,6 +135,6 @@ impl Document {
 
 impl Weigh for Document {
     fn weight(&self) -> usize {
-        self.root.weight() + 128 * self.layers.len() + 256 * self.warnings.len()
+        *self.weight.get_or_init(|| self.root.weight() + 128 * self.layers.len() + 256 * self.warnings.len())
     }
 }

@@ -1,6 +1,7 @@
 //! Plain data. Nothing here reads a file or knows a precedence rule.
 
 mod diagnostic;
+mod digest;
 mod document;
 mod error;
 mod key_path;
@@ -10,6 +11,7 @@ mod secret;
 mod text;
 
 pub use diagnostic::{Diagnostic, Severity};
+pub use digest::digest;
 pub use document::{Document, Layer, Syntax};
 pub use error::{Error, Result};
 pub use key_path::KeyPath;
@@ -20,6 +22,8 @@ pub use text::{Text, nearest, printable};
 
 /// How deep lists and maps may nest, in a file or after interpolation.
 pub const MAX_DEPTH: usize = 256;
+/// For a thread that walks values that deep.
+pub const STACK_SIZE: usize = 16 << 20;
 
 /// Roughly how many bytes a value keeps alive. Caches are capped in these.
 pub trait Weigh {
@@ -30,11 +34,4 @@ impl Weigh for Vec<u8> {
     fn weight(&self) -> usize {
         self.capacity()
     }
-}
-
-/// A 128-bit hash that is the same on every run.
-pub fn digest(value: &impl std::hash::Hash) -> u128 {
-    let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();
-    value.hash(&mut hasher);
-    hasher.digest128()
 }

@@ -9,7 +9,7 @@ use super::explain::Explanation;
 use super::{Mask, Report, Terminal};
 use crate::engine::{Engine, Rendering, Target};
 use crate::format::{conf, json, toml, yaml};
-use crate::model::{Document, Error, Node, Result, Text, Value};
+use crate::model::{Document, Error, Node, Result, Syntax, Text, Value};
 use crate::source::{Reader, split};
 use crate::system::View;
 use crate::system::splunk::btool;
@@ -101,7 +101,9 @@ impl Renderer {
 
 /// Inheritance lets a small document print without end, so its size is worked out before any of it is written.
 pub fn refuse_if_huge(name: &str, document: &Document, overhead_per_key: u64) -> Result<()> {
-    if least_size(&document.root, overhead_per_key, &mut HashMap::default()) > MAX_VIEW_SIZE {
+    if document.syntax == Syntax::Conf
+        && least_size(&document.root, overhead_per_key, &mut HashMap::default()) > MAX_VIEW_SIZE
+    {
         Err(too_large(name))
     } else {
         Ok(())

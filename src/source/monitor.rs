@@ -70,6 +70,17 @@ pub(super) struct Cover {
     pub heard_since: Option<SystemTime>,
 }
 
+impl Cover {
+    pub fn place(&self) -> u64 {
+        place_of(&self.spot.path)
+    }
+}
+
+/// A real path, in short. Two that collide only cause a needless look at the disk.
+fn place_of(path: &Path) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(path.as_os_str().as_encoded_bytes())
+}
+
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Health {
     pub watches: usize,
@@ -96,6 +107,11 @@ struct State {
     folders: HashMap<PathBuf, (Spot, bool)>,
     /// Every name that was looked up, in any folder. Events for other names matter only to listings.
     names: HashSet<OsString>,
+    /// The folders and links that some path leads through. A change to one of them can change where any path leads.
+    waypoints: HashSet<u64>,
+    last_upheaval: u64,
+    /// When each place last changed, since the last upheaval.
+    touched: HashMap<u64, u64>,
     saves: Saves,
     /// Polled, because a mount over a watched folder raises no event.
     mount_table: Option<File>,
@@ -112,6 +128,9 @@ impl Monitor {
             watches: BTreeMap::new(),
             folders: HashMap::default(),
             names: HashSet::default(),
+            waypoints: HashSet::default(),
+            last_upheaval: 0,
+            touched: HashMap::default(),
             saves: Saves::default(),
             mount_table: File::open("/proc/self/mountinfo").ok(),
             mountpoint,
@@ -127,6 +146,12 @@ impl Monitor {
     /// A number that grows whenever something that was read may have changed.
     pub fn last_change(&self) -> u64 {
         self.catch_up().last_change
+    }
+
+    /// Whether no event since the moment `since` bears on a place, or on the way to it.
+    pub(super) fn is_untouched(&self, place: u64, since: u64) -> bool {
+        let state = self.0.lock();
+        state.last_upheaval <= since && state.touched.get(&place).is_none_or(|touched| *touched <= since)
     }
 
     pub(super) fn now(&self) -> u64 {
@@ -193,7 +218,17 @@ impl State {
 
     fn start_over(&mut self) {
         self.watches.clear();
+        self.upheaval();
+    }
+
+    fn upheaval(&mut self) {
         self.folders.clear();
+        self.touched.clear();
+        (self.last_upheaval, self.moment.last_change) = (self.moment.now, self.moment.now);
+    }
+
+    fn touch(&mut self, path: &Path) {
+        self.touched.insert(place_of(path), self.moment.now);
         self.moment.last_change = self.moment.now;
     }
 
@@ -203,15 +238,19 @@ impl State {
             self.saves = Saves::default();
             return self.start_over();
         }
-        let is_listed = |folder| self.watches.get(folder).is_some_and(|watch: &Watch| watch.is_listed);
         let changes_a_name = !matches!(change.kind, ChangeKind::Written | ChangeKind::Closed);
+        if let Some(folder) = change
+            .path
+            .parent()
+            .filter(|folder| changes_a_name && self.watches.get(*folder).is_some_and(|watch| watch.is_listed))
+        {
+            self.touch(folder);
+        }
         if change.path.file_name().is_none_or(|name| self.names.contains(name)) {
-            self.moment.last_change = self.moment.now;
+            self.touch(&change.path);
             if changes_a_name {
                 self.forget_under(&change.path, change.kind == ChangeKind::Attributes);
             }
-        } else if changes_a_name && change.path.parent().is_some_and(is_listed) {
-            self.moment.last_change = self.moment.now;
         }
         self.saves.note(change, self.moment.now);
     }
@@ -225,7 +264,9 @@ impl State {
             .map(|(watched, _)| watched.clone())
             .collect();
         outdated.iter().for_each(|watched| drop(self.watches.remove(watched)));
-        self.folders.clear();
+        if self.waypoints.contains(&place_of(path)) || path.parent().is_none() {
+            self.upheaval();
+        }
     }
 
     fn resolve(&mut self, path: &Path) -> (Spot, bool) {
@@ -238,12 +279,17 @@ impl State {
             self.folders.insert(parent.to_owned(), resolved.clone());
             resolved
         });
+        // Only the last name that is looked up can be anything but a waypoint.
+        self.waypoints.insert(place_of(&folder.path));
+        let mut previous = None;
         let spot = trace(folder, last.as_ref(), &mut |folder, name| {
+            self.waypoints.extend(previous.replace(place_of(&folder.join(name))));
             is_watched &= self.watch_name(folder, name);
             self.mountpoint
                 .as_ref()
                 .is_none_or(|mountpoint| mountpoint.file_name() != Some(name) || mountpoint.parent() != Some(folder))
         });
+        self.waypoints.extend(previous.filter(|last| *last != place_of(&spot.path)));
         (spot, is_watched)
     }
 

@@ -5,15 +5,20 @@ use std::cell::RefCell;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use quick_cache::sync::{Cache, DefaultLifecycle};
 use quick_cache::{OptionsBuilder, Weighter};
 
-use super::monitor::{Moment, Monitor, Need};
-use super::record::Seen;
+use super::monitor::{Cover, Moment, Monitor, Need};
+use super::record::{Observation, Seen};
 use super::saves::{Settled, settle};
 use super::{Audience, Entry, Kind, RawEntry, Record, Source, disk, join, unreadable};
-use crate::model::{Result, Text, Weigh, digest};
+use crate::model::{Result, STACK_SIZE, Text, Weigh, digest};
+
+const UNWEIGHED_MEMOS: usize = 16;
+/// A file smaller than this is parsed in less time than a thread takes to start.
+const WORTH_A_THREAD: u64 = 32 << 10;
 
 type MemoKey = (TypeId, String);
 
@@ -120,7 +125,10 @@ impl<'a> Reader<'a> {
             Some(memo) if self.holds(&memo.record) => memo,
             outdated => {
                 let (value, record) = self.recorded(|reader| make(reader, outdated.and_then(|memo| typed(memo).ok()?)));
-                let weight = record.weight() + value.iter().flatten().map(|value| value.weight()).sum::<usize>();
+                // Weighing walks the whole value, which a command that makes only a few can spare itself.
+                let is_weighed = self.source.monitor.is_some() || self.source.memos.len() >= UNWEIGHED_MEMOS;
+                let weight = record.weight()
+                    + value.iter().flatten().filter(|_| is_weighed).map(|value| value.weight()).sum::<usize>();
                 let memo = Memo { value: value.map(|value| value.map(|value| value as _)), record, weight };
                 self.source.memos.insert(key, memo.clone());
                 memo
@@ -130,6 +138,27 @@ impl<'a> Reader<'a> {
             self.record.borrow_mut().nested.push(memo.record.clone());
         }
         typed(memo)
+    }
+
+    /// Runs `load` for the large files among `paths` on every core, so that they are cached when they are asked for.
+    pub fn preload<'p>(&self, paths: impl Iterator<Item = &'p str>, load: impl Fn(&Reader, &str) + Sync) {
+        let size = |path| self.source.store.disk_path(path)?.metadata().ok().map(|metadata| metadata.len());
+        let large: Vec<&str> = paths.filter(|path| size(path) > Some(WORTH_A_THREAD)).collect();
+        if large.len() < 2 {
+            return;
+        }
+        let (source, moment, next) = (self.source, self.moment, AtomicUsize::new(0));
+        let work = || {
+            let reader = Reader { source, moment, record: RefCell::default() };
+            std::iter::from_fn(|| large.get(next.fetch_add(1, Ordering::Relaxed))).for_each(|path| load(&reader, path));
+        };
+        std::thread::scope(|scope| {
+            let helpers = std::thread::available_parallelism().map_or(1, usize::from).min(large.len()) - 1;
+            // A helper that can't start leaves its share to the others.
+            (0..helpers)
+                .for_each(|_| drop(std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work)));
+            work();
+        });
     }
 
     /// A file's bytes, or `None` if there is no such file.
@@ -151,7 +180,7 @@ impl<'a> Reader<'a> {
                         Some(file) if file.was_disturbed || file.stamp.is_racy() => Seen::Racy,
                         file => Seen::Content(file.as_ref().map(|file| file.stamp)),
                     };
-                    self.observe(disk_path, seen, cover);
+                    self.observe(disk_path, seen, &cover);
                     Settled::Whole(file.map(|file| file.bytes))
                 }),
         };
@@ -194,7 +223,7 @@ impl<'a> Reader<'a> {
             (Some(disk_path), Some(monitor)) => {
                 settle(monitor, &disk_path, need, false, look).map(|(settled, cover)| {
                     let Settled::Whole(found) = settled else { return None };
-                    self.observe(disk_path, seen(&found), cover);
+                    self.observe(disk_path, seen(&found), &cover);
                     found
                 })
             }
@@ -210,10 +239,12 @@ impl<'a> Reader<'a> {
             None => return Audience::NOBODY,
         };
         let audience = self.cached(&disk_path.clone().to_string_lossy(), |reader| {
-            let cover = self.source.monitor.as_ref().map(|monitor| monitor.cover(&disk_path, Need::Content));
+            let cover =
+                self.source.monitor.as_ref().map(|monitor| monitor.cover(&disk_path, Need::Content)).transpose();
+            let cover = reader.or_fleeting(path, cover)?;
             let audience = Audience::of(&disk_path);
             if let Some(cover) = cover {
-                reader.observe(disk_path, Seen::Audience(audience), cover.is_ok_and(|cover| cover.is_watched));
+                reader.observe(disk_path, Seen::Audience(audience), &cover);
             }
             Ok(audience)
         });
@@ -230,10 +261,10 @@ impl<'a> Reader<'a> {
             .is_some_and(|metadata| metadata.mode() & 0o4 != 0)
     }
 
-    fn observe(&self, path: PathBuf, seen: Seen, is_watched: bool) {
+    fn observe(&self, path: PathBuf, seen: Seen, cover: &Cover) {
         let mut record = self.record.borrow_mut();
-        *record.is_unwatched.get_mut() |= !is_watched;
-        record.seen.push((path, seen));
+        *record.is_unwatched.get_mut() |= !cover.is_watched;
+        record.seen.push(Observation { path, seen, place: cover.place().into() });
     }
 
     /// A failure may pass without leaving a trace on disk, so it is tried again on the next request.

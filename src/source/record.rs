@@ -22,9 +22,17 @@ pub(super) enum Seen {
     Racy,
 }
 
+#[derive(Debug)]
+pub(super) struct Observation {
+    pub path: PathBuf,
+    pub seen: Seen,
+    /// Where the path led when it was last looked at, as the monitor names that place.
+    pub place: AtomicU64,
+}
+
 #[derive(Debug, Default)]
 pub struct Record {
-    pub(super) seen: Vec<(PathBuf, Seen)>,
+    pub(super) seen: Vec<Observation>,
     /// The records of cached results that were used. Sharing them keeps a check linear in the size of the source.
     pub(super) nested: Vec<Arc<Record>>,
     /// A read failed or was cut short, so this result serves one request only.
@@ -49,12 +57,17 @@ impl Record {
             return true;
         }
         let mut is_unwatched = false;
+        let held_at = Some(self.held_at.load(Ordering::Acquire)).filter(|_| !self.is_unwatched.load(Ordering::Acquire));
         let holds = !self.is_fleeting
             && self.nested.iter().all(|record| record.holds(monitor, moment))
-            && self.seen.iter().all(|(path, seen)| {
+            && self.seen.iter().all(|Observation { path, seen, place }| {
+                if held_at.is_some_and(|held_at| monitor.is_untouched(place.load(Ordering::Relaxed), held_at)) {
+                    return true;
+                }
                 // The path may now lead through other folders, which need watches of their own.
                 let Ok(cover) = monitor.cover(path, seen.need()) else { return false };
                 is_unwatched |= !cover.is_watched;
+                place.store(cover.place(), Ordering::Relaxed);
                 match seen {
                     Seen::Content(stamp) => disk::stamp(path).is_ok_and(|now| now == *stamp),
                     Seen::Kind(kind) => disk::stamp(path).is_ok_and(|now| now.map(|stamp| stamp.kind()) == *kind),
@@ -88,7 +101,7 @@ impl Seen {
 
 impl Weigh for Record {
     fn weight(&self) -> usize {
-        let paths: usize = self.seen.iter().map(|(path, _)| path.capacity()).sum();
-        size_of::<Record>() + self.seen.capacity() * size_of::<(PathBuf, Seen)>() + paths + self.nested.capacity() * 8
+        let paths: usize = self.seen.iter().map(|observation| observation.path.capacity()).sum();
+        size_of::<Record>() + self.seen.capacity() * size_of::<Observation>() + paths + self.nested.capacity() * 8
     }
 }

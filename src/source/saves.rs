@@ -98,14 +98,14 @@ impl Sample for Kind {}
 
 impl Sample for Vec<RawEntry> {}
 
-/// Looks at `path` until no save gets in the way. Also says whether the watcher covers what was seen.
+/// Looks at `path` until no save gets in the way.
 pub(super) fn settle<T: Sample>(
     monitor: &Monitor,
     path: &Path,
     need: Need,
     has_fallback: bool,
     look: impl Fn(&Path) -> io::Result<Option<T>>,
-) -> io::Result<(Settled<Option<T>>, bool)> {
+) -> io::Result<(Settled<Option<T>>, Cover)> {
     let (began, first_look) = (Instant::now(), monitor.now());
     loop {
         let this_look = monitor.now();
@@ -117,11 +117,11 @@ pub(super) fn settle<T: Sample>(
         let last_change = match (&found, file, need) {
             (_, Some(file), _) => Some(file.stamp),
             (Some(_), None, Need::Listing) => disk::stamp(path)?,
-            (Some(_), None, _) => return Ok((Settled::Whole(found), cover.is_watched)),
+            (Some(_), None, _) => return Ok((Settled::Whole(found), cover)),
             (None, ..) => cover.spot.path.parent().and_then(|folder| disk::stamp(folder).ok()?),
         };
         let Some(last_change) = last_change.filter(|stamp| !is_exact || stamp.age() < LONGEST_SAVE) else {
-            return Ok((Settled::Whole(found), cover.is_watched));
+            return Ok((Settled::Whole(found), cover));
         };
         let looks_unfinished = looks_unfinished(&cover, file, last_change);
         let unfinished = if file.is_some() { Phase::Writing } else { Phase::Gone };
@@ -135,15 +135,15 @@ pub(super) fn settle<T: Sample>(
             && !looks_unfinished
             && (is_exact || !cover.is_watched && file.is_none_or(|file| !file.was_disturbed))
         {
-            return Ok((Settled::Whole(found), cover.is_watched));
+            return Ok((Settled::Whole(found), cover));
         }
         match began.elapsed() {
             waited if waited < LONGEST_SAVE => std::thread::sleep(POLL.max(waited / 100)),
-            _ if saw_one_finish && has_fallback => return Ok((Settled::Ceaseless, cover.is_watched)),
+            _ if saw_one_finish && has_fallback => return Ok((Settled::Ceaseless, cover)),
             _ if saw_one_finish && file.is_some() => {
                 return Err(io::Error::other("it is rewritten without pause, so no whole version can be read"));
             }
-            _ => return Ok((Settled::Whole(found), false)),
+            _ => return Ok((Settled::Whole(found), Cover { is_watched: false, ..cover })),
         }
     }
 }

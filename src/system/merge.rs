@@ -55,6 +55,7 @@ pub fn merge(inputs: &[Input], rules: &RuleTree, outranks: impl Fn(usize, usize)
 
 /// An input's index, and its value for some key.
 type Candidate<'a> = (usize, &'a Node);
+type Candidates<'a> = smallvec::SmallVec<[Candidate<'a>; 4]>;
 
 #[derive(Clone, Copy)]
 struct Position<'a> {
@@ -88,7 +89,7 @@ impl<'a> Merger<'a> {
     /// Keys keep the place that they have in the lowest layer.
     fn maps(&mut self, maps: &[Candidate<'a>], position: Position, is_top: bool) -> (Entries, Vec<Step>) {
         let largest = maps.iter().filter_map(|(_, node)| node.as_map()).map(|map| map.own().len()).max().unwrap_or(0);
-        let mut by_key: IndexMap<&Key, Vec<Candidate>, foldhash::fast::RandomState> =
+        let mut by_key: IndexMap<&Key, Candidates, foldhash::fast::RandomState> =
             IndexMap::with_capacity_and_hasher(largest, Default::default());
         for &(input, node) in maps.iter().rev() {
             node.as_map()
@@ -123,7 +124,7 @@ impl<'a> Merger<'a> {
     fn value(&mut self, candidates: &[Candidate<'a>], position: Position, is_top: bool) -> Node {
         let (winner, first) = candidates[0];
         let (joined, losers) = match candidates {
-            [_] if position.is_inert() => (Vec::new(), Vec::new()),
+            [_] if position.is_inert() => Default::default(),
             _ => self.partition(candidates, position.rules),
         };
         let (value, steps) = match &first.value {
@@ -155,13 +156,13 @@ impl<'a> Merger<'a> {
     }
 
     /// Those that join the first, and those that lose. A value of another shape cuts off what its group has below it.
-    fn partition(&self, candidates: &[Candidate<'a>], rules: &Rules) -> (Vec<Candidate<'a>>, Vec<Candidate<'a>>) {
+    fn partition(&self, candidates: &[Candidate<'a>], rules: &Rules) -> (Candidates<'a>, Candidates<'a>) {
         let joins = |node: &Node| match (&candidates[0].1.value, &node.value) {
             (Value::Map(_), Value::Map(_)) => !rules.replaces_maps,
             (Value::List(_), Value::List(_)) => rules.lists != Lists::Replace,
             _ => false,
         };
-        let (mut joined, mut losers, mut cut) = (vec![candidates[0]], Vec::new(), None);
+        let (mut joined, mut losers, mut cut) = (Candidates::from_slice(&candidates[..1]), Candidates::new(), None);
         for &(input, node) in &candidates[1..] {
             let group = &self.inputs[input].group;
             if cut.is_some_and(|prefix| group.starts_with(prefix)) {

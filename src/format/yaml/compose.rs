@@ -28,6 +28,7 @@ pub fn parse(path: &Arc<str>, bytes: Text, dialect: Dialect) -> Result<DataFile>
         dialect,
         events: Events::new(text.clone()),
         anchors: HashMap::default(),
+        pending: Vec::new(),
         size: 0,
         expansion: 0,
         deepest: 0,
@@ -47,6 +48,8 @@ struct Composer<'a> {
     dialect: Dialect,
     events: Events,
     anchors: HashMap<Text, Anchored>,
+    /// The entries of the maps that are open, and whether each is a `<<`.
+    pending: Vec<(Key, Node, bool)>,
     /// Of everything composed so far, with aliases expanded.
     size: usize,
     expansion: usize,
@@ -166,24 +169,22 @@ impl Composer<'_> {
     }
 
     fn list(&mut self, depth: usize) -> Result<Value> {
-        let mut items = Vec::new();
+        let mut items = smallvec::SmallVec::<[Node; 4]>::new();
         loop {
             match self.next()? {
-                Located { event: Event::End, .. } => return Ok(Value::list(items)),
+                Located { event: Event::End, .. } => return Ok(Value::list(items.into_vec())),
                 item => items.push(self.node(item, depth + 1)?),
             }
         }
     }
 
     fn map(&mut self, depth: usize) -> Result<Value> {
-        let (mut entries, mut merged) = (Entries::default(), Entries::default());
-        let mut first_line = None;
+        let start = self.pending.len();
         loop {
             let written = self.next()?;
             let line = written.line;
-            let first_line = *first_line.get_or_insert(line);
             if matches!(written.event, Event::End) {
-                break;
+                return self.finish_map(start);
             }
             let is_merge = matches!(&written.event, Event::Scalar { text, is_plain }
                 if *text == *"<<" && written.tag.is_none() && (*is_plain || self.dialect.is_psych()));
@@ -191,12 +192,21 @@ impl Composer<'_> {
             let value = self.next()?;
             let mut node = self.node(value, depth + 1)?;
             node.origin.line = line;
-            match merge_sources(&node).filter(|_| is_merge) {
+            self.pending.push((key, node, is_merge));
+        }
+    }
+
+    /// Makes a map of the entries pending from `start` on, with one allocation of the right size.
+    fn finish_map(&mut self, start: usize) -> Result<Value> {
+        let mut entries = Entries::with_capacity_and_hasher(self.pending.len() - start, Default::default());
+        let (mut merged, first_line) = (Vec::new(), self.pending.get(start).map_or(0, |(_, node, _)| node.origin.line));
+        for (key, node, is_merge) in self.pending.drain(start..) {
+            match is_merge.then(|| merge_sources(&node)).flatten() {
                 // Psych merges where it stands, so a merged key beats an own key above it.
                 Some(sources) if self.dialect.is_psych() => entries.extend(sources),
                 Some(sources) => merged.extend(sources),
                 None if is_merge && !self.dialect.is_psych() => {
-                    return self.fail(line, "<< needs a map, or a list of maps");
+                    return Err(Error::invalid(&node.origin, "<< needs a map, or a list of maps"));
                 }
                 None => {
                     // A key that came through << was written above this map, and overriding it is the point.
@@ -210,8 +220,7 @@ impl Composer<'_> {
             }
         }
         if !merged.is_empty() {
-            merged.extend(std::mem::take(&mut entries));
-            entries = merged;
+            entries = merged.into_iter().chain(entries).collect();
         }
         Ok(Value::Map(entries.into()))
     }
@@ -224,7 +233,14 @@ impl Composer<'_> {
             return Ok(name.into());
         }
         let line = written.line;
-        match self.node(written, depth + 1)?.value {
+        let value = match written {
+            Located { event: Event::Scalar { text, is_plain }, anchor: None, tag, .. } => {
+                self.size += text.len();
+                self.scalar(text, is_plain, tag.as_ref(), line)?
+            }
+            other => self.node(other, depth + 1)?.value,
+        };
+        match value {
             Value::String(name) | Value::Timestamp(name) => Ok(name.into()),
             Value::List(_) | Value::Map(_) | Value::Vault(_) | Value::Error(_) => {
                 self.fail(line, "a list or a map can't be a key; a value that starts with {{ needs quotes")

@@ -11,7 +11,9 @@ use super::interpolate::{Budget, Interpolator};
 use super::options::{LOOKUP_OPTIONS, Options};
 use super::strategy::Strategy;
 use super::{Hiera, convert, ruby};
-use crate::model::{Diagnostic, Document, Entries, Layer, MAX_DEPTH, Node, Origin, Reason, Step, Syntax, Text, Value};
+use crate::model::{
+    Diagnostic, Document, Entries, Layer, MAX_DEPTH, Node, Origin, Reason, Secrets, Step, Syntax, Text, Value,
+};
 use crate::source::Reader;
 
 /// Why one key has no value.
@@ -89,7 +91,8 @@ pub fn every_key(hiera: &Hiera, reader: &Reader, scope: &Scope, hierarchy: &Hier
         let failed = |Failure { cause, origin }| {
             Node::new(Value::Error(format!("{cause}, {origin}").into()), found[0].1.origin.clone())
         };
-        entries.insert(key.clone().into(), result.unwrap_or_else(failed));
+        entries
+            .insert(key.clone().into(), result.and_then(|node| resolver.converted(key, node)).unwrap_or_else(failed));
     }
     // The keys of a broken file are unknown, and must not pass for absent.
     for (module, error) in &hierarchy.broken_modules {
@@ -107,6 +110,19 @@ pub fn every_key(hiera: &Hiera, reader: &Reader, scope: &Scope, hierarchy: &Hier
     document
 }
 
+/// The values from the three layers, and those from a module's `default_hierarchy`.
+fn split_defaults<'f, 'a>(found: &'f [Found<'a>]) -> (&'f [Found<'a>], &'f [Found<'a>]) {
+    found.split_at(found.partition_point(|(location, _)| location.kind != LayerKind::ModuleDefault))
+}
+
+fn with_secrecy_of(whole: &Node, part: &Node) -> Node {
+    let mut part = part.clone();
+    if Secrets::is_secret_node(whole) {
+        part.record(Step::Secret);
+    }
+    part
+}
+
 fn module_failure(error: &crate::model::Error) -> Failure {
     let (origin, cause) = error.clone().located("hiera.yaml");
     Failure { cause, origin }
@@ -121,12 +137,31 @@ impl<'a> Resolver<'a> {
         let Some((root, found)) = self.index.get_key_value(root).filter(|_| *root != *LOOKUP_OPTIONS) else {
             return Ok(None);
         };
-        let node = self.key(root, found)?;
-        let mut dug = ruby::dig(&node, &segments[1..]).map_err(|cause| Failure::at(origin, cause))?.cloned();
-        dug.iter_mut()
-            .filter(|_| segments.len() > 1 && crate::model::Secrets::is_secret_node(&node))
-            .for_each(|dug| dug.record(Step::Secret));
-        Ok(dug)
+        let dig = |node: Node| {
+            Ok(ruby::dig(&node, &segments[1..])
+                .map_err(|cause| Failure::at(origin, cause))?
+                .map(|dug| with_secrecy_of(&node, dug)))
+        };
+        let mut dug = dig(self.key(root, found)?)?;
+        // A segment that is missing makes the whole lookup one that found nothing, so the module's defaults get a turn.
+        let (usual, defaults) = split_defaults(found);
+        if dug.is_none() && !usual.is_empty() && !defaults.is_empty() {
+            dug = dig(self.guarded(root, defaults, None)?)?;
+        }
+        dug.map(|node| self.converted(root, node)).transpose()
+    }
+
+    /// `convert_to` comes last, after any digging.
+    fn converted(&mut self, key: &'a Text, node: Node) -> Result<Node, Failure> {
+        let options = self.options(module_of(key), false)?;
+        match options
+            .of(key)?
+            .and_then(|entry| entry.child("convert_to"))
+            .filter(|conversion| conversion.value != Value::Null)
+        {
+            Some(conversion) => convert::apply(node, conversion),
+            None => Ok(node),
+        }
     }
 
     fn check_module(&self, key: &[u8]) -> Result<(), Failure> {
@@ -161,11 +196,9 @@ impl<'a> Resolver<'a> {
     }
 
     fn resolve(&mut self, key: &'a Text, found: &'a [Found<'a>], asked: Option<&Strategy>) -> Result<Node, Failure> {
-        let (usual, defaults) =
-            found.split_at(found.partition_point(|(location, _)| location.kind != LayerKind::ModuleDefault));
-        let options = self.options(module_of(key), false)?;
-        let default_options = usual.is_empty().then(|| self.options(module_of(key), true)).transpose()?;
-        let (own, merging) = (options.of(key)?, default_options.as_ref().unwrap_or(&options).of(key)?);
+        let (usual, defaults) = split_defaults(found);
+        let options = self.options(module_of(key), usual.is_empty())?;
+        let merging = options.of(key)?;
         let asked = asked.filter(|_| !usual.is_empty());
         let declared = merging
             .filter(|_| asked.is_none())
@@ -185,10 +218,7 @@ impl<'a> Resolver<'a> {
         for (_, unused) in defaults.iter().filter(|_| !usual.is_empty()) {
             node.overrides((*unused).clone(), "a default_hierarchy counts only when nothing else has the key".into());
         }
-        match own.and_then(|entry| entry.child("convert_to")).filter(|conversion| conversion.value != Value::Null) {
-            Some(conversion) => convert::apply(node, conversion),
-            None => Ok(node),
-        }
+        Ok(node)
     }
 
     fn options(&mut self, module: Option<&'a str>, for_defaults: bool) -> Result<Rc<Options>, Failure> {

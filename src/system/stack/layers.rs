@@ -26,20 +26,22 @@ pub fn resolve(reader: &Reader, branch: &Branch, given: &Node) -> Result<Documen
     chosen.extend((has_given && branch.view.layers.iter().all(|layer| layer.text != SET_LAYER)).then(|| set_layer(0)));
     let mut seen = foldhash::HashSet::default();
     for (layer, position) in branch.view.layers.iter().zip(1..) {
-        if layer.text == SET_LAYER {
-            chosen.push(set_layer(position));
-            continue;
+        match &*layer.text {
+            SET_LAYER => chosen.push(set_layer(position)),
+            // A file that two layers name counts once, at the higher place.
+            _ => chosen.extend(
+                files_of(reader, layer, branch)?
+                    .into_iter()
+                    .filter(|file| seen.insert(file.clone()))
+                    .map(|file| Chosen { file, position, root: None }),
+            ),
         }
-        // A file that two layers name counts once, at the higher place.
-        for file in files_of(reader, layer, branch)?.into_iter().filter(|file| seen.insert(file.clone())) {
-            let data = read(reader, &file)?;
-            warnings.extend(data.iter().flat_map(|data| data.warnings.clone()));
-            chosen.push(Chosen {
-                file,
-                position,
-                root: data.map(|data| data.root.clone()).filter(|root| root.value != Value::Null),
-            });
-        }
+    }
+    reader.preload(chosen.iter().map(|layer| &*layer.file), |reader, file| drop(read(reader, file)));
+    for layer in chosen.iter_mut().filter(|layer| layer.file != SET_LAYER) {
+        let Some(data) = read(reader, &layer.file)? else { continue };
+        warnings.extend_from_slice(&data.warnings);
+        layer.root = Some(data.root.clone()).filter(|root| root.value != Value::Null);
     }
     for index in (0..chosen.len()).rev() {
         let (own, below) = chosen[index..].split_first_mut().expect("the index is in range");

@@ -134,7 +134,7 @@ fn every_key_agrees_with_puppet() {
         let keys: Vec<&String> = ours.as_object().unwrap().keys().collect();
         scratch.write("dump.pp", format!("dump({}, {:?})", json!(keys), scratch.path("answers.json")));
         scratch.sh("FACTER_site=oslo unshare -rn puppet apply dump.pp --certname n.example --confdir $PWD/conf --codedir $PWD --vardir $PWD/var \
-             --publicdir $PWD/var --hiera_config $PWD/global/hiera.yaml --no-manage_internal_file_permissions --log_level err");
+             --publicdir $PWD/var --ssldir $PWD/var/ssl --rundir $PWD/var --logdir $PWD/var --hiera_config $PWD/global/hiera.yaml --no-manage_internal_file_permissions --log_level err");
         let theirs: Value = serde_json::from_str(&scratch.read("answers.json")).unwrap();
         for key in keys {
             let (our_text, their_text) = (ours[key].to_string(), theirs[key]["value"].to_string());
