@@ -1,4 +1,22 @@
 //! Tests of the binary from outside. Those that mount need /dev/fuse, and fail without it.
 
+mod ansible;
+mod check;
+mod compare;
+mod docs;
+mod explain;
+mod export;
+mod hiera;
+mod html;
+mod limits;
+mod model;
+mod mount;
+mod promises;
 mod reference;
+mod service;
+mod sources;
+mod splunk;
+mod stack;
+mod stress;
 mod support;
+mod watch;

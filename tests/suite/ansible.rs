@@ -1,0 +1,133 @@
+//! What a user sees of Ansible. `reference::ansible` compares the precedence with Ansible's on random inventories.
+
+use serde_json::json;
+
+use crate::support::{Scratch, assert_has};
+
+#[test]
+fn groups_rank_by_depth_then_priority_then_name() {
+    let scratch = Scratch::new(
+        "-- etc/hosts
+[a]
+w[08:09]:2222 own='1' text=\"'1'\"
+[b]
+w08
+[c]
+w08
+[c:children]
+d
+[d]
+w08
+[a:vars]
+ansible_group_priority=5
+-- etc/group_vars/a.yml\npriority: a\ndepth: a
+-- etc/group_vars/b.yml\npriority: b\nname: b
+-- etc/group_vars/c/main.yml\nname: c
+-- etc/group_vars/d\ndepth: d",
+    );
+    assert_eq!(
+        scratch.json(0, "cat hosts/w08.json"),
+        json!({"ansible_port": 2222, "depth": "d", "name": "c", "own": 1, "priority": "a", "text": "1"})
+    );
+    assert_eq!(scratch.json(0, "cat groups/d.json"), json!({"depth": "d", "name": "c"}));
+    assert_has(
+        &scratch.run(0, "explain hosts/w08.yaml"),
+        &["d is deeper than a", "a has priority 5 and b has 1", "c sorts after b", "level 8, host vars"],
+    );
+}
+
+#[test]
+fn extra_vars_come_in_three_forms_and_hashes_can_merge() {
+    let scratch = Scratch::new("-- etc/inventory.yml\nall: {hosts: {h: {m: {a: 1}}}}\n-- more.yml\nm: {b: 2}");
+    let host = |options: &str| scratch.json(0, &format!("cat hosts/h.json {options}"));
+    assert_eq!(
+        host(r#"-e 'x=1 y="a b" z={{ q }}' -e '{"w": 1}' -e @more.yml"#),
+        json!({"m": {"b": 2}, "w": 1, "x": "1", "y": "a b", "z": "{{ q }}"})
+    );
+    assert_eq!(host("-e @more.yml --hash-behaviour merge"), json!({"m": {"a": 1, "b": 2}}));
+    scratch.write("ansible.cfg", "[defaults]\nhash_behaviour = merge");
+    assert_eq!(host("-e @more.yml"), json!({"m": {"a": 1, "b": 2}}));
+}
+
+#[test]
+fn what_cannot_be_known_is_never_guessed_and_nothing_is_run() {
+    let scratch = Scratch::new(
+        "-- etc/hosts\nopen\nshut\n-- etc/host_vars/open\nk: !vault |\n  $ANSIBLE_VAULT;1.1;AES256\n  3030\n-- etc/host_vars/shut\n$ANSIBLE_VAULT;1.1;AES256\n3030",
+    );
+    assert_eq!(
+        scratch.json(0, "cat hosts/open.json"),
+        json!({"k": {"__ansible_vault": "$ANSIBLE_VAULT;1.1;AES256\n3030\n"}})
+    );
+    assert_has(&scratch.run(2, "cat hosts/shut.yaml"), &["host_vars/shut:1", "encrypted", "--skip-unknown"]);
+    for (name, text, cause) in
+        [("cloud.yml", "plugin: amazon.aws.aws_ec2", "aws_ec2"), ("a.sh", "#!/bin/sh\ntouch $HOME/ran", "script")]
+    {
+        scratch.write(&format!("etc/{name}"), text);
+        scratch.chmod(&format!("etc/{name}"), 0o755);
+        assert_has(&scratch.run(2, "ls hosts"), &[name, cause]);
+    }
+    assert_eq!(scratch.run(0, "cat hosts/shut.yaml --skip-unknown"), "{}\n");
+    assert!(!scratch.path("ran").exists());
+}
+
+#[test]
+fn a_broken_inventory_names_its_line() {
+    for (text, message) in [
+        ("[a:children]\nb\n[b:children]\na", "is its own ancestor"),
+        ("h\n[typo:vars]\nk=1", "hosts:2: the group typo"),
+        ("[a]\nh k", "hosts:2: after a host"),
+        ("\u{feff}[a]\nh", "hosts:1: Ansible takes the byte order mark"),
+    ] {
+        assert_has(&Scratch::new(&format!("-- etc/hosts\n{text}")).run(2, "ls hosts"), &[message]);
+    }
+}
+
+const PLAYBOOK: &str = "-- hosts\n[web]\nh\n[db]\nh\n-- group_vars/web.yml\nv: inventory
+-- site.yml
+- import_playbook: plays/web.yml
+- {hosts: 'all:!web', vars: {v: not targeted}}
+-- plays/web.yml
+- hosts: w*
+  vars: {v: play}
+  vars_files: [../files.yml, '{{ later }}.yml']
+  roles: [{role: ../r, v: parameter}]
+-- files.yml\nv: file
+-- r/defaults/main.yml\nv: default
+-- r/vars/main.yml\nv: role
+-- r/vars/more.yml\nv: included
+-- r/tasks/main.yml
+- include_vars: more.yml
+- ansible.builtin.set_fact: v=fact
+- {include_tasks: inner.yml, vars: {v: include}}
+-- r/tasks/inner.yml
+- block: [{debug: {}, vars: {v: task}}, {import_tasks: main.yml}]
+  vars: {v: block}";
+
+#[test]
+fn a_playbook_is_ranked_level_by_level() {
+    let report =
+        Scratch::new(PLAYBOOK).json(0, "explain --from hosts hosts/h.yaml v --playbook site.yml --format json");
+    let values: Vec<_> =
+        report["rivals"].as_array().unwrap().iter().map(|rival| rival["value"].as_str().unwrap()).collect();
+    assert_eq!(
+        values,
+        ["include", "parameter", "fact", "included", "task", "block", "role", "file", "play", "default"]
+    );
+    assert_eq!([&report["rivals"][2]["depends_on_run"], &report["rivals"][9]["wins"]], [true, false]);
+    assert_has(&report["advice"].to_string(), &["plays/web.yml:3: this name is known only at run time"]);
+}
+
+#[test]
+fn check_finds_unread_files_ties_and_shadows() {
+    let scratch = Scratch::new(&format!(
+        "{PLAYBOOK}\n-- group_vars/db.yml\nv: other\n-- group_vars/db.yaml\n-- host_vars/hh.yml"
+    ));
+    let expected = [
+        "warning hidden-file group_vars/db.yaml",
+        "warning never-wins group_vars/db.yml:1",
+        "warning name-order group_vars/web.yml:1",
+        "warning shadowed-in-play group_vars/web.yml:1",
+        "warning unread-file host_vars/hh.yml",
+    ];
+    assert_eq!(scratch.findings("--from hosts --playbook site.yml"), expected);
+}

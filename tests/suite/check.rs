@@ -1,0 +1,74 @@
+use crate::support::{Scratch, assert_has};
+
+const SPEC: &str = "-- etc/system/README/props.conf.spec\n[<spec>]\nTZ = <zone>\n* Prose = ignored\nEVAL-<name> = <text>\npassword = <text>\n";
+
+#[track_caller]
+fn check(tree: &str, expected: &[&str]) {
+    assert_eq!(Scratch::new(&format!("{SPEC}{tree}")).findings(""), expected);
+}
+
+#[track_caller]
+fn check_file(text: &str, severity_and_code: &str, line: u32) {
+    check(
+        &format!("-- etc/apps/a/local/props.conf\n{text}"),
+        &[&format!("{severity_and_code} apps/a/local/props.conf:{line}")],
+    );
+}
+
+#[test]
+fn mistakes_in_one_file() {
+    check_file("[t]\nProse = 1", "warning invalid-key", 2);
+    check_file("[t]\neval-x = 1", "error wrong-case", 2);
+    check_file("[t]\nEVAL-x = a\n| eval b = 1", "error forgotten-backslash", 3);
+    check_file("[t]\nEVAL-x = f(a, \\ \nTZ = UTC", "warning backslash-space", 2);
+    check_file("[t]\nEVAL-x = C:\\logs\\ \nTZ = UTC", "note backslash-space", 2);
+    check_file("x[t]", "warning text-before-header", 1);
+    check_file("[ default ]", "error padded-default", 1);
+    check_file("[t]\nTZ = UTC # why", "warning inline-comment", 2);
+    check_file("[t]\nTZ = UTC\nTZ = GMT", "warning repeated-key", 2);
+    check_file("[t]\n[u]\n[t]", "note repeated-stanza", 3);
+    check_file("[t]\npassword = hunter2", "warning exposed-secret", 2);
+}
+
+#[test]
+fn mistakes_between_files() {
+    let two = |first: &str, second: &str, value: &str| {
+        format!("-- etc/{first}/props.conf\n[t]\nTZ = UTC\n-- etc/{second}/props.conf\n[t]\nTZ = {value}")
+    };
+    check(&two("apps/a/local", "apps/a/default", "UTC"), &["note redundant apps/a/local/props.conf:2"]);
+    check(&two("apps/a/default", "apps/b/default", "GMT"), &["warning name-order apps/a/default/props.conf:2"]);
+    check(
+        &two("system/local", "apps/a/local", "GMT").replace("props", "inputs"),
+        &["warning never-wins apps/a/local/inputs.conf:2"],
+    );
+    // It loses globally, but wins in its own app.
+    check(&two("system/local", "apps/a/local", "GMT"), &[]);
+    let exported = "-- etc/apps/a/default/props.conf\nTZ = UTC\n-- etc/apps/b/default/props.conf\n[t]\n-- etc/apps/a/metadata/default.meta\nexport = system\n[props/gone]\nexport = none";
+    check(
+        exported,
+        &[
+            "warning exported-default apps/a/default/props.conf:1",
+            "note orphan-metadata apps/a/metadata/default.meta:2",
+        ],
+    );
+}
+
+#[test]
+fn what_splunk_ships_is_valid_and_its_mistakes_are_hidden_notes() {
+    let scratch = Scratch::new(&format!(
+        "{SPEC}-- etc/system/default/props.conf\n[t]\nundocumented = 1 # oops\n-- etc/apps/a/local/props.conf\n[u]\nundocumented = 2"
+    ));
+    assert_has(&scratch.run(0, "check"), &["0 errors, 0 warnings, 0 notes", "1 more note"]);
+    assert_eq!(scratch.findings("--shipped"), ["note inline-comment system/default/props.conf:2"]);
+}
+
+#[test]
+fn findings_set_the_status_and_can_be_silenced() {
+    let scratch = Scratch::new(&format!("{SPEC}-- etc/apps/a/local/props.conf\n[t]\nTZZ = UTC\npassword = hunter2"));
+    scratch.chmod("etc/apps/a/local/props.conf", 0o600);
+    assert_has(&scratch.run(1, "check"), &["warning[invalid-key]", "2 | TZZ = UTC", "did you mean TZ?"]);
+    scratch.run(0, "check --allow invalid-key");
+    scratch.run(2, "check --allow invalid-kye");
+    let expected = "\t\tInvalid key in stanza [t] in /s/etc/apps/a/local/props.conf, line 2: TZZ (value: UTC).\n";
+    assert_eq!(scratch.run(1, "btool check --splunk-home /s"), expected);
+}

@@ -1,0 +1,66 @@
+//! The manual's examples are tests. `UPDATE_DOCS=1` rewrites their outputs instead.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::support::{REPOSITORY, Scratch};
+
+fn files(folder: &str, extension: &str) -> Vec<PathBuf> {
+    let entries = fs::read_dir(Path::new(REPOSITORY).join(folder)).unwrap().map(|entry| entry.unwrap().path());
+    entries.filter(|path| path.extension().is_some_and(|found| found == extension)).collect()
+}
+
+/// Runs each `$` line of a block, in one shell beside a copy of `examples`, and returns the block as it should read.
+fn replay(block: &str) -> String {
+    let commands = block.lines().filter_map(|line| line.strip_prefix("$ "));
+    let script: String =
+        commands.map(|line| format!("cat <<'LINE'\n$ {line}\nLINE\n{{ {line}\n}} 2>&1 || true\n")).collect();
+    Scratch::new("").sh(&format!("cp -r \"$REPOSITORY/examples\" .; unset EFFECTIVEFS_FROM\n{script}"))
+}
+
+#[test]
+fn every_console_block_shows_what_its_commands_print() {
+    let mut blocks = 0;
+    for page in [files("docs", "md"), files("", "md")].concat() {
+        let text = fs::read_to_string(&page).unwrap();
+        let replayed = |(index, part): (usize, &str)| match part.split_once("```") {
+            Some((block, rest)) if index > 0 => {
+                blocks += 1;
+                format!("{}```{rest}", replay(block))
+            }
+            _ => part.to_owned(),
+        };
+        let current = text.split("```console\n").enumerate().map(replayed).collect::<Vec<_>>().join("```console\n");
+        match std::env::var_os("UPDATE_DOCS") {
+            Some(_) => fs::write(&page, current).unwrap(),
+            None => assert!(text == current, "{} is out of date; it should read:\n{current}", page.display()),
+        }
+    }
+    assert!(blocks >= 10);
+}
+
+#[test]
+fn every_test_that_the_promises_name_exists() {
+    let sources: String = files("tests/suite", "rs").iter().map(|path| fs::read_to_string(path).unwrap()).collect();
+    let promises = fs::read_to_string(Path::new(REPOSITORY).join("docs/promises.md")).unwrap();
+    let named: Vec<&str> =
+        promises.split('`').skip(1).step_by(2).filter_map(|code| Some(code.split_once("::")?.1)).collect();
+    assert!(named.len() >= 8);
+    named.iter().for_each(|name| assert!(sources.contains(&format!("fn {name}(")), "{name}"));
+}
+
+#[test]
+fn every_command_has_an_example_in_its_help_and_a_man_page() {
+    let scratch = Scratch::new("");
+    scratch.run(0, "manpages man");
+    let help = scratch.run(0, "--help");
+    let commands = help.split("Commands:\n").nth(1).unwrap().lines().map_while(|line| line.split_whitespace().next());
+    for command in commands.filter(|command| *command != "help") {
+        assert!(
+            scratch.run(0, &format!("{command} --help")).contains(&format!("\n  effectivefs {command} ")),
+            "{command}"
+        );
+        assert!(scratch.read(&format!("man/effectivefs-{command}.1")).contains(".TH"));
+    }
+    assert!(scratch.run(0, "completions bash").contains("--splunk-home"));
+}

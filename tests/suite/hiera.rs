@@ -1,0 +1,123 @@
+//! What a user sees of Hiera. `reference::puppet` compares the merges with Puppet's on thousands of random keys.
+
+use serde_json::json;
+
+use crate::support::{Scratch, assert_has};
+
+const THREE_LEVELS: &str = "-- etc/hiera.yaml
+version: 5
+hierarchy: [{name: high, path: high.yaml}, {name: middle, path: 'sites/%{site}.yaml'}, {name: low, path: low.yaml}]
+-- facts/n.json
+{\"site\": \"oslo\", \"tags\": [\"b\", \"a\"]}
+";
+
+fn levels(high: &str, middle: &str, low: &str) -> Scratch {
+    Scratch::new(&format!(
+        "{THREE_LEVELS}-- etc/data/high.yaml\n{high}\n-- etc/data/sites/oslo.yaml\n{middle}\n-- etc/data/low.yaml\n{low}"
+    ))
+}
+
+#[track_caller]
+fn check(merge: &str, values: [&str; 3], expected: &str) {
+    let [high, middle, low] = values.map(|value| if value.is_empty() { String::new() } else { format!("k: {value}") });
+    assert_eq!(
+        levels(&high, &middle, &low).run(0, &format!("get nodes/n.yaml k --facts facts --merge '{merge}'")).trim_end(),
+        expected
+    );
+}
+
+#[test]
+fn the_strategies_and_their_oddities() {
+    let knockout = r#"{"strategy": "deep", "knockout_prefix": "-"}"#;
+    check("first", ["null", "1", "\"%{broken('x')}\""], "null");
+    check("unique", ["[p, [q]]", "r", "[p]"], r#"["p", "q", "r"]"#);
+    check("hash", ["{b: {x: 1}}", "", "{a: 1, b: {y: 1}}"], r#"{"a": 1, "b": {"x": 1}}"#);
+    check("deep", ["{l: [p], n: null}", "", "{l: [q], n: 1}"], r#"{"l": ["q", "p"], "n": 1}"#);
+    check(knockout, ["[-p]", "", "[p, q]"], r#"["q"]"#);
+    check(knockout, ["[-p]", "[r]", "[p, q]"], r#"["p", "q", "r"]"#);
+    check(knockout, ["{flag: -v}", "{a: 1}", ""], r#"{"a": 1, "flag": ""}"#);
+}
+
+#[test]
+fn a_failed_key_leaves_the_others_and_a_secret_taints_what_is_built_from_it() {
+    let scratch = levels(
+        "loop: \"%{lookup('loop')}\"\nurl: \"x:%{lookup('db::password')}\"\nports: {\"%{site}\": \"%{alias('n.80')}\"}",
+        "who: '%{nobody}'\nlookup_options: {hushed: {convert_to: Sensitive}}\nhushed: {inner: hunter3}\npart: \"%{lookup('hushed.inner')}\"",
+        "db::password: hunter2\nn: {80: [1]}",
+    );
+    let node = scratch.json(0, "cat nodes/n.json --facts facts");
+    assert_eq!(
+        [&node["url"], &node["ports"], &node["who"], &node["part"]],
+        [&json!("x:hunter2"), &json!({"oslo": [1]}), &json!(""), &json!("Sensitive [value redacted]")]
+    );
+    assert_eq!(node["loop"], json!({"__error": "lookups loop: loop -> loop, data/high.yaml:1"}));
+    assert!(!scratch.run(0, "explain nodes/n.yaml --facts facts").contains("hunter"));
+    assert_has(
+        &scratch.run(2, "get nodes/n.yaml who --facts facts --strict"),
+        &["nobody is undefined", "sites/oslo.yaml:1"],
+    );
+    assert_eq!(scratch.run(0, "get nodes/n.yaml who --facts facts --strict --set nobody=me"), "me\n");
+}
+
+#[test]
+fn a_missing_segment_falls_to_a_modules_default_hierarchy() {
+    let scratch = levels("m::h: {a: 1}\nk: \"%{lookup('m::h.b')}\"", "", "");
+    scratch.add("-- etc/modules/m/hiera.yaml\nversion: 5\ndefault_hierarchy: [{name: d, path: d.yaml}]\n-- etc/modules/m/data/d.yaml\nm::h: {b: 2}");
+    assert_eq!(scratch.json(0, "cat nodes/n.json --facts facts"), json!({"k": "2", "m::h": {"a": 1}}));
+}
+
+#[test]
+fn globs_and_mapped_paths_go_in_puppets_order() {
+    let scratch = Scratch::new(THREE_LEVELS);
+    scratch.write("etc/hiera.yaml", "version: 5\nhierarchy: [{name: m, mapped_paths: [tags, t, 't/%{t}.yaml']}, {name: g, globs: ['{z,y}.yaml', 'r/**/*.yaml']}]");
+    let order = ["t/b", "t/a", "z", "y", "r/a/x", "r/a-b", "r/a"];
+    order
+        .iter()
+        .chain(&["r/.hidden"])
+        .for_each(|name| scratch.write(&format!("etc/data/{name}.yaml"), format!("k: '{name}'")));
+    assert_eq!(scratch.json(0, "get nodes/n.yaml k --facts facts --merge unique"), json!(order));
+}
+
+#[test]
+fn facts_come_in_three_forms_and_are_live() {
+    let scratch = levels("k: '%{site} %{trusted.hostname}'", "", "");
+    scratch.write("facts/cached.example.yaml", "--- !ruby/object:Puppet::Node::Facts\nname: cached.example\nvalues:\n  site: rome\ntimestamp: 2025-01-02 03:04:05.678 +00:00\n");
+    let _mounted = scratch.mount("etc --facts facts");
+    assert_eq!(scratch.read("mnt/nodes/cached.example.yaml"), "k: rome cached\n");
+    scratch.write("facts/found.json", r#"{"name": "found", "values": {"site": "lima"}}"#);
+    assert_eq!(scratch.read("mnt/nodes/found.yaml"), "k: lima found\n");
+    assert_has(&scratch.run(2, "ls nodes"), &["--facts", "puppet facts"]);
+}
+
+#[test]
+fn what_cannot_be_evaluated_fails_by_name() {
+    let scratch = levels("k: 1\nm::k: 2", "", "");
+    scratch.add("-- global.yaml\nversion: 5\nhierarchy:\n  - {name: Vault, lookup_key: hiera_vault}\n-- etc/modules/m/hiera.yaml\nversion: 5\n-- etc/modules/m/data/common.yaml\nm::x: [");
+    assert_has(
+        &scratch.run(2, "cat nodes/n.yaml --facts facts --hiera-config global.yaml"),
+        &["global.yaml:3", "\"Vault\"", "hiera_vault", "--skip-unknown"],
+    );
+    let node = scratch.json(0, "cat nodes/n.json --facts facts --hiera-config global.yaml --skip-unknown");
+    assert!(node["k"] == 1 && node["m::k"]["__error"].is_string() && node["m::*"]["__error"].is_string(), "{node}");
+}
+
+#[test]
+fn check_points_out_the_surprises() {
+    let scratch = levels(
+        "l: [--a]\nports: 80,443\nk: 1\nk: 2",
+        "l: [b]",
+        "l: [a, --c]\nk: 3\nlookup_options: {l: {merge: {strategy: deep, knockout_prefix: '--'}}}",
+    );
+    scratch.add("-- etc/data/sites/rome.yaml\nsince: 2025-01-02\n-- etc/data/stray.yaml");
+    let expected = [
+        "error failed-view data/sites/rome.yaml:1",
+        "warning idle-knockout data/high.yaml:1",
+        "warning yaml-trap data/high.yaml:2",
+        "warning duplicate-key data/high.yaml:4",
+        "warning leaked-knockout data/low.yaml:1",
+        "warning unread-file data/stray.yaml",
+        "note never-wins data/low.yaml:2",
+        "note unread-file data/sites/rome.yaml",
+    ];
+    assert_eq!(scratch.findings("--facts facts"), expected);
+}
