@@ -15,6 +15,7 @@ use fuser::{
 };
 
 use super::mounts::SUBTYPE;
+use super::workers::Workers;
 use crate::fs::{Caller, Dentry, Failure, Filesystem, Inode, ROOT};
 use crate::source::Kind;
 
@@ -40,7 +41,7 @@ pub fn mount(
     ];
     config.acl = if allow_other { SessionACL::All } else { SessionACL::Owner };
     config.n_threads = Some(REQUEST_THREADS);
-    let session = Session::new(Adapter { filesystem, pressure }, mountpoint, &config)?;
+    let session = Session::new(Adapter { filesystem, pressure, workers: Workers::default() }, mountpoint, &config)?;
     let kernel = Kernel(session.notifier());
     Ok((session, kernel))
 }
@@ -63,6 +64,7 @@ impl Kernel {
 pub struct Adapter {
     filesystem: Arc<Filesystem>,
     pressure: SyncSender<()>,
+    workers: Workers,
 }
 
 impl From<Failure> for Errno {
@@ -109,9 +111,7 @@ impl Adapter {
     /// So that a slow view blocks only its own readers. If no thread can be had, the dropped reply answers EIO.
     fn aside(&self, work: impl FnOnce(&Adapter) + Send + 'static) {
         let adapter = self.clone();
-        if let Err(error) =
-            std::thread::Builder::new().stack_size(crate::model::STACK_SIZE).spawn(move || work(&adapter))
-        {
+        if let Err(error) = self.workers.run(move || work(&adapter)) {
             tracing::error!("can't start a thread for a request: {error}");
         }
     }

@@ -5,6 +5,7 @@ pub mod inotify;
 pub mod log;
 pub mod mounts;
 mod tripwire;
+mod workers;
 
 use std::io;
 use std::path::Path;

@@ -269,17 +269,19 @@ pub fn write(out: &mut impl Write, stanzas: &Map) -> io::Result<()> {
 }
 
 fn write_setting(out: &mut impl Write, key: &[u8], value: &[u8]) -> io::Result<()> {
-    if key.iter().any(|byte| matches!(byte, b'=' | b'\\')) {
+    if key.find_byteset(b"=\\").is_some() {
         out.write_all(&key.replace("\\", "\\\\").replace("=", "\\="))?;
     } else {
         out.write_all(key)?;
     }
     out.write_all(b" = ")?;
-    if value.contains(&b'\n') {
-        out.write_all(&value.replace("\n", "\\\n"))?;
-    } else {
-        out.write_all(value)?;
+    let mut rest = value;
+    while let Some(end) = rest.find_byte(b'\n') {
+        out.write_all(&rest[..end])?;
+        out.write_all(b"\\\n")?;
+        rest = &rest[end + 1..];
     }
+    out.write_all(rest)?;
     // Without the space, a last backslash would swallow the next line.
     out.write_all(if value.ends_with(b"\\") { b" \n" } else { b"\n" })
 }

@@ -191,6 +191,17 @@ impl Node {
         Arc::make_mut(self.history.get_or_insert_with(|| Arc::new(Vec::with_capacity(1)))).push(step);
     }
 
+    /// Nodes that have no history yet come to share one.
+    pub fn record_on_all<'a>(nodes: impl Iterator<Item = &'a mut Node>, step: &Step) {
+        let shared = Arc::new(vec![step.clone()]);
+        for node in nodes {
+            match node.history {
+                Some(_) => node.record(step.clone()),
+                None => node.history = Some(shared.clone()),
+            }
+        }
+    }
+
     pub fn take_history(&mut self) -> Vec<Step> {
         self.history.take().map(Arc::unwrap_or_clone).unwrap_or_default()
     }

@@ -104,8 +104,11 @@ impl Secrets {
 }
 
 fn has_ending(name: &[u8], endings: &[&str]) -> bool {
-    let letters = name.iter().rev().filter(|byte| !b"_-.".contains(byte)).map(u8::to_ascii_lowercase);
-    endings.iter().any(|ending| letters.clone().take(ending.len()).eq(ending.bytes().rev()))
+    let letters = name.iter().rev().filter(|byte| !matches!(byte, b'_' | b'-' | b'.')).map(u8::to_ascii_lowercase);
+    let last = letters.clone().next();
+    endings
+        .iter()
+        .any(|ending| ending.bytes().next_back() == last && letters.clone().take(ending.len()).eq(ending.bytes().rev()))
 }
 
 fn names_one_secret(name: &[u8]) -> bool {

@@ -120,7 +120,9 @@ impl fmt::Display for Text {
 /// One line that a terminal shows as text: no escape sequence, cursor movement or change of direction gets through.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let acts = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    if !text.contains(acts) {
+    // A test on bytes is much faster, and settles nearly every line.
+    let is_plain_ascii = text.bytes().fold(true, |is_plain, byte| is_plain & (b' '..=b'~').contains(&byte));
+    if is_plain_ascii || !text.contains(acts) {
         return text.into();
     }
     let mut shown = String::with_capacity(text.len());

@@ -62,9 +62,14 @@ impl Comparison {
     /// Visits only keys that one side sets itself, so a change to `[default]` is found once.
     fn maps(&mut self, old: &Map, new: &Map, is_standalone: bool) {
         for key in new.own().keys().chain(old.own().keys().filter(|key| !new.own().contains_key(*key))) {
-            self.path.push(key.name.clone());
-            self.nodes(old.get_exact(key), new.get_exact(key), is_standalone);
-            self.path.pop();
+            let (old, new) = (old.get_exact(key), new.get_exact(key));
+            if self.ignored_edits
+                || old.and_then(Node::as_text).is_none_or(|text| new.and_then(Node::as_text) != Some(text))
+            {
+                self.path.push(key.name.clone());
+                self.nodes(old, new, is_standalone);
+                self.path.pop();
+            }
         }
     }
 

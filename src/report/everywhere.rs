@@ -36,19 +36,13 @@ impl Everywhere {
         let value_in = |document: &Document| document.lookup(key).map(|node| node.value);
         let mut groups: IndexMap<Option<Value>, (Arc<Document>, Vec<String>)> = IndexMap::new();
         groups.insert(value_in(&view.document), (view.document.clone(), vec![view.path.clone()]));
-        let mut for_everyone = None;
+        let mut seen: foldhash::HashMap<&str, Option<Value>> = Default::default();
         for other in survey.iter().filter(|other| other.family == engine.system.family(&view.path)) {
             let Some(document) = engine.system.resolve_surveyed(reader, &other.path)? else { continue };
             let value = value_in(&document);
             // A context that sees what a wider one sees is covered by it.
-            let wider = document
-                .base
-                .as_deref()
-                .map(value_in)
-                .or_else(|| for_everyone.clone().filter(|_| other.narrowness > 1));
-            if other.narrowness == 1 {
-                for_everyone = Some(value.clone());
-            }
+            let wider = engine.system.wider_views(&other.path).iter().find_map(|wider| seen.get(&**wider).cloned());
+            seen.insert(&other.path, value.clone());
             if wider.as_ref() != Some(&value) && other.path != view.path {
                 groups.entry(value).or_insert_with(|| (document, Vec::new())).1.push(other.path.clone());
             }

@@ -1,15 +1,16 @@
 //! A view as the bytes of a file. The mount, `cat` and `export` all come through here.
 
 use std::io::{self, Write};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use foldhash::HashMap;
+use parking_lot::Mutex;
 
 use super::explain::Explanation;
 use super::{Mask, Report, Terminal};
 use crate::engine::{Engine, Rendering, Target};
 use crate::format::{conf, json, toml, yaml};
-use crate::model::{Document, Error, Node, Result, Syntax, Text, Value};
+use crate::model::{Document, Error, Node, Result, Syntax, Text, Value, Weigh};
 use crate::source::{Reader, split};
 use crate::system::View;
 use crate::system::splunk::btool;
@@ -83,19 +84,29 @@ impl Renderer {
 
     /// The rendering in memory. Contexts that share a document share these bytes too.
     pub fn bytes(&self, reader: &Reader) -> Result<Arc<Vec<u8>>> {
-        let render = || {
-            let size = least_size(&self.view.document.root, 0, &mut HashMap::default());
-            let mut bytes = Vec::with_capacity(if size > MAX_VIEW_SIZE { 0 } else { (size + size / 16) as usize });
-            self.write(&mut bytes)?;
-            bytes.shrink_to_fit();
-            Ok(bytes)
-        };
-        match self.form {
-            Form::Values(rendering) => {
-                reader.cached(&format!("{:x} {rendering:?}", self.view.document.digest()), |_| render())
-            }
-            _ => render().map(Arc::new),
+        let key =
+            if let Form::Values(rendering) = self.form { Some((self.view.document.digest(), rendering)) } else { None };
+        let shared = key.map(|key| reader.cached(&format!("{key:?}"), |_| Ok(SharedBytes::default()))).transpose()?;
+        if let Some(bytes) = shared.as_ref().and_then(|shared| shared.0.lock().upgrade()) {
+            return Ok(bytes);
         }
+        let size = least_size(&self.view.document.root, 0, &mut HashMap::default());
+        let mut bytes = Vec::with_capacity(if size > MAX_VIEW_SIZE { 0 } else { (size + size / 16) as usize });
+        self.write(&mut bytes)?;
+        bytes.shrink_to_fit();
+        let bytes = Arc::new(bytes);
+        shared.iter().for_each(|shared| *shared.0.lock() = Arc::downgrade(&bytes));
+        Ok(bytes)
+    }
+}
+
+/// Weak, so that the bytes of an outdated version go as soon as its last inode does.
+#[derive(Default)]
+struct SharedBytes(Mutex<Weak<Vec<u8>>>);
+
+impl Weigh for SharedBytes {
+    fn weight(&self) -> usize {
+        0
     }
 }
 

@@ -37,25 +37,20 @@ impl<'a> Watch<'a> {
         if side.reader.holds(&self.record) {
             return Diff::default();
         }
-        let before: BTreeMap<Pair, _> =
-            self.views.iter().map(|(pair, (document, _))| (pair.clone(), document.clone())).collect();
+        let before: HashMap<String, _> =
+            self.views.iter().map(|(pair, (document, _))| (pair.new.clone(), document.clone())).collect();
         let (current, failures) = self.resolve_all();
-        let by_digest: HashMap<u128, &Pair> =
-            current.iter().filter_map(|(pair, document)| Some((document.as_ref()?.digest(), pair))).collect();
         let mut collector = Collector::new(self.options);
         for (pair, new) in &current {
             // A context that had nothing of its own used to see what the next wider one saw.
-            let inherited = || {
-                let bases = new.as_ref()?.with_bases().skip(1);
-                let everyone = before
-                    .keys()
-                    .filter(|wider| pair.narrowness > 1 && wider.narrowness == 1 && wider.family == pair.family);
-                bases
-                    .filter_map(|base| by_digest.get(&base.digest()).copied())
-                    .chain(everyone)
-                    .find_map(|wider| before.get(wider)?.clone())
+            let wider = || {
+                self.engine
+                    .system
+                    .wider_views(&pair.new)
+                    .iter()
+                    .find_map(|wider| before.get(wider).filter(|_| pair.is_surveyed))
             };
-            let old = before.get(pair).cloned().unwrap_or_else(inherited);
+            let old = before.get(&pair.new).or_else(wider).cloned().flatten();
             collector.add(&side, pair, [Ok(old), Ok(new.clone())], || {
                 Mask::new(self.engine, &side.reader, &pair.new, self.options.show_secrets)
             });

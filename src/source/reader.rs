@@ -17,6 +17,7 @@ use super::{Audience, Entry, Kind, RawEntry, Record, Source, disk, join, unreada
 use crate::model::{Result, STACK_SIZE, Text, Weigh, digest};
 
 const UNWEIGHED_MEMOS: usize = 16;
+const WORTH_FREEING: u64 = 16 << 20;
 /// A file smaller than this is parsed in less time than a thread takes to start.
 const WORTH_A_THREAD: u64 = 32 << 10;
 
@@ -97,6 +98,22 @@ impl<'a> Reader<'a> {
     ) -> Result<Arc<T>> {
         let value = self.memo(key.to_owned(), |reader, _| Ok(Some(Arc::new(make(reader)?))))?;
         Ok(value.expect("a memo that is made here always holds a value"))
+    }
+
+    /// Like [`Reader::cached`], for a result that a command which runs once will not ask for again.
+    pub fn cached_if_live<T: Weigh + Send + Sync + 'static>(
+        &self,
+        key: &str,
+        make: impl FnOnce(&Reader) -> Result<T>,
+    ) -> Result<Arc<T>> {
+        if self.source.monitor.is_some() { self.cached(key, make) } else { make(self).map(Arc::new) }
+    }
+
+    /// Tells the cache that a walk of the whole source is done with what it has read so far.
+    pub fn move_on(&self) {
+        if self.source.monitor.is_none() && self.source.memos.weight() > WORTH_FREEING {
+            self.source.memos.clear();
+        }
     }
 
     /// The file at `path`, parsed once for each version of it. `flavour` tells apart two parsers that make one type.

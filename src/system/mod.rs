@@ -159,6 +159,11 @@ pub trait System: Any + Send + Sync {
         self.find(reader, path)?.map(|_| Ok(self.resolve(reader, path)?.document)).transpose()
     }
 
+    /// The surveyed views that stand for this one where it has nothing of its own, nearest first.
+    fn wider_views(&self, _path: &str) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Whether a top-level key of a surveyed view stands for contexts of which there are none.
     fn is_hypothetical(&self, _: &Reader, _path: &str, _key: &Text) -> bool {
         false

@@ -84,6 +84,9 @@ impl Check {
         let (survey, mut outcomes) = (engine.survey(reader)?, Outcomes::default());
         for (done, view) in survey.iter().enumerate() {
             progress(done, survey.len());
+            if done > 0 && survey[done - 1].family != view.family {
+                reader.move_on();
+            }
             match engine.system.resolve_surveyed(reader, &view.path) {
                 Ok(document) => document.iter().for_each(|document| outcomes.add(document)),
                 Err(error) => diagnostics.push(Diagnostic::failure(&view.path, error)),

@@ -1,6 +1,6 @@
 //! What won and what lost, over every view of a source.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use foldhash::{HashMap, HashSet};
 
@@ -8,7 +8,8 @@ use crate::model::{Diagnostic, Document, KeyPath, Node, Origin, Severity, Step, 
 
 #[derive(Default)]
 pub struct Outcomes {
-    seen: HashSet<u128>,
+    /// By address, which a weak reference keeps any other document from taking.
+    seen: HashMap<usize, Weak<Document>>,
     /// By file, the lines that are in effect somewhere.
     winners: HashMap<Arc<str>, HashSet<u32>>,
     losers: HashMap<Origin, Diagnostic>,
@@ -18,8 +19,8 @@ pub struct Outcomes {
 }
 
 impl Outcomes {
-    pub fn add(&mut self, document: &Document) {
-        if self.seen.insert(document.digest()) {
+    pub fn add(&mut self, document: &Arc<Document>) {
+        if self.seen.insert(Arc::as_ptr(document).addr(), Arc::downgrade(document)).is_none() {
             self.findings.extend(document.warnings.iter().cloned());
             self.layers
                 .extend(document.layers.iter().filter(|layer| layer.contributes).map(|layer| layer.file.clone()));

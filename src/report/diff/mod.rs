@@ -3,7 +3,7 @@
 mod pairs;
 mod text;
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
@@ -14,8 +14,11 @@ pub use pairs::{Pair, Side, pairs_of_sources, pairs_of_views};
 use super::compare::{Difference, compare};
 use super::mask::Shown;
 use super::{Mask, Progress};
-use crate::model::{Document, Error, KeyPath, Node, Origin, Reason, Result, Secrets, Syntax, Value};
-use crate::source::split;
+use crate::engine::Engine;
+use crate::model::{Document, Error, KeyPath, Node, Origin, Reason, Result, STACK_SIZE, Secrets, Syntax};
+use crate::source::{Reader, split};
+
+const LOOK_AHEAD: usize = 64;
 
 #[derive(Clone, Copy, Default)]
 pub struct Options {
@@ -43,7 +46,7 @@ pub enum ChangeKind {
 #[derive(Serialize)]
 pub struct Change {
     pub kind: ChangeKind,
-    pub views: Vec<String>,
+    pub views: Vec<Arc<str>>,
     pub key: String,
     pub old: Option<Setting>,
     pub new: Option<Setting>,
@@ -82,7 +85,7 @@ pub struct Diff {
     pub old: String,
     pub new: String,
     /// What matters most comes first.
-    pub changes: Vec<Change>,
+    pub changes: Vec<Box<Change>>,
     /// Folders and views that one side lacks.
     pub only_in_old: Vec<String>,
     pub only_in_new: Vec<String>,
@@ -104,38 +107,64 @@ impl Diff {
 
     pub fn new(old: &Side, new: &Side, pairs: &[Pair], options: Options, progress: Progress) -> Result<Diff> {
         let mut collector = Collector::new(options);
-        for (done, pair) in pairs.iter().enumerate() {
-            progress(done, pairs.len());
-            let mask = || {
-                Mask::new(new.engine, &new.reader, &pair.new, options.show_secrets).and(Mask::new(
-                    old.engine,
-                    &old.reader,
-                    &pair.old,
-                    options.show_secrets,
-                ))
-            };
-            collector.add(
-                new,
-                pair,
-                [pair.resolve(old.engine, &old.reader, &pair.old), pair.resolve(new.engine, &new.reader, &pair.new)],
-                mask,
-            );
-        }
-        Ok(Diff { old: old.label.clone(), new: new.label.clone(), ..collector.finish() })
+        let (old_engine, (resolved, old_documents)) = (old.engine, std::sync::mpsc::sync_channel(LOOK_AHEAD));
+        std::thread::scope(|scope| {
+            // The old side is resolved on another core.
+            std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, move || {
+                let reader = old_engine.source.reader();
+                resolve_all(old_engine, &reader, pairs, |pair| &pair.old)
+                    .try_for_each(|document| resolved.send(document))
+                    .is_ok()
+            })?;
+            let new_documents = resolve_all(new.engine, &new.reader, pairs, |pair| &pair.new);
+            for ((done, pair), (new_document, old_document)) in
+                pairs.iter().enumerate().zip(new_documents.zip(old_documents))
+            {
+                progress(done, pairs.len());
+                let mask = || {
+                    Mask::new(new.engine, &new.reader, &pair.new, options.show_secrets).and(Mask::new(
+                        old.engine,
+                        &old.reader,
+                        &pair.old,
+                        options.show_secrets,
+                    ))
+                };
+                collector.add(new, pair, [old_document, new_document], mask);
+            }
+            Ok(Diff { old: old.label.clone(), new: new.label.clone(), ..collector.finish() })
+        })
     }
+}
+
+fn resolve_all<'a>(
+    engine: &'a Engine,
+    reader: &'a Reader,
+    pairs: &'a [Pair],
+    path: fn(&Pair) -> &String,
+) -> impl Iterator<Item = Resolved> + 'a {
+    pairs.chunk_by(|a, b| a.family == b.family).flat_map(move |family| {
+        reader.move_on();
+        family.iter().map(move |pair| pair.resolve(engine, reader, path(pair)))
+    })
 }
 
 pub type Resolved = Result<Option<Arc<Document>>>;
 
-/// What makes two changes in different views one change.
-type Identity = (String, KeyPath, Option<Value>, Option<Value>, bool);
+/// A digest of what makes two changes in different views one change: the family, the key and both values.
+type Identity = u128;
+
+/// The weak references keep any other documents from taking the two addresses.
+struct Compared {
+    _documents: [Weak<Document>; 2],
+    changes: Vec<usize>,
+}
 
 /// Gathers the differences of many views, and reports each once with all the views that have it.
 pub struct Collector {
     options: Options,
-    changes: IndexMap<Identity, Change, foldhash::fast::RandomState>,
-    /// The changes of each pair of documents that was compared, by digest. Many contexts share their documents.
-    compared: HashMap<[u128; 2], Vec<usize>>,
+    changes: IndexMap<Identity, Box<Change>, foldhash::fast::RandomState>,
+    /// By the documents' addresses and the contexts' narrowness. Many contexts share their documents.
+    compared: HashMap<([usize; 2], u8), Compared>,
     hidden: foldhash::HashSet<Identity>,
     diff: Diff,
 }
@@ -163,35 +192,33 @@ impl Collector {
             }
             [Err(error), _] | [_, Err(error)] => return self.fail(&pair.new, &error),
         };
-        let label = if pair.old == pair.new { pair.new.clone() } else { format!("{} -> {}", pair.old, pair.new) };
-        let digests = [&old, &new].map(|document| {
-            crate::model::digest(&(
-                document.digest(),
-                document.base.as_ref().map(|base| base.digest()),
-                &pair.family,
-                pair.narrowness,
-            ))
-        });
-        if digests[0] == digests[1] {
+        if Arc::ptr_eq(&old, &new) {
             return;
         }
-        let mut indices = self.compared.remove(&digests).unwrap_or_else(|| {
+        let label: Arc<str> = if pair.old == pair.new {
+            pair.new.as_str().into()
+        } else {
+            format!("{} -> {}", pair.old, pair.new).into()
+        };
+        let key = ([&old, &new].map(|document| Arc::as_ptr(document).addr()), pair.narrowness);
+        let compared = self.compared.remove(&key).unwrap_or_else(|| {
             let differences = compare(&old, &new, self.options.ignored_edits);
             let mask = if differences.is_empty() { Mask::default() } else { mask() };
-            differences
+            let changes = differences
                 .into_iter()
                 .filter_map(|difference| self.record(side, pair, new.syntax, difference, &mask))
-                .collect()
+                .collect();
+            Compared { _documents: [&old, &new].map(Arc::downgrade), changes }
         });
-        indices.retain(|&index| self.changes[index].narrowness == pair.narrowness);
-        indices.iter().for_each(|&index| self.changes[index].views.push(label.clone()));
-        self.compared.insert(digests, indices);
+        compared.changes.iter().for_each(|&index| self.changes[index].views.push(label.clone()));
+        self.compared.insert(key, compared);
     }
 
     fn fail(&mut self, view: &str, error: &Error) {
         self.diff.failures.push(format!("{view}: {error}"));
     }
 
+    /// Returns the change, unless it is hidden or a wider context has it.
     fn record(
         &mut self,
         side: &Side,
@@ -204,8 +231,8 @@ impl Collector {
         if side.engine.system.is_hypothetical(&side.reader, &pair.new, &path[0]) {
             return None;
         }
-        let value = |node: &Option<Node>| node.as_ref().map(|node| node.value.clone());
-        let identity = (pair.family.clone(), path.clone(), value(&old), value(&new), beaten_by.is_some());
+        let values = [&old, &new].map(|node| node.as_ref().map(|node| &node.value));
+        let identity = crate::model::digest(&(&pair.family, &path, values, beaten_by.is_some()));
         let (system, both) = (&side.engine.system, || old.iter().chain(&new));
         if self.options.hide_shipped && both().all(|node| system.is_shipped(&node.origin))
             || self.options.hide_identity && system.is_host_identity(split(&pair.new).1, &path)
@@ -215,7 +242,7 @@ impl Collector {
         }
         let entry = self.changes.entry(identity);
         let index = entry.index();
-        entry.or_insert_with(|| {
+        let change = entry.or_insert_with(|| {
             let is_hidden = mask.hides(&path, both().chain(beaten_by.iter().map(|(winner, _)| winner)));
             let setting =
                 |node: &Node| Setting { value: mask.show(syntax, &path, node, is_hidden), origin: node.origin.clone() };
@@ -235,10 +262,10 @@ impl Collector {
                     .flat_map(Node::losers)
                     .any(|(loser, _)| loser.origin.file == new.origin.file && loser.value == new.value)
             };
-            Change {
+            Box::new(Change {
                 kind,
                 cause: new.as_ref().filter(|new| !was_uncovered(new)).or(old.as_ref()).map(|node| node.origin.clone()),
-                views: Vec::new(),
+                views: Vec::with_capacity(1),
                 key: syntax.spell(&path).to_string(),
                 old: old.as_ref().map(setting),
                 new: new.as_ref().map(setting),
@@ -248,11 +275,11 @@ impl Collector {
                     .map(|(winner, reason)| Winner { setting: setting(winner), reason: reason.clone() }),
                 is_standalone: is_standalone && reaches == 0,
                 narrowness: pair.narrowness,
-                path: path.clone(),
+                path,
                 syntax,
-            }
+            })
         });
-        Some(index)
+        (change.narrowness == pair.narrowness).then_some(index)
     }
 
     pub fn finish(self) -> Diff {
@@ -266,9 +293,7 @@ impl Collector {
                 }) += 1;
             }
         }
-        diff.changes.sort_by(|a, b| {
-            (a.section(), a.narrowness, &a.views, &a.path).cmp(&(b.section(), b.narrowness, &b.views, &b.path))
-        });
+        diff.changes.sort_by(|a, b| (a.section(), a.narrowness, &a.views).cmp(&(b.section(), b.narrowness, &b.views)));
         diff
     }
 }

@@ -23,7 +23,7 @@ impl Report for Diff {
             out.line(ALERT, format_args!("== {} ==", section[0].heading()))?;
             for changes in section.chunk_by(|a, b| a.views == b.views) {
                 out.line(STRONG, format_args!("{}", some_of(&changes[0].views)))?;
-                changes.chunk_by(Change::is_beside).try_for_each(|changes| write_together(out, changes))?;
+                changes.chunk_by(|a, b| a.path[0] == b.path[0]).try_for_each(|changes| write_together(out, changes))?;
             }
         }
         Ok(())
@@ -49,7 +49,7 @@ impl Diff {
 }
 
 /// The keys of a stanza that comes or goes whole stand under one header.
-fn write_together(out: &mut Terminal<impl Write>, changes: &[Change]) -> Result<()> {
+fn write_together(out: &mut Terminal<impl Write>, changes: &[Box<Change>]) -> Result<()> {
     let first = &changes[0];
     if !first.is_standalone || first.syntax != Syntax::Conf {
         return changes.iter().try_for_each(|change| change.write(out, "  "));
@@ -64,10 +64,6 @@ fn write_together(out: &mut Terminal<impl Write>, changes: &[Change]) -> Result<
 }
 
 impl Change {
-    fn is_beside(&self, other: &Change) -> bool {
-        self.path[0] == other.path[0]
-    }
-
     fn heading(&self) -> &'static str {
         match self.section() {
             (0, _) => "Values that change",

@@ -74,7 +74,7 @@ fn bequest(stanzas: &Entries, name: &[u8]) -> Entries {
     let note: Reason = format!("inherited from [{}]", name.as_bstr()).into();
     let mut settings =
         stanzas.get(&Key::from(name)).and_then(Node::as_map).map(|stanza| stanza.own().clone()).unwrap_or_default();
-    settings.values_mut().for_each(|node| node.record(Step::Note(note.clone())));
+    Node::record_on_all(settings.values_mut(), &Step::Note(note));
     settings
 }
 

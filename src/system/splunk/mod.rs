@@ -108,10 +108,17 @@ impl System for Splunk {
         self.document(reader, context, conf, roles.as_deref(), Extent::OwnStanzas).map(Some)
     }
 
+    fn wider_views(&self, path: &str) -> Vec<String> {
+        let Ok((context, conf)) = view_at(path) else { return Vec::new() };
+        let apps = context.app().into_iter().flat_map(|app| [app, context::ANY_APP]);
+        apps.map(|app| context::Context::App(app).view_path(conf)).filter(|wider| wider != path).collect()
+    }
+
     fn is_hypothetical(&self, reader: &Reader, path: &str, stanza: &Text) -> bool {
-        view_at(path).is_ok_and(|(context, conf)| {
-            context.app() == Some(context::ANY_APP) && tree::every_app_has(reader, conf, stanza) == Ok(true)
-        })
+        path.contains(context::ANY_APP)
+            && view_at(path).is_ok_and(|(context, conf)| {
+                context.app() == Some(context::ANY_APP) && tree::every_app_has(reader, conf, stanza) == Ok(true)
+            })
     }
 
     fn why_no_path(&self, reader: &Reader, path: &str) -> Option<String> {

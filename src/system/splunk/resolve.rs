@@ -101,7 +101,7 @@ impl Splunk {
             Context::User { app, .. } => Some(Context::App(app)),
         };
         let key = format!("{} {} {:?}", context.view_path(conf), base.is_some(), roles.map(|roles| &roles.names));
-        reader.cached(&key, |reader| {
+        let make = |reader: &Reader| {
             let holders = Holders::load(reader, conf)?;
             let Some(base) = base else {
                 return self.merge_folders(reader, layers::rank(context, &holders.0), conf, roles, None);
@@ -120,7 +120,12 @@ impl Splunk {
             let mut document = self.merge_folders(reader, folders, conf, roles, Some(&own))?;
             document.base = Some(self.document(reader, base, conf, roles, extent)?);
             Ok(document)
-        })
+        };
+        if context.user().is_some() && base.is_some() {
+            reader.cached_if_live(&key, make)
+        } else {
+            reader.cached(&key, make)
+        }
     }
 
     /// What an app says itself, with nothing from the system or from other apps.

@@ -47,28 +47,30 @@ pub fn check(file: &ConfFile, conf: &str, findings: &mut Vec<Diagnostic>) {
 
 /// One plain word or list, white space, then `#`. Patterns, searches and prose may hold a `#` of their own.
 fn has_trailing_comment(conf: &str, key: &[u8], value: &[u8]) -> bool {
-    let is_free_text = ["searchbnf", "messages"].contains(&conf)
-        || [
-            "regex",
-            "extract",
-            "sedcmd",
-            "breaker",
-            "format",
-            "prefix",
-            "description",
-            "label",
-            "message",
-            "subject",
-            "title",
-        ]
-        .iter()
-        .any(|word| key.to_ascii_lowercase().contains_str(word));
-    value.split_once_str("#").is_some_and(|(before, _)| {
+    let is_free_text = || {
+        ["searchbnf", "messages"].contains(&conf)
+            || [
+                "regex",
+                "extract",
+                "sedcmd",
+                "breaker",
+                "format",
+                "prefix",
+                "description",
+                "label",
+                "message",
+                "subject",
+                "title",
+            ]
+            .iter()
+            .any(|word| key.to_ascii_lowercase().contains_str(word))
+    };
+    value.find_byte(b'#').map(|start| &value[..start]).is_some_and(|before| {
         let words = before.trim_ascii_end();
         let is_plain = words.split_str(",").all(|word| {
             word.trim_ascii().iter().all(|byte| byte.is_ascii_alphanumeric() || b"_-.:/$*@".contains(byte))
         });
-        words.len() < before.len() && !words.is_empty() && is_plain && !is_free_text
+        words.len() < before.len() && !words.is_empty() && is_plain && !is_free_text()
     })
 }
 

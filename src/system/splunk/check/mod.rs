@@ -69,6 +69,7 @@ pub fn run(splunk: &Splunk, reader: &Reader) -> Result<Vec<Diagnostic>> {
             lines::check_secrets(reader, &file, &secrets, &mut findings);
         }
         precedence::check(splunk, reader, conf, holders, &mut findings);
+        reader.move_on();
     }
     for owner in &owners.shared {
         let Ok(metadata) = Metadata::load(reader, owner) else { continue };
