@@ -83,3 +83,26 @@ fn announce_changes(filesystem: &Filesystem, kernel: &fuse::Kernel, changes: &Re
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The test runs itself again, and that copy is the daemon.
+    #[test]
+    fn a_panic_unmounts_and_exits() {
+        const MOUNTPOINT: &str = "PANIC_TEST_MOUNTPOINT";
+        if let Some(mountpoint) = std::env::var_os(MOUNTPOINT) {
+            let engine = crate::testing::engine(&Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/splunk"));
+            serve(engine, mountpoint.as_ref(), Options { allow_other: false, cache_size: 1 << 20 }, || {
+                panic!("on purpose")
+            })
+            .unwrap();
+        }
+        let folder = tempfile::tempdir().unwrap();
+        let mut daemon = std::process::Command::new(std::env::current_exe().unwrap());
+        let daemon = daemon.arg("a_panic_unmounts_and_exits").env(MOUNTPOINT, folder.path()).output().unwrap();
+        assert_eq!(daemon.status.code(), Some(CRASHED));
+        assert!(Mount::at(folder.path()).unwrap().is_none());
+    }
+}

@@ -51,8 +51,7 @@ impl Everywhere {
             let excerpt = document.excerpt(
                 document.lookup(&key[..1]).map(|node| (key[0].clone().into(), node)).into_iter().collect::<Entries>(),
             );
-            let mut keys = Vec::new();
-            Reporter::new(&excerpt, mask).each(key, &mut |report| Ok::<_, crate::model::Error>(keys.push(report)))?;
+            let keys = Reporter::new(&excerpt, mask).all(key);
             let missing = keys.is_empty().then(|| engine.system.why_missing(reader, &views[0], key)).transpose()?;
             Ok(Group { keys, missing: missing.map(|causes| Missing::new(&excerpt, key, causes)), views })
         };

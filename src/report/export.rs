@@ -120,7 +120,8 @@ impl<'a> Destination<'a> {
             match path.symlink_metadata() {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
                 Ok(metadata) if !metadata.is_dir() && !metadata.is_file() => return Ok(Some(false)),
-                other => drop(other?),
+                Err(error) => return Err(error),
+                Ok(_) => {}
             }
         }
         let Some(sums) = self.ledger.get(file).filter(|_| path.is_file()) else { return Ok(Some(false)) };

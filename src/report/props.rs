@@ -25,13 +25,9 @@ impl Props {
         // One nameless stanza, so that each setting is reported like any other key.
         let stanza = Node::new(Value::Map(applied.settings.into()), Origin::new("", 0));
         let merged = document.excerpt([("".into(), stanza)].into_iter().collect());
-        let mut settings = Vec::new();
-        let Ok(()) = Reporter::new(&merged, mask).each(&[], &mut |report| {
-            settings.extend(
-                report.value.is_some().then(|| KeyReport { key: report.key["[]".len()..].to_owned(), ..report }),
-            );
-            Ok::<_, std::convert::Infallible>(())
-        });
+        let settings = Reporter::new(&merged, mask).all(&[]).into_iter().filter(|report| report.value.is_some());
+        let settings =
+            settings.map(|report| KeyReport { key: report.key["[]".len()..].to_owned(), ..report }).collect();
         Props { stanzas: applied.matches, settings, notes: applied.notes, warnings: applied.warnings }
     }
 }

@@ -174,6 +174,26 @@ fn a_save_that_never_ends_is_read_as_it_stands_and_blocks_no_other_view() {
 }
 
 #[test]
+fn under_ceaseless_rewrites_the_last_whole_version_is_served() {
+    let scratch = Scratch::new(BASE);
+    let (_mounted, layer) = (scratch.mount("etc"), scratch.path("etc/apps/m/default/x.conf"));
+    scratch.write("etc/apps/m/default/x.conf", "[s]\nk = whole\n");
+    after(&scratch, "true", "whole");
+    std::thread::scope(|scope| {
+        let mut file = File::create(&layer).unwrap();
+        let reader = scope.spawn(|| scratch.read(VIEW));
+        while !reader.is_finished() {
+            file.write_all(b"[s]\n").unwrap();
+            std::thread::sleep(Duration::from_millis(50));
+            file.write_all(b"k = whole\n").unwrap();
+            drop(file);
+            file = File::create(&layer).unwrap();
+        }
+        assert_eq!(reader.join().unwrap(), "[s]\nk = whole\n");
+    });
+}
+
+#[test]
 fn an_unreadable_layer_fails_its_view_and_no_other() {
     let scratch = Scratch::new(&format!("{BASE}\n-- etc/system/local/y.conf\n[y]\nword"));
     scratch.sh("mkfifo etc/system/local/x.conf");

@@ -15,7 +15,6 @@ use outcomes::Outcomes;
 /// Every code that a finding can have.
 pub const CODES: &[&str] = &[
     "backslash-space",
-    "bad-pattern",
     "cr-line-ends",
     "destructive-knockout",
     "duplicate-key",

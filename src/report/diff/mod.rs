@@ -85,6 +85,7 @@ pub struct Diff {
     pub old: String,
     pub new: String,
     /// What matters most comes first.
+    #[expect(clippy::vec_box, reason = "a change is large, and sorting moves each one many times")]
     pub changes: Vec<Box<Change>>,
     /// Folders and views that one side lacks.
     pub only_in_old: Vec<String>,

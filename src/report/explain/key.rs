@@ -77,6 +77,16 @@ impl<'a> Reporter<'a> {
         trail.map_or(Ok(()), |mut trail| self.walk(&mut start.to_vec(), &mut trail, true, visit))
     }
 
+    /// What [`Reporter::each`] reports, for a part that is small enough to hold.
+    pub fn all(&self, start: &[Text]) -> Vec<KeyReport> {
+        let mut reports = Vec::new();
+        let Ok(()) = self.each(start, &mut |report| {
+            reports.push(report);
+            Ok::<_, std::convert::Infallible>(())
+        });
+        reports
+    }
+
     /// `trail` holds the root, each node on the way, and last the node at `path`.
     fn walk<E>(
         &self,

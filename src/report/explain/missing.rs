@@ -59,9 +59,11 @@ impl Missing {
         let mut places = foldhash::HashSet::default();
         causes.retain(|cause| cause.origin.is_none() || places.insert(cause.origin.clone()));
         if causes.is_empty() {
-            let exists = (trail.len() > 1)
-                .then(|| format!("{} exists, but ", spell(&path[..trail.len() - 1])))
-                .unwrap_or_default();
+            let exists = if trail.len() > 1 {
+                format!("{} exists, but ", spell(&path[..trail.len() - 1]))
+            } else {
+                String::new()
+            };
             causes.push(Cause {
                 origin: None,
                 message: format!("{exists}no layer sets {}", spell(&path[..trail.len().min(path.len())])),

@@ -32,6 +32,8 @@ impl Failure {
 /// One file's value for a key.
 pub type Found<'a> = (&'a Location, &'a Node);
 
+type SharedOptions = Result<Rc<Options>, Failure>;
+
 pub struct Resolver<'a> {
     pub scope: &'a Scope,
     pub reader: &'a Reader<'a>,
@@ -42,7 +44,7 @@ pub struct Resolver<'a> {
     /// Highest first.
     index: &'a IndexMap<Text, Vec<Found<'a>>, foldhash::fast::RandomState>,
     /// By module, and by whether they are for its default hierarchy.
-    options: HashMap<(Option<&'a str>, bool), Result<Rc<Options>, Failure>>,
+    options: HashMap<(Option<&'a str>, bool), SharedOptions>,
     resolved: HashMap<Text, Result<Node, Failure>>,
     in_progress: Vec<Text>,
     reasons: HashMap<(usize, usize), Reason>,
@@ -221,7 +223,7 @@ impl<'a> Resolver<'a> {
         Ok(node)
     }
 
-    fn options(&mut self, module: Option<&'a str>, for_defaults: bool) -> Result<Rc<Options>, Failure> {
+    fn options(&mut self, module: Option<&'a str>, for_defaults: bool) -> SharedOptions {
         let all = self.index.get(LOOKUP_OPTIONS.as_bytes()).map_or(&[][..], Vec::as_slice);
         let module = module.filter(|module| all.iter().any(|(location, _)| location.module.as_deref() == Some(module)));
         if let Some(known) = self.options.get(&(module, for_defaults)) {

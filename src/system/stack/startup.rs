@@ -9,7 +9,10 @@ pub fn assign(entries: &mut Entries, path: &[Text], node: Node) -> Result<()> {
             Err(Error::invalid(&node.origin, format!("nested more than {MAX_DEPTH} levels deep")))
         }
         [] => Ok(()),
-        [name] => Ok(drop(entries.insert(name.clone().into(), node))),
+        [name] => {
+            entries.insert(name.clone().into(), node);
+            Ok(())
+        }
         [name, rest @ ..] => {
             let parent = entries
                 .entry(name.clone().into())
