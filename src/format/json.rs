@@ -114,6 +114,14 @@ pub fn compact(value: &Value) -> String {
     out.to_str_lossy().into_owned()
 }
 
+/// The key that a scalar is, when it stands as one.
+pub fn key_of(value: &Value) -> Key {
+    match value {
+        Value::String(name) | Value::Timestamp(name) => name.clone().into(),
+        other => Key { name: compact(other).into(), typed: true },
+    }
+}
+
 fn first_non_finite(node: &Node) -> Option<&Node> {
     match node.value {
         Value::Float(number) if !number.is_finite() => Some(node),

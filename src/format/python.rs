@@ -3,7 +3,7 @@
 use num_bigint::BigInt;
 
 use super::json;
-use crate::model::{Entries, Key, Node, Origin, Value};
+use crate::model::{Entries, Node, Origin, Value};
 
 /// Python's own parser stops here, and at 4,300 digits.
 const MAX_NESTING: usize = 200;
@@ -83,11 +83,7 @@ impl Parser<'_> {
                 let others = if self.eat(',') { self.items(Some('}'))?.0 } else { self.eat('}').then(Vec::new)? };
                 return entries.is_empty().then(|| Value::list([key].into_iter().chain(others).collect()));
             }
-            let key = key.as_text().map_or_else(
-                || Key { name: json::compact(&key.value).into(), typed: true },
-                |name| name.clone().into(),
-            );
-            entries.insert(key, self.node()?);
+            entries.insert(json::key_of(&key.value), self.node()?);
             if !self.eat(',') {
                 return self.eat('}').then(|| Value::Map(entries.into()));
             }

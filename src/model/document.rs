@@ -41,7 +41,10 @@ pub struct Document {
 
 impl Document {
     pub fn new(syntax: Syntax, root: Node, layers: Vec<Layer>, warnings: Vec<Diagnostic>) -> Document {
-        let reveals = layers.iter().filter(|layer| layer.contributes).map(|layer| layer.file.clone()).collect();
+        let contributors = layers.iter().filter(|layer| layer.contributes).map(|layer| &layer.file);
+        let mut reveals: Vec<Arc<str>> =
+            contributors.chain(warnings.iter().map(|warning| &warning.origin.file)).cloned().collect();
+        reveals.dedup();
         Document {
             syntax,
             root,

@@ -163,6 +163,8 @@ pub enum Step {
     Rank(Reason),
     /// Secret whatever its name is: it was built from a secret, or declared sensitive.
     Secret,
+    /// A key of this map was built from a secret, so no report goes inside it.
+    SecretKeys,
 }
 
 /// Unlike a [`Value`], a node hashes with its provenance and its order.
@@ -213,6 +215,20 @@ impl Node {
         own.into_iter().for_each(|step| loser.record(step));
         self.record(Step::Overrode { loser, reason });
         earlier.into_iter().for_each(|step| self.record(step));
+    }
+
+    /// Marks every value in this node, since reports and merges take them one by one.
+    pub fn mark_secret(&mut self) {
+        self.record(Step::Secret);
+        match &mut self.value {
+            Value::Map(map) => map.own_mut().values_mut().for_each(Node::mark_secret),
+            Value::List(items) => Arc::make_mut(items).iter_mut().for_each(Node::mark_secret),
+            _ => {}
+        }
+    }
+
+    pub fn has_secret_keys(&self) -> bool {
+        self.history().iter().any(|step| matches!(step, Step::SecretKeys))
     }
 
     pub fn losers(&self) -> impl Iterator<Item = (&Node, &Reason)> {

@@ -84,7 +84,7 @@ impl Secrets {
     pub fn is_secret_node(node: &Node) -> bool {
         matches!(node.value, Value::Vault(_))
             || node.as_text().is_some_and(|text| Secrets::is_secret_text(text))
-            || node.history().iter().any(|step| matches!(step, Step::Secret))
+            || node.history().iter().any(|step| matches!(step, Step::Secret | Step::SecretKeys))
     }
 
     /// Whether anything in `node` is secret, by name or by nature.

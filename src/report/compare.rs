@@ -81,7 +81,9 @@ impl Comparison {
             self.ignored(old, new);
         }
         match (old.and_then(Node::as_map), new.and_then(Node::as_map)) {
-            (Some(old), Some(new)) => self.maps(old, new, false),
+            (Some(old_map), Some(new_map)) if !old.into_iter().chain(new).any(Node::has_secret_keys) => {
+                self.maps(old_map, new_map, false)
+            }
             (Some(old), None) if is_stanza && !old.own().is_empty() => self.maps(old, &Map::default(), true),
             (None, Some(new)) if is_stanza && !new.own().is_empty() => self.maps(&Map::default(), new, true),
             _ if old.map(|node| &node.value) == new.map(|node| &node.value) => {}

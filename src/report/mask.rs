@@ -50,6 +50,7 @@ impl Mask {
         };
         match &node.value {
             value if self.0.is_none() => value.clone(),
+            _ if node.has_secret_keys() => Value::string(MASKED),
             Value::Map(map) => Value::Map(
                 map.iter()
                     .map(|(key, child)| (key.clone(), below(key.name.clone(), child)))
@@ -63,7 +64,8 @@ impl Mask {
     }
 
     /// One line of a file, with any secret on it cut off. `above` holds the lines before it, nearest first.
-    pub fn source_line<'a>(&self, line: &'a [u8], above: impl Iterator<Item = &'a [u8]>) -> String {
+    /// `holds_secret` says that a merge found a secret on it, whatever the text looks like.
+    pub fn source_line<'a>(&self, line: &'a [u8], above: impl Iterator<Item = &'a [u8]>, holds_secret: bool) -> String {
         let Some(secrets) = &self.0 else { return line.to_str_lossy().into_owned() };
         let indent = |line: &[u8]| line.len() - line.trim_start_with(|c| c == ' ' || c == '\t' || c == '-').len();
         // The line may continue a secret: after a backslash, as a stray word, or nested under a secret's name.
@@ -76,7 +78,7 @@ impl Mask {
             depth = depth.min(indent(earlier));
             (may_continue || encloses) && secret_starts_at(secrets, earlier).is_some()
         });
-        match if continues_a_secret { Some(indent(line)) } else { secret_starts_at(secrets, line) } {
+        match if continues_a_secret || holds_secret { Some(indent(line)) } else { secret_starts_at(secrets, line) } {
             Some(start) => format!("{}{MASKED}", line[..start].to_str_lossy()),
             None => line.to_str_lossy().into_owned(),
         }
@@ -90,7 +92,9 @@ fn secret_starts_at(secrets: &Secrets, line: &[u8]) -> Option<usize> {
     line.fields_with(is_separator).find_map(|word| {
         let name = word.trim_end_with(|c| c == ':');
         if Secrets::is_secret_name(name) || secrets.fields.iter().any(|field| *field.key == *name) {
-            return Some(offset(line[offset(name) + name.len()..].trim_start_with(|c| is_separator(c) || c == ':')));
+            return Some(
+                line.len() - line[offset(word) + name.len()..].trim_start_with(|c| is_separator(c) || c == ':').len(),
+            );
         }
         Secrets::is_secret_text(word).then(|| offset(word))
     })
@@ -154,7 +158,7 @@ mod tests {
 
     fn last_line(text: &str) -> String {
         let mut lines = text.as_bytes().lines().rev();
-        Mask(Some(Secrets::default())).source_line(lines.next().unwrap(), lines)
+        Mask(Some(Secrets::default())).source_line(lines.next().unwrap(), lines, false)
     }
 
     #[test]

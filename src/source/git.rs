@@ -46,6 +46,12 @@ fn load(root: &Path, working_folder: &Path, revision: &str) -> io::Result<(Memor
     Ok((tree, warnings))
 }
 
+/// What git ignores in the working copy of `root`, with a `/` after each folder.
+pub(super) fn ignored(root: &Path) -> Vec<String> {
+    let listing = run(root, &["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]);
+    listing.unwrap_or_default().split_terminator('\0').map(str::to_owned).collect()
+}
+
 fn git(folder: &Path) -> Command {
     let mut command = Command::new("git");
     // A partial clone would otherwise fetch missing objects over the network.

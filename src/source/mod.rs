@@ -176,6 +176,11 @@ impl Source {
         self.memos.weight()
     }
 
+    /// For a git revision: the folders of the working copy that no revision has, since git ignores them.
+    pub fn ignored_by_git(&self) -> Vec<String> {
+        if self.is_on_disk() || self.is_archive() { Vec::new() } else { git::ignored(&self.root) }
+    }
+
     pub fn is_on_disk(&self) -> bool {
         matches!(self.store, Store::Disk(_))
     }

@@ -131,3 +131,31 @@ fn check_finds_unread_files_ties_and_shadows() {
     ];
     assert_eq!(scratch.findings("--from hosts --playbook site.yml"), expected);
 }
+
+#[test]
+fn a_project_stands_for_its_one_inventory_and_a_folder_skips_what_ansible_skips() {
+    let scratch = Scratch::new(
+        "-- etc/roles/.keep\n-- etc/hosts\n#!ini\nh k=2\n-- etc/hosts.bak\nh k=1\n-- inv/hosts\nh k=1\n-- inv/README\nRead me first\n-- inv/old.ini\nh k=2",
+    );
+    assert_eq!(scratch.run(0, "get hosts/h.yaml k"), "2\n");
+    scratch.write("etc/inventory.yml", "");
+    assert_has(&scratch.run(2, "ls hosts"), &["no one inventory"]);
+    scratch.write("ansible.cfg", "[defaults] # main\ninventory_ignore_extensions = .ini");
+    let ran = scratch.try_sh("effectivefs get --from inv hosts/h.yaml k");
+    assert!(ran.out == "1\n" && ran.err.contains("README:1"), "{ran:#?}");
+}
+
+#[test]
+fn host_patterns_pick_as_ansible_picks() {
+    let scratch = Scratch::new("-- etc/hosts\n[web]\nh v=1\n[db]\nd");
+    for (pattern, is_picked) in
+        [("db[0]:web", true), ("db web", true), ("db,~w.b", true), ("web:&db", false), ("all:!h", false)]
+    {
+        scratch.write("site.yml", format!("- {{hosts: '{pattern}', vars: {{v: 2}}}}"));
+        assert_eq!(
+            scratch.run(0, "explain hosts/h.yaml v --playbook site.yml").contains("gets another value"),
+            is_picked,
+            "{pattern}"
+        );
+    }
+}

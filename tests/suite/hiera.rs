@@ -121,3 +121,64 @@ fn check_points_out_the_surprises() {
     ];
     assert_eq!(scratch.findings("--facts facts"), expected);
 }
+
+#[test]
+fn no_report_gives_a_secret_away_sideways() {
+    let high = |secret: &str| {
+        format!(
+            "conn: {secret}\ndb_password: {{v: {secret}}}\ncopy: \"%{{alias('db_password')}}\"\nkeyed: {{\"%{{lookup('db_password.v')}}\": 1}}\na_token: 'x%{{{secret}}}'"
+        )
+    };
+    let scratch =
+        levels(&high("hunter1"), "lookup_options: {conn: {convert_to: Sensitive}}", "conn: hunter2\nconn: hunter3");
+    scratch.sh("cp -r etc other");
+    scratch.write("other/data/high.yaml", high("hunter4"));
+    scratch.write("other/data/unread.yaml", "password: *hunter5");
+    for command in ["explain nodes/n.yaml", "check", "check --from other", "diff etc other", "drift etc other"] {
+        let ran = scratch.try_sh(&format!("effectivefs {command} --facts facts"));
+        assert!(ran.out.contains("<masked>") && !format!("{ran:?}").contains("hunter"), "{ran:#?}");
+    }
+}
+
+#[test]
+fn a_runaway_key_leaves_the_others() {
+    let bomb: String = (0..40)
+        .map(|index| format!("k{}: [\"%{{alias('k{index}')}}\", \"%{{alias('k{index}')}}\"]\n", index + 1))
+        .collect();
+    let scratch = levels(&format!("k0: x\n{bomb}"), "z: \"%{lookup('y')}\"", "y: 1");
+    assert_eq!(scratch.run(0, "get nodes/n.yaml z --facts facts"), "1\n");
+}
+
+#[test]
+fn conversions_give_what_puppet_gives() {
+    for (conversion, value, expected) in [
+        ("Numeric", "'1.5'", "1.5"),
+        ("Hash", "[[a, 1]]", r#"{"a": 1}"#),
+        ("String", "1.5", "1.500000"),
+        ("Array", "2", "[0, 1]"),
+        ("Integer", "'0x10'", "16"),
+        ("[Array, true]", "!!binary aGk=", r#"["hi"]"#),
+    ] {
+        let scratch =
+            levels(&format!("k: {value}"), &format!("lookup_options: {{k: {{convert_to: {conversion}}}}}"), "");
+        assert_eq!(scratch.run(0, "get nodes/n.yaml k --facts facts").trim_end(), expected);
+    }
+}
+
+#[test]
+fn modules_that_git_ignores_are_the_same_in_every_revision() {
+    let scratch = levels("k: 1", "", "");
+    scratch.add("-- etc/.gitignore\nmodules/\n-- etc/modules/m/hiera.yaml\nversion: 5\n-- etc/modules/m/data/common.yaml\nm::k: 1");
+    scratch.sh("cd etc; git init -q; git add .; git -c user.name=t -c user.email=t@example.com commit -qm first; effectivefs diff git:HEAD . --facts ../facts");
+}
+
+#[test]
+fn a_private_file_that_only_fails_or_warns_still_narrows_the_view() {
+    for text in ["m::k: [", "other: 1\nother: 2"] {
+        let scratch = levels("k: 1", "", "");
+        scratch.add(&format!("-- etc/modules/m/hiera.yaml\nversion: 5\n-- etc/modules/m/data/common.yaml\n{text}"));
+        scratch.chmod("etc/modules/m/data/common.yaml", 0o600);
+        let script = "mkdir mnt; effectivefs mount etc mnt --facts facts --allow-other; trap \"effectivefs unmount mnt\" EXIT; stat -c %a mnt/nodes/n.yaml";
+        assert_eq!(scratch.sh(&format!("unshare -rm bash -ec '{script}'")), "600\n");
+    }
+}

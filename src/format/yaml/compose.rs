@@ -117,8 +117,8 @@ impl Composer<'_> {
         }
         if let Some(name) = anchor {
             let anchored = Anchored { node: node.clone(), size: self.size - size_before, height: self.deepest - depth };
-            if self.anchors.insert(name.clone(), anchored).is_some() && self.dialect == Dialect::PyYaml {
-                return self.fail(line, format!("the anchor &{name} is defined twice"));
+            if self.anchors.insert(name, anchored).is_some() && self.dialect == Dialect::PyYaml {
+                return self.fail(line, "this anchor is defined twice");
             }
         }
         self.deepest = self.deepest.max(deepest_before);
@@ -127,7 +127,8 @@ impl Composer<'_> {
 
     fn alias(&mut self, name: &Text, line: u32, depth: usize) -> Result<Node> {
         let Some(anchored) = self.anchors.get(name) else {
-            return self.fail(line, format!("the alias *{name} has no complete anchor above it"));
+            return self
+                .fail(line, "this alias has no complete anchor above it; a value that starts with * needs quotes");
         };
         self.size += anchored.size;
         self.expansion += anchored.size;
@@ -241,11 +242,11 @@ impl Composer<'_> {
             other => self.node(other, depth + 1)?.value,
         };
         match value {
-            Value::String(name) | Value::Timestamp(name) => Ok(name.into()),
+            Value::String(name) => Ok(name.into()),
             Value::List(_) | Value::Map(_) | Value::Vault(_) | Value::Error(_) => {
                 self.fail(line, "a list or a map can't be a key; a value that starts with {{ needs quotes")
             }
-            scalar => Ok(Key { name: json::compact(&scalar).into(), typed: true }),
+            scalar => Ok(json::key_of(&scalar)),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use num_bigint::BigInt;
 use regex_lite::Regex;
 
@@ -56,7 +57,11 @@ pub fn tagged(dialect: Dialect, text: &Text, tag: &str) -> Outcome {
     match (tag.strip_prefix(STANDARD_TAG).unwrap_or(tag), dialect) {
         ("str", _) | ("!", Dialect::Core) | ("!str", Dialect::Psych) => Ok(Typed::String),
         ("binary", _) | ("!binary", Dialect::Psych) => {
-            Ok(Typed::Value(Value::Error("!!binary values are not supported".into())))
+            let digits: Vec<u8> = text.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect();
+            BASE64_STANDARD
+                .decode(digits)
+                .map(|bytes| Typed::Value(Value::string(bytes)))
+                .map_err(|_| "the value is not base64".into())
         }
         ("float", _) => match text.lossy().parse() {
             Ok(number) => Ok(Typed::Value(Value::Float(number))),
@@ -69,7 +74,7 @@ pub fn tagged(dialect: Dialect, text: &Text, tag: &str) -> Outcome {
         ("bool", _) => typed(|value| matches!(value, Value::Bool(_))),
         ("null", _) => Ok(Typed::Value(Value::Null)),
         ("timestamp", _) => plain(Dialect::PyYaml, text),
-        _ => Err(format!("the tag {tag} is unknown")),
+        _ => Err("this tag is unknown; a value that starts with ! needs quotes".into()),
     }
 }
 
@@ -79,7 +84,7 @@ pub fn tag_container(dialect: Dialect, value: Value, tag: &str) -> Result<Value,
         ("map" | "seq" | "!", _) | ("!unsafe", Dialect::PyYaml) | (_, Dialect::Psych | Dialect::PsychFacts) => {
             Ok(value)
         }
-        _ => Err(format!("the tag {tag} is not supported")),
+        _ => Err("this tag is not supported on a list or a map".into()),
     }
 }
 

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::{Mask, Progress};
 use crate::engine::Engine;
-use crate::model::{Diagnostic, Result, Severity};
+use crate::model::{Diagnostic, Origin, Result, Severity};
 use crate::source::Reader;
 use outcomes::Outcomes;
 
@@ -91,6 +91,7 @@ impl Check {
                 Err(error) => diagnostics.push(Diagnostic::failure(&view.path, error)),
             }
         }
+        let secret_lines = std::mem::take(&mut outcomes.secret_lines);
         diagnostics.extend(outcomes.findings());
         let mut diagnostics: Vec<_> =
             diagnostics.into_iter().filter_map(|finding| engine.system.rate(finding)).collect();
@@ -104,7 +105,7 @@ impl Check {
         let hidden = diagnostics.extract_if(.., is_hidden).count();
         let findings = diagnostics
             .chunk_by(|a, b| a.origin.file == b.origin.file)
-            .flat_map(|in_file| with_snippets(engine, reader, in_file, options));
+            .flat_map(|in_file| with_snippets(engine, reader, in_file, &secret_lines, options));
         Ok(Check { findings: findings.collect(), hidden })
     }
 
@@ -113,20 +114,27 @@ impl Check {
     }
 }
 
-fn with_snippets(engine: &Engine, reader: &Reader, diagnostics: &[Diagnostic], options: &Options) -> Vec<Finding> {
+fn with_snippets(
+    engine: &Engine,
+    reader: &Reader,
+    diagnostics: &[Diagnostic],
+    secret_lines: &foldhash::HashSet<Origin>,
+    options: &Options,
+) -> Vec<Finding> {
     const LONGEST_SNIPPET: usize = 300;
     const LINES_OF_CONTEXT: usize = 500;
     let file = &diagnostics[0].origin.file;
     let mask = Mask::new(engine, reader, file, options.show_secrets);
     let text = reader.read(file).ok().flatten().map(|bytes| crate::format::decode(bytes).text).unwrap_or_default();
     let lines: Vec<&[u8]> = text.lines().collect();
-    let snippet = |line: u32| {
-        let (line, above) = lines.get(..line as usize)?.split_last()?;
-        let shown = mask.source_line(line, above.iter().rev().take(LINES_OF_CONTEXT).copied());
+    let snippet = |origin: &Origin| {
+        let (line, above) = lines.get(..origin.line as usize)?.split_last()?;
+        let shown =
+            mask.source_line(line, above.iter().rev().take(LINES_OF_CONTEXT).copied(), secret_lines.contains(origin));
         Some(shown[..shown.floor_char_boundary(LONGEST_SNIPPET)].to_owned())
     };
     diagnostics
         .iter()
-        .map(|diagnostic| Finding { snippet: snippet(diagnostic.origin.line), diagnostic: diagnostic.clone() })
+        .map(|diagnostic| Finding { snippet: snippet(&diagnostic.origin), diagnostic: diagnostic.clone() })
         .collect()
 }

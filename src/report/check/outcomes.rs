@@ -4,7 +4,7 @@ use std::sync::{Arc, Weak};
 
 use foldhash::{HashMap, HashSet};
 
-use crate::model::{Diagnostic, Document, KeyPath, Node, Origin, Severity, Step, Syntax, Value};
+use crate::model::{Diagnostic, Document, KeyPath, Node, Origin, Secrets, Severity, Step, Syntax, Value};
 
 #[derive(Default)]
 pub struct Outcomes {
@@ -16,6 +16,8 @@ pub struct Outcomes {
     layers: HashSet<Arc<str>>,
     effective_files: HashSet<Arc<str>>,
     findings: HashSet<Diagnostic>,
+    /// The lines that hold a secret which their own text may not show to be one.
+    pub secret_lines: HashSet<Origin>,
 }
 
 impl Outcomes {
@@ -38,6 +40,9 @@ impl Outcomes {
         let is_value = node.as_map().is_none_or(|map| map.is_empty());
         self.effective_files
             .extend(node.contributors().filter(|_| is_value).chain(removers).map(|origin| origin.file.clone()));
+        if std::iter::once(node).chain(node.losers().map(|(loser, _)| loser)).any(Secrets::is_secret_node) {
+            self.note_secret(node);
+        }
         if let Value::Error(cause) = &node.value {
             let failure = Diagnostic::warning(
                 "failed-key",
@@ -79,10 +84,24 @@ impl Outcomes {
         }
         let own = node.as_map().into_iter().flat_map(|map| map.own()).map(|(key, child)| (key.name.clone(), child));
         for (name, child) in own.chain(node.as_list().into_iter().flat_map(|_| node.children())) {
+            let name = if node.has_secret_keys() { "*".into() } else { name };
             path.push(name);
             self.visit(syntax, path, child);
             path.pop();
         }
+    }
+
+    fn note_secret(&mut self, node: &Node) {
+        self.secret_lines.insert(node.origin.clone());
+        for step in node.history() {
+            if let Step::Overrode { loser: other, .. }
+            | Step::Removed { loser: Some(other), .. }
+            | Step::BuiltFrom { input: Some(other), .. } = step
+            {
+                self.note_secret(other);
+            }
+        }
+        node.own_children().for_each(|child| self.note_secret(child));
     }
 
     pub fn findings(self) -> Vec<Diagnostic> {

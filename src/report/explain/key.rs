@@ -96,11 +96,11 @@ impl<'a> Reporter<'a> {
         visit: &mut impl FnMut(KeyReport) -> Result<(), E>,
     ) -> Result<(), E> {
         let node = trail[path.len()];
-        let is_leaf = node.children().next().is_none();
+        let is_leaf = node.children().next().is_none() || node.has_secret_keys();
         if !node.history().is_empty() || !path.is_empty() && (is_asked || is_leaf) {
             visit(self.report(path, trail, is_asked, is_leaf))?;
         }
-        for (name, child) in node.children() {
+        for (name, child) in node.children().filter(|_| !is_leaf) {
             path.push(name);
             trail.push(child);
             self.walk(path, trail, false, visit)?;
@@ -212,8 +212,9 @@ impl<'a> Reporter<'a> {
             // The parts of a secret would give it away.
             let is_hidden = is_hidden || self.mask.hides(&path, input);
             let value = input.as_ref().map(|input| self.mask.show(Syntax::Nested, &path, input, is_hidden));
+            // An undefined name inside a secret is most likely a piece of that secret.
             found.push(Input {
-                name: name.clone(),
+                name: if is_hidden && input.is_none() { "a variable or key".into() } else { name.clone() },
                 depth,
                 value,
                 origin: input.as_ref().map(|input| input.origin.clone()),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::model::{Result, Weigh};
+use crate::model::{Error, Result, Weigh};
 use crate::source::{Reader, join, split};
 
 pub const FILE_NAME: &str = "ansible.cfg";
@@ -11,6 +11,8 @@ pub const FILE_NAME: &str = "ansible.cfg";
 pub struct Config {
     pub merges_hashes: bool,
     pub roles_path: Vec<String>,
+    /// Replaces the usual endings of the files that an inventory folder skips.
+    pub ignored_endings: Option<Vec<String>>,
     inventories: Vec<String>,
 }
 
@@ -33,10 +35,22 @@ impl Config {
                     .split_once(['=', ':'])
                     .map(|(name, value)| (section, name.trim(), value.trim().trim_matches(['"', '\''])))
                 {
-                    _ if line.starts_with('[') => section = line,
+                    _ if line.starts_with('[') => section = line.split_inclusive(']').next().unwrap_or(line),
                     Some(("[defaults]", "hash_behaviour", value)) => config.merges_hashes = value == "merge",
                     Some(("[defaults]", "roles_path", value)) => config.roles_path = paths(value, ':'),
                     Some(("[defaults]", "inventory", value)) => config.inventories = paths(value, ','),
+                    Some(
+                        ("[defaults]", "inventory_ignore_extensions", value)
+                        | ("[inventory]", "ignore_extensions", value),
+                    ) => {
+                        config.ignored_endings = Some(
+                            value
+                                .split(',')
+                                .map(|ending| ending.trim().to_owned())
+                                .filter(|ending| !ending.is_empty())
+                                .collect(),
+                        );
+                    }
                     _ => {}
                 }
             }
@@ -51,13 +65,21 @@ pub fn project_inventories(reader: &Reader) -> Result<Option<Vec<String>>> {
     if let Some(config) = config.as_ref().filter(|config| !config.inventories.is_empty()) {
         return Ok(Some(config.inventories.clone()));
     }
-    let is_project = config.is_some() || reader.is_folder("roles")? || reader.is_folder("inventory")?;
-    let is_usual = |name: &String| ["inventory", "hosts"].contains(&name.split('.').next().unwrap_or_default());
-    Ok(reader
-        .list("")?
-        .into_iter()
-        .map(|entry| entry.name)
-        .rfind(is_usual)
-        .filter(|_| is_project)
-        .map(|name| vec![name]))
+    if config.is_none()
+        && !reader.is_folder("roles")?
+        && (!reader.is_folder("inventory")? || reader.kind("hosts")?.is_some())
+    {
+        return Ok(None);
+    }
+    let is_usual = |name: &String| {
+        let (stem, extension) = name.split_once('.').unwrap_or((name, "ini"));
+        ["inventory", "hosts"].contains(&stem) && ["ini", "yml", "yaml", "json", "toml"].contains(&extension)
+    };
+    match &reader.list("")?.into_iter().map(|entry| entry.name).filter(is_usual).collect::<Vec<_>>()[..] {
+        [only] => Ok(Some(vec![only.clone()])),
+        [] if !reader.is_folder("roles")? => Ok(None),
+        _ => {
+            Err(Error::Usage("this is an Ansible project with no one inventory; name the inventory with --from".into()))
+        }
+    }
 }

@@ -78,11 +78,12 @@ pub fn picks(pattern: &str, names: &[&str]) -> Option<bool> {
     if pattern.contains("{{") {
         return None;
     }
-    let terms: Vec<&str> =
-        if pattern.contains(',') || pattern.contains('[') { pattern.split(',') } else { pattern.split(':') }
-            .map(str::trim)
-            .filter(|term| !term.is_empty())
-            .collect();
+    let (has_commas, mut is_in_brackets) = (pattern.contains(','), false);
+    let is_separator = |c: char| {
+        is_in_brackets = c == '[' || is_in_brackets && c != ']';
+        if has_commas { c == ',' } else { !is_in_brackets && (c == ':' || c.is_whitespace()) }
+    };
+    let terms: Vec<&str> = pattern.split(is_separator).map(str::trim).filter(|term| !term.is_empty()).collect();
     let (mut is_in, mut is_kept, mut is_certain) = (terms.iter().all(|term| term.starts_with(['&', '!'])), true, true);
     for term in terms {
         let name = term.trim_start_matches(['&', '!']);

@@ -3,7 +3,7 @@
 use super::inventory::Inventory;
 use super::vars_files::{self, ENCRYPTED};
 use super::{Ansible, ini, structured};
-use crate::model::{Error, MAX_DEPTH, Origin, Result};
+use crate::model::{Diagnostic, Error, MAX_DEPTH, Origin, Result};
 use crate::source::{Reader, join, split};
 
 const IGNORED_NAMES: &[&str] = &["host_vars", "group_vars", "vars_plugins"];
@@ -15,12 +15,15 @@ pub fn read(ansible: &Ansible, reader: &Reader, path: &str, inventory: &mut Inve
         return Err(Error::unreadable(path, format!("folders nest more than {MAX_DEPTH} levels deep")));
     }
     if !reader.is_folder(path)? {
-        return read_file(ansible, reader, path, inventory);
+        return read_file(ansible, reader, path, inventory, depth > 0);
     }
+    let config = ansible.config(reader)?;
+    let endings = config
+        .ignored_endings
+        .as_ref()
+        .map_or(IGNORED_ENDINGS.to_vec(), |endings| endings.iter().map(String::as_str).collect());
     let is_ignored = |name: &str| {
-        name.starts_with('.')
-            || IGNORED_NAMES.contains(&name)
-            || IGNORED_ENDINGS.iter().any(|ending| name.ends_with(ending))
+        name.starts_with('.') || IGNORED_NAMES.contains(&name) || endings.iter().any(|ending| name.ends_with(ending))
     };
     reader
         .list(path)?
@@ -29,11 +32,17 @@ pub fn read(ansible: &Ansible, reader: &Reader, path: &str, inventory: &mut Inve
         .try_for_each(|entry| read(ansible, reader, &join(path, &entry.name), inventory, depth + 1))
 }
 
-fn read_file(ansible: &Ansible, reader: &Reader, path: &str, inventory: &mut Inventory) -> Result<()> {
+fn read_file(
+    ansible: &Ansible,
+    reader: &Reader,
+    path: &str,
+    inventory: &mut Inventory,
+    is_in_folder: bool,
+) -> Result<()> {
     let bytes = reader.read(path)?.ok_or_else(|| Error::unreadable(path, "there is no such inventory"))?;
     let origin = Origin::new(path, 1);
     inventory.files.push(origin.file.clone());
-    if bytes.starts_with(b"#!") || bytes.starts_with(b"\x7fELF") {
+    if ["#!/", "#! /", "\x7fELF"].iter().any(|start| bytes.starts_with(start.as_bytes())) {
         return ansible.unknown(origin, "this is an inventory script, which is never run", &mut inventory.warnings);
     }
     if vars_files::is_encrypted(&bytes) {
@@ -60,6 +69,19 @@ fn read_file(ansible: &Ansible, reader: &Reader, path: &str, inventory: &mut Inv
             structured::read(&data.root, path.ends_with(".toml"), inventory)
         }
         Some(data) if data.root.value == crate::model::Value::Null => Ok(()),
-        _ => ini::read(&origin.file, &bytes, inventory),
+        _ => match ini::read(&origin.file, &bytes, inventory) {
+            // A folder may hold anything, such as a README. Ansible keeps what it had read of it, and goes on.
+            Err(Error::Invalid { origin, cause }) if is_in_folder => {
+                let message = format!("{cause}, so the rest of this file is skipped");
+                inventory.warnings.push(Diagnostic::warning(
+                    "skipped-line",
+                    origin,
+                    message,
+                    "correct the line, or end the file's name in .md or .txt",
+                ));
+                Ok(())
+            }
+            other => other,
+        },
     }
 }

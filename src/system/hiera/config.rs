@@ -175,7 +175,7 @@ impl Modules {
                     None if hiera.is_in_code_folder && entry == "$basemodulepath" => "../../modules".to_owned(),
                     _ => entry.replace("$environment", &hiera.environment),
                 };
-                for folder in &glob::expand(reader, &join(&entry, "*"), Kind::Folder)?.0 {
+                for folder in &folders_in(hiera, reader, &entry)? {
                     let name = split(folder).1;
                     if !entry.is_empty()
                         && name.starts_with(|c: char| c.is_ascii_lowercase())
@@ -188,4 +188,22 @@ impl Modules {
             Ok(Modules(modules))
         })
     }
+}
+
+/// The folders in one entry of the module path, with those that git ignores taken from the disk.
+fn folders_in(hiera: &Hiera, reader: &Reader, entry: &str) -> Result<Vec<String>> {
+    let (pattern, (root, ignored)) = (join(entry, "*"), &hiera.ignored);
+    let mut folders = glob::expand(reader, &pattern, Kind::Folder)?.0.clone();
+    if !ignored.is_empty() {
+        let is_ignored =
+            |folder: &&String| ignored.iter().any(|ignored| format!("{folder}/").starts_with(&join(root, ignored)));
+        folders.extend(
+            glob::expand(reader, &join(&glob::escape(root), &pattern), Kind::Folder)?
+                .0
+                .iter()
+                .filter(is_ignored)
+                .cloned(),
+        );
+    }
+    Ok(folders)
 }

@@ -2,8 +2,11 @@
 
 use super::lookup::Failure;
 use super::ruby;
-use crate::format::yaml;
-use crate::model::{Node, Step, Value};
+use crate::format::{json, yaml};
+use crate::model::{Entries, Node, Step, Value};
+
+/// An integer becomes the list of those below it.
+const MAX_RANGE: i128 = 10_000;
 
 /// `conversion` is a type's name, or a list of that and arguments.
 pub fn apply(mut node: Node, conversion: &Node) -> Result<Node, Failure> {
@@ -26,14 +29,21 @@ pub fn apply(mut node: Node, conversion: &Node) -> Result<Node, Failure> {
                 map.iter().map(|(name, value)| plain(Value::list(vec![plain(key(name)), value.clone()]))).collect(),
             ))
         }
+        ("Array" | "Tuple", Value::Integer(_), _) => integer(&node.value)
+            .filter(|length| (0..=MAX_RANGE).contains(length))
+            .map(|length| Value::list((0..length).map(|index| plain(Value::integer(index))).collect())),
+        ("Hash", Value::List(items), []) => pairs(items).map(|entries| Value::Map(entries.into())),
+        ("Numeric", Value::Float(number), []) => Some(Value::Float(*number)),
+        ("Numeric", value, []) => {
+            integer(value).map(Value::integer).or_else(|| ruby::text_of(value).parse().ok().map(Value::Float))
+        }
+        ("String", Value::Float(number), []) => Some(Value::string(format!("{number:.6}"))),
         ("Integer", value, []) => integer(value).map(Value::integer),
         ("Float", Value::Float(number), []) => Some(Value::Float(*number)),
         ("Float", value, []) => {
             ruby::text_of(value).parse().ok().or(integer(value).map(|number| number as f64)).map(Value::Float)
         }
-        ("String", value, []) if !value.is_container() && !matches!(value, Value::Float(_)) => {
-            Some(Value::string(ruby::text_of(value)))
-        }
+        ("String", value, []) if !value.is_container() => Some(Value::string(ruby::text_of(value))),
         ("Boolean", value, []) => boolean(value).map(Value::Bool),
         _ => {
             return Err(Failure::at(
@@ -42,6 +52,7 @@ pub fn apply(mut node: Node, conversion: &Node) -> Result<Node, Failure> {
             ));
         }
     };
+    let written = plain(node.value.clone());
     node.value = value.ok_or_else(|| {
         Failure::at(
             &conversion.origin,
@@ -51,8 +62,19 @@ pub fn apply(mut node: Node, conversion: &Node) -> Result<Node, Failure> {
     node.record(Step::Note(format!("converted to {name} by {}", conversion.origin).into()));
     if name.starts_with("Sensitive") {
         node.record(Step::Secret);
+        node.record(Step::BuiltFrom { name: "the value as written".into(), is_key: false, input: Some(written) });
     }
     Ok(node)
+}
+
+/// From `[[key, value], ...]`, or from `[key, value, ...]`.
+fn pairs(items: &[Node]) -> Option<Entries> {
+    let nested: Option<Vec<&[Node]>> = items.iter().map(|item| item.as_list().filter(|pair| pair.len() == 2)).collect();
+    nested
+        .unwrap_or_else(|| items.chunks(2).collect())
+        .into_iter()
+        .map(|pair| Some((json::key_of(&pair[0].value), pair.get(1)?.clone())))
+        .collect()
 }
 
 fn integer(value: &Value) -> Option<i128> {

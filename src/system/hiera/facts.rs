@@ -82,6 +82,7 @@ impl Scope {
             "environment".into(),
             Node::new(Value::string(&**environment), Origin::new("the environment's folder", 0)),
         );
+        variables.insert("settings::environment".into(), variables[&Key::from("environment")].clone());
         for (name, value) in &hiera.variables {
             variables.insert(
                 name.trim_start_matches("::").into(),

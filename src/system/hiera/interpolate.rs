@@ -20,6 +20,23 @@ pub struct Budget {
     depth: usize,
     /// The variables and keys whose results are being interpolated again.
     active: Vec<String>,
+    refunds: usize,
+    /// The value at hand is under a secret's name, so what looks like a variable may be a piece of a password.
+    pub is_in_secret: bool,
+}
+
+impl Budget {
+    pub fn spent(&self) -> usize {
+        self.expansion
+    }
+
+    /// Gives back what a failed lookup spent, so that the other keys stand. That takes time, and so has a limit too.
+    pub fn refund(&mut self, to: usize) {
+        const MAX_REFUNDS: usize = 16;
+        if self.expansion > MAX_EXPANSION && self.refunds < MAX_REFUNDS {
+            (self.expansion, self.refunds) = (to, self.refunds + 1);
+        }
+    }
 }
 
 pub struct Interpolator<'a, 'r> {
@@ -60,9 +77,7 @@ impl<'a, 'r> Interpolator<'a, 'r> {
             }
             Value::String(text) if text.contains_str("%{") => self.string(text, node).map(Some),
             Value::List(items) => self.list(items).map(|items| items.map(|items| node.with_value(Value::list(items)))),
-            Value::Map(map) => {
-                self.map(map.own()).map(|entries| entries.map(|entries| node.with_value(Value::Map(entries.into()))))
-            }
+            Value::Map(map) => self.map(node, map.own()),
             Value::Error(cause) => Err(Failure::at(&node.origin, &**cause)),
             _ => Ok(None),
         };
@@ -80,8 +95,8 @@ impl<'a, 'r> Interpolator<'a, 'r> {
         Ok(changed)
     }
 
-    fn map(&mut self, entries: &Entries) -> Result<Option<Entries>, Failure> {
-        let mut changed: Option<Entries> = None;
+    fn map(&mut self, map: &Node, entries: &Entries) -> Result<Option<Node>, Failure> {
+        let (mut changed, mut has_secret_keys): (Option<Entries>, _) = (None, false);
         for (index, (key, node)) in entries.iter().enumerate() {
             if key.typed && matches!(&*key.name, b"true" | b"false" | b"null") {
                 return Err(Failure::at(
@@ -90,25 +105,28 @@ impl<'a, 'r> Interpolator<'a, 'r> {
                 ));
             }
             let new_key = key.name.contains_str("%{").then(|| self.string(&key.name, node)).transpose()?;
-            let new_node = self.node(node)?;
+            let was_in_secret = self.budget().is_in_secret;
+            self.budget().is_in_secret |= Secrets::is_secret_name(&key.name);
+            let new_node = self.node(node);
+            self.budget().is_in_secret = was_in_secret;
+            let new_node = new_node?;
             if changed.is_none() && new_key.is_none() && new_node.is_none() {
                 continue;
             }
+            has_secret_keys |= new_key.as_ref().is_some_and(Secrets::is_secret_node);
             let mut new_node = new_node.unwrap_or_else(|| node.clone());
             new_key
                 .iter()
                 .flat_map(Node::history)
                 .filter(|step| matches!(step, Step::BuiltFrom { .. }))
                 .for_each(|step| new_node.record(step.clone()));
-            let typed = |value: &Value| Key { name: json::compact(value).into(), typed: true };
-            let key = new_key.map_or_else(
-                || key.clone(),
-                |new| new.as_text().map_or_else(|| typed(&new.value), |name| name.clone().into()),
-            );
+            let key = new_key.map_or_else(|| key.clone(), |new| json::key_of(&new.value));
             changed
                 .get_or_insert_with(|| entries[..index].iter().map(|(key, node)| (key.clone(), node.clone())).collect())
                 .insert(key, new_node);
         }
+        let mut changed = changed.map(|entries| map.with_value(Value::Map(entries.into())));
+        changed.iter_mut().filter(|_| has_secret_keys).for_each(|map| map.record(Step::SecretKeys));
         Ok(changed)
     }
 
@@ -139,7 +157,14 @@ impl<'a, 'r> Interpolator<'a, 'r> {
                 if text.len() != expression.len() + "%{}".len() {
                     return Err(Failure::at(origin, "alias must be the whole string"));
                 }
-                return Ok(result.with_value(input.map_or(Value::string(""), |input| input.value)));
+                result.value = input.as_ref().map_or(Value::string(""), |input| input.value.clone());
+                if input.is_some_and(|input| input.has_secret_keys()) {
+                    result.record(Step::SecretKeys);
+                }
+                if Secrets::is_secret_node(&result) {
+                    result.mark_secret();
+                }
+                return Ok(result);
             }
             if let Some(input) = input {
                 built += &ruby::text_of(&self.again(format!("{function} {argument}"), input, origin)?.value);
@@ -165,26 +190,29 @@ impl<'a, 'r> Interpolator<'a, 'r> {
             (_, None) => Err(Failure::at(origin, "a path can't call a function")),
             ("literal", _) => Ok(Some(Node::new(Value::string(argument), origin.clone()))),
             ("lookup" | "hiera" | "alias", Some(resolver)) => resolver.dotted(argument, origin),
-            _ => Err(Failure::at(origin, format!("there is no interpolation function {function}"))),
+            _ => Err(Failure::at(origin, "there is no such interpolation function")),
         }
     }
 
     pub fn variable(&mut self, name: &str, origin: &Origin) -> Result<Option<Node>, Failure> {
         let segments = ruby::split_key(name).map_err(|cause| Failure::at(origin, cause))?;
         let root = Key::from(segments[0].name.share(segments[0].name.strip_prefix(b"::").unwrap_or(&segments[0].name)));
+        let is_in_secret = self.budget().is_in_secret;
+        let undefined = || {
+            if is_in_secret {
+                "a variable is undefined".to_owned()
+            } else {
+                format!("the variable {} is undefined", root.name)
+            }
+        };
         let local = self.local.filter(|(key, _)| **key == root).map(|(_, node)| node);
         match (local.or_else(|| self.scope.variables.get(&root)), &mut self.resolver) {
             (Some(node), _) => {
                 Ok(ruby::dig(node, &segments[1..]).map_err(|cause| Failure::at(origin, cause))?.cloned())
             }
-            (None, Some(resolver)) if resolver.is_strict => {
-                Err(Failure::at(origin, format!("the variable {} is undefined", root.name)))
-            }
+            (None, Some(resolver)) if resolver.is_strict => Err(Failure::at(origin, undefined())),
             (None, resolver) => {
-                let message = format!(
-                    "the variable {} is undefined, so it is empty in Puppet 7 and an error in Puppet 8",
-                    root.name
-                );
+                let message = format!("{}, so it is empty in Puppet 7 and an error in Puppet 8", undefined());
                 let fix = "if site.pp or the classifier sets it, give it with --set or in the facts";
                 resolver.iter_mut().for_each(|resolver| {
                     resolver.warnings.push(Diagnostic::warning("undefined-variable", origin.clone(), &message, fix))

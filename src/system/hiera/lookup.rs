@@ -109,6 +109,7 @@ pub fn every_key(hiera: &Hiera, reader: &Reader, scope: &Scope, hierarchy: &Hier
     resolver.warnings.dedup();
     let mut document = Document::new(Syntax::Nested, Document::root_of(entries), layers, resolver.warnings);
     document.reveals.push(scope.file.clone());
+    document.reveals.extend(hierarchy.broken_modules.iter().map(|(_, error)| module_failure(error).origin.file));
     document
 }
 
@@ -192,7 +193,11 @@ impl<'a> Resolver<'a> {
             return Err(Failure::at(&found[0].1.origin, format!("lookups nest more than {MAX_DEPTH} levels deep")));
         }
         self.in_progress.push(key.clone());
+        let (spent, was_in_secret) =
+            (self.budget.spent(), std::mem::replace(&mut self.budget.is_in_secret, Secrets::is_secret_name(key)));
         let result = self.check_module(key).and_then(|()| self.resolve(key, found, asked));
+        self.budget.is_in_secret = was_in_secret;
+        self.budget.refund(spent);
         self.in_progress.pop();
         result
     }

@@ -28,6 +28,8 @@ pub struct Hiera {
     environment: String,
     /// Whether `$basemodulepath` is known: it is `modules` beside `environments`.
     is_in_code_folder: bool,
+    /// Beside a git revision: the working copy, and what git ignores in it. r10k installs modules there.
+    ignored: (String, Vec<String>),
     variables: Vec<(String, String)>,
     is_strict: bool,
     skips_unknown: bool,
@@ -62,6 +64,7 @@ impl Hiera {
                 .filter(|_| !source.is_archive())
                 .map_or("production".into(), |name| name.to_string_lossy().into_owned()),
             is_in_code_folder: source.root.parent().is_some_and(|parent| parent.ends_with("environments")),
+            ignored: (source.root.to_string_lossy().into_owned(), source.ignored_by_git()),
             variables: settings.set.clone(),
             is_strict: settings.strict,
             skips_unknown: settings.skip_unknown,

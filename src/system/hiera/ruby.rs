@@ -12,7 +12,7 @@ pub fn split_key(key: &str) -> Result<Vec<Key>, String> {
     while let Some(text) = rest {
         let (segment, after) = segment(text)
             .filter(|(_, after)| after.is_empty() || after.starts_with('.'))
-            .ok_or_else(|| format!("the key {key} has a syntax error"))?;
+            .ok_or("a dotted key has a syntax error")?;
         segments.push(segment);
         rest = after.strip_prefix('.');
     }

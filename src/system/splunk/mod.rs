@@ -127,7 +127,8 @@ impl System for Splunk {
 
     fn layers(&self, reader: &Reader, view: &View) -> Result<Vec<Layer>> {
         let (context, conf) = view_at(&view.path)?;
-        let contributing: foldhash::HashSet<&str> = view.document.reveals.iter().map(|file| &**file).collect();
+        let contributing: foldhash::HashSet<&str> =
+            view.document.layers.iter().filter(|layer| layer.contributes).map(|layer| &*layer.file).collect();
         let ranked = layers::every_folder(reader, context.effective_for(conf))?;
         let describe = |folder: layers::Folder| {
             let file = folder.file(conf);

@@ -111,7 +111,7 @@ impl Walker<'_> {
             self.play.definitions.push(Definition {
                 vars: vars.clone(),
                 level,
-                covers_play: scope == "all of",
+                covers_play: scope.ends_with("all of"),
                 scope: scope.clone(),
                 depends_on_run,
             });
@@ -252,7 +252,11 @@ impl Walker<'_> {
             .collect();
         let Some(role) = self.find(name, &folders, Kind::Folder)? else { return Ok(()) };
         let place = Place { role: Some(role.clone()), ..place.clone() };
-        let scope = if is_public { "all of".to_owned() } else { format!("the role {} in", split(&role).1) };
+        let scope = if is_public {
+            format!("first choice in the role {}, and seen by all of", split(&role).1)
+        } else {
+            format!("the role {} in", split(&role).1)
+        };
         for part in ["meta", "defaults", "vars", "tasks", "handlers"] {
             let start = options.and_then(|options| options.child(format!("{part}_from"))?.as_str()).unwrap_or("main");
             for file in Folder::load(self.reader, &join(&role, part))?.files_of(self.reader, start)? {
