@@ -122,6 +122,17 @@ fn a_skipped_line_is_a_warning_on_stderr() {
 }
 
 #[test]
+fn broken_metadata_warns_in_the_views_that_lose_its_exports() {
+    let scratch = Scratch::new(
+        "-- etc/apps/a/default/x.conf\n[s]\n-- etc/apps/b/README\n-- etc/apps/a/metadata/default.meta\n[]\rexport = system",
+    );
+    assert_has(
+        &scratch.try_sh("effectivefs cat apps/b/x.conf").err,
+        &["apps/a/metadata/default.meta:1", "carriage return"],
+    );
+}
+
+#[test]
 fn bad_input_gets_one_line_that_says_what_to_do() {
     let scratch =
         Scratch::new("-- etc/apps/search/default/x.conf\n-- etc/users/alice/search/local/x.conf\n-- plain/notes.txt");

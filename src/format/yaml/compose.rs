@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bstr::ByteSlice;
 use foldhash::HashMap;
 
 use super::Dialect;
@@ -145,7 +146,23 @@ impl Composer<'_> {
     fn scalar(&mut self, text: Text, is_plain: bool, tag: Option<&Text>, line: u32) -> Result<Value> {
         let typed = match tag {
             None if !is_plain => return Ok(Value::String(text)),
-            None => scalar::plain(self.dialect, &text),
+            None => {
+                if !text.is_ascii()
+                    && (text.contains_str(":\u{a0}")
+                        || text.starts_with_str("\u{a0}")
+                        || text.starts_with_str("-\u{a0}")
+                        || text.ends_with_str("\u{a0}"))
+                {
+                    let message = "a no-break space is not white space to YAML, so it is part of this text";
+                    self.warnings.push(Diagnostic::warning(
+                        "invisible-character",
+                        self.origin(line),
+                        message,
+                        "retype the line with ordinary spaces",
+                    ));
+                }
+                scalar::plain(self.dialect, &text)
+            }
             Some(tag) => scalar::tagged(self.dialect, &text, &tag.lossy()),
         };
         match typed.or_else(|cause| self.fail(line, cause))? {

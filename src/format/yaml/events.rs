@@ -113,6 +113,9 @@ impl Events {
             sys::YAML_READER_ERROR => crate::format::LineIndex::new(&self.input).line_at(state.problem_offset as usize),
             _ => state.problem_mark.line as u32 + 1,
         };
+        if self.input.get(state.problem_mark.index as usize) == Some(&b'\t') {
+            return SyntaxError { line, cause: "invalid YAML: a tab can't indent; use spaces".into() };
+        }
         let context = context.map(|context| format!(", {context} that starts on line {}", state.context_mark.line + 1));
         SyntaxError {
             line,

@@ -52,6 +52,16 @@ fn keys_and_items_have_lines() {
 }
 
 #[test]
+fn invisible_mistakes_are_named() {
+    assert_eq!(
+        load("# é\na:\n\tb: 1", Core).unwrap_err().to_string(),
+        "x.yaml:3: invalid YAML: a tab can't indent; use spaces"
+    );
+    let file = super::parse(&"x.yaml".into(), "a:\n  b:\u{a0}1".into(), Core).unwrap();
+    assert_eq!((file.warnings[0].code, file.warnings[0].origin.line), ("invisible-character", 2));
+}
+
+#[test]
 fn bombs_and_deep_nesting_are_refused() {
     let level = |n: usize| format!("a{}: &a{} [{}]\n", n + 1, n + 1, format!("*a{n},").repeat(9));
     let bomb = format!("a0: &a0 x\n{}", (0..20).map(level).collect::<String>());

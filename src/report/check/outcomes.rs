@@ -4,7 +4,7 @@ use std::sync::{Arc, Weak};
 
 use foldhash::{HashMap, HashSet};
 
-use crate::model::{Diagnostic, Document, KeyPath, Node, Origin, Secrets, Severity, Step, Syntax, Value};
+use crate::model::{Diagnostic, Document, KeyPath, Node, Origin, Secrets, Severity, Step, Syntax};
 
 #[derive(Default)]
 pub struct Outcomes {
@@ -42,15 +42,6 @@ impl Outcomes {
             .extend(node.contributors().filter(|_| is_value).chain(removers).map(|origin| origin.file.clone()));
         if std::iter::once(node).chain(node.losers().map(|(loser, _)| loser)).any(Secrets::is_secret_node) {
             self.note_secret(node);
-        }
-        if let Value::Error(cause) = &node.value {
-            let failure = Diagnostic::warning(
-                "failed-key",
-                node.origin.clone(),
-                format!("{} fails: {cause}", syntax.spell(path)),
-                "correct the value",
-            );
-            self.findings.insert(failure.rated(Severity::Error));
         }
         for (loser, reason) in
             node.losers().filter(|(loser, _)| loser.origin.file != node.origin.file || syntax == Syntax::Nested)

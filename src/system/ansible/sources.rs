@@ -71,7 +71,7 @@ fn read_file(
         Some(data) if data.root.value == crate::model::Value::Null => Ok(()),
         _ => match ini::read(&origin.file, &bytes, inventory) {
             // A folder may hold anything, such as a README. Ansible keeps what it had read of it, and goes on.
-            Err(Error::Invalid { origin, cause }) if is_in_folder => {
+            Err(Error::Invalid { origin, cause }) if is_in_folder && !looks_like_an_inventory(path, &bytes) => {
                 let message = format!("{cause}, so the rest of this file is skipped");
                 inventory.warnings.push(Diagnostic::warning(
                     "skipped-line",
@@ -84,4 +84,9 @@ fn read_file(
             other => other,
         },
     }
+}
+
+fn looks_like_an_inventory(path: &str, bytes: &[u8]) -> bool {
+    ["hosts", "inventory", ".ini"].iter().any(|word| split(path).1.contains(word))
+        || bytes.split(|byte| *byte == b'\n').any(|line| line.starts_with(b"["))
 }

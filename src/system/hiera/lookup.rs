@@ -12,7 +12,7 @@ use super::options::{LOOKUP_OPTIONS, Options};
 use super::strategy::Strategy;
 use super::{Hiera, convert, ruby};
 use crate::model::{
-    Diagnostic, Document, Entries, Layer, MAX_DEPTH, Node, Origin, Reason, Secrets, Step, Syntax, Text, Value,
+    Diagnostic, Document, Entries, Layer, MAX_DEPTH, Node, Origin, Reason, Secrets, Severity, Step, Syntax, Text, Value,
 };
 use crate::source::Reader;
 
@@ -105,6 +105,16 @@ pub fn every_key(hiera: &Hiera, reader: &Reader, scope: &Scope, hierarchy: &Hier
         );
     }
     entries.sort_unstable_keys();
+    for (key, node) in &entries {
+        let Value::Error(cause) = &node.value else { continue };
+        let failure = Diagnostic::warning(
+            "failed-key",
+            node.origin.clone(),
+            format!("{} fails: {cause}", key.name),
+            "correct the value",
+        );
+        resolver.warnings.push(failure.rated(Severity::Error));
+    }
     resolver.warnings.sort();
     resolver.warnings.dedup();
     let mut document = Document::new(Syntax::Nested, Document::root_of(entries), layers, resolver.warnings);

@@ -32,12 +32,15 @@ pub const LOCAL_FILES: &[&str] = &["local", "metadata/local.meta"];
 
 pub struct Splunk {
     host: Host,
+    /// A whole installation, whose bundled apps are Splunk's. In a repository, an app named `search` is the owner's.
+    is_installed: bool,
     given_roles: Vec<(String, Vec<String>)>,
 }
 
 impl Splunk {
     pub fn new(source: &Source, settings: &Settings) -> Splunk {
-        Splunk { host: Host::new(source, settings), given_roles: settings.roles.clone() }
+        let is_installed = matches!(source.reader().kind("splunk.version"), Ok(Some(_)));
+        Splunk { host: Host::new(source, settings), is_installed, given_roles: settings.roles.clone() }
     }
 
     pub fn is_at(reader: &Reader, folder: &str) -> Result<bool> {
@@ -92,7 +95,7 @@ impl System for Splunk {
     }
 
     fn rate(&self, finding: Diagnostic) -> Option<Diagnostic> {
-        check::rate(finding)
+        check::rate(self, finding)
     }
 
     fn survey(&self, reader: &Reader) -> Result<Vec<Surveyed>> {
@@ -163,7 +166,7 @@ impl System for Splunk {
     }
 
     fn is_shipped(&self, origin: &Origin) -> bool {
-        layers::is_shipped(&origin.file)
+        layers::is_shipped(&origin.file) && (self.is_installed || origin.file.starts_with("system/"))
     }
 
     fn is_host_identity(&self, family: &str, key: &[Text]) -> bool {

@@ -144,8 +144,15 @@ impl Splunk {
         roles: Option<&Roles>,
         only: Option<&[Text]>,
     ) -> Result<Document> {
-        let load = |folder| Loaded::read(reader, folder, conf, roles, true).transpose();
-        let loaded: Vec<Loaded> = folders.into_iter().filter_map(load).collect::<Result<_>>()?;
+        let (mut loaded, mut layers, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+        for folder in folders {
+            // Broken metadata may be the very reason why an app exports nothing.
+            if folder.tier.needs_export() {
+                warnings
+                    .extend(Metadata::load(reader, &folder.owner)?.files.iter().flat_map(|file| file.warnings.clone()));
+            }
+            loaded.extend(Loaded::read(reader, folder, conf, roles, true)?);
+        }
         let inputs: Vec<Input> = loaded
             .iter()
             .map(|layer| Input { folder: &layer.folder, file: &layer.file, gate: layer.gate(conf, roles) })
@@ -157,7 +164,6 @@ impl Splunk {
         let schemes = paths.map(|paths| Schemes::load(reader, paths.is_windows)).transpose()?.unwrap_or_default();
         inherit::apply(&mut stanzas, conf, &schemes);
 
-        let (mut layers, mut warnings) = (Vec::new(), Vec::new());
         for (Loaded { folder, file, metadata }, contributes) in loaded.iter().zip(contributes) {
             layers.push(Layer { file: file.path.clone(), level: folder.tier.label().into(), contributes });
             if contributes || !folder.tier.needs_export() {

@@ -55,7 +55,7 @@ fn passwd(reader: &Reader) -> Result<Arc<RoleMap>> {
             let name = fields.next().filter(|name| is_user_name(&name.to_str_lossy()))?;
             Some((name.to_str_lossy().into_owned(), role_list(fields.nth(3).unwrap_or_default())))
         };
-        Ok(RoleMap(crate::format::decode(bytes).text.lines().filter_map(user).collect()))
+        Ok(RoleMap(crate::format::decode(bytes).text.split(|byte| b"\r\n".contains(byte)).filter_map(user).collect()))
     });
     Ok(users?.unwrap_or_default())
 }

@@ -12,7 +12,7 @@ use super::apps::{self, Apps};
 use super::metadata::Metadata;
 use super::tree::confs_of;
 use super::users::folders_in;
-use super::{Splunk, layers, read_conf};
+use super::{Splunk, read_conf};
 use crate::format::conf::ConfFile;
 use crate::model::{Diagnostic, Node, Result, Severity, Text, Value};
 use crate::source::Reader;
@@ -106,12 +106,12 @@ impl Splunk {
 }
 
 /// A default that loses is the system at work, and nobody should edit what Splunk ships.
-pub fn rate(finding: Diagnostic) -> Option<Diagnostic> {
+pub fn rate(splunk: &Splunk, finding: Diagnostic) -> Option<Diagnostic> {
     let file = &*finding.origin.file;
     match finding.code {
         "idle-layer" => None,
         "never-wins" if !file.contains("/local/") || file.starts_with("apps/learned/") => None,
-        _ if layers::is_shipped(file) => Some(finding.rated(Severity::Note)),
+        _ if splunk.is_shipped(&finding.origin) => Some(finding.rated(Severity::Note)),
         _ => Some(finding),
     }
 }
