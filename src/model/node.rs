@@ -86,9 +86,12 @@ impl Value {
         }
     }
 
-    /// Whether the two have shapes that no merge can combine.
+    /// Whether the two have shapes that no merge can combine. A template has no shape until it is rendered.
     pub fn clashes_with(&self, other: &Value) -> bool {
-        let shapeless = |value: &Value| matches!(value, Value::Null | Value::Error(_));
+        let shapeless = |value: &Value| match value {
+            Value::String(text) => text.starts_with(b"{{"),
+            _ => matches!(value, Value::Null | Value::Error(_)),
+        };
         (self.is_container() || other.is_container())
             && discriminant(self) != discriminant(other)
             && !shapeless(self)

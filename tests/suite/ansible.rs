@@ -159,3 +159,15 @@ fn host_patterns_pick_as_ansible_picks() {
         );
     }
 }
+
+#[test]
+fn a_template_does_not_clash_with_a_list() {
+    let scratch = Scratch::new(
+        "-- etc/hosts\n[web]\nw1\nw2
+-- etc/group_vars/web.yml\nports: [80]\nusers: [ann]
+-- etc/host_vars/w1.yml\nports: '{{ web_ports }}'\nusers: ann",
+    );
+    let findings = scratch.run(1, "check");
+    assert_has(&findings, &["users is a string here"]);
+    assert!(!findings.contains("ports is"), "{findings}");
+}

@@ -135,9 +135,9 @@ impl System for Hiera {
         check::run(self, reader)
     }
 
-    /// A module's defaults are there to be overridden, and each of a file's values is reported by itself.
     fn rate(&self, finding: Diagnostic) -> Option<Diagnostic> {
         match finding.code {
+            // Each of a file's values is reported by itself.
             "idle-layer" => None,
             // The nodes with facts at hand may not be all the nodes.
             "never-wins" => Some(finding.rated(Severity::Note)),
