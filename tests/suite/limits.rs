@@ -2,7 +2,7 @@
 
 use crate::support::{Scratch, assert_has};
 
-/// Runs with 1 GiB of data at most, and returns the refusal.
+/// Runs with 1.5 GB of data at most, and returns the refusal.
 fn refusal(scratch: &Scratch, arguments: &str) -> String {
     let ran = scratch.try_sh(&format!("ulimit -d 1500000; effectivefs {arguments}"));
     assert_eq!((ran.status, &*ran.out), (2, ""), "{}", ran.err);

@@ -47,9 +47,11 @@ fn the_mount_helper_takes_fstab_options() {
 fn an_ordinary_user_mounts_through_fusermount3_or_is_told_what_to_do() {
     let scratch = Scratch::new(TREE);
     scratch.write("as-user", "./effectivefs mount etc mnt; trap './effectivefs unmount mnt' EXIT; cat mnt/global/x.conf; stat -c %u mnt/global/x.conf");
+    // Copied once, since the first daemon may still be running from it when the second attempt starts.
+    scratch.sh("cp \"$(command -v effectivefs)\" .; chown 65534 mnt; mkdir dev");
     let attempt = |mode: &str| {
         scratch.try_sh(&format!(
-            "cp \"$(command -v effectivefs)\" .; chown 65534 mnt; mkdir -p dev; unshare -m bash -ec 'mount -t tmpfs none dev; mknod -m {mode} dev/fuse c 10 229
+            "unshare -m bash -ec 'mount -t tmpfs none dev; mknod -m {mode} dev/fuse c 10 229
              mount --bind dev/fuse /dev/fuse; setpriv --reuid 65534 --regid 65534 --clear-groups bash -e as-user; ! grep -F \"$PWD/mnt\" /proc/self/mountinfo'"
         ))
     };
