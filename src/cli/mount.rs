@@ -64,10 +64,9 @@ impl Mount {
         std::env::set_current_dir("/")?;
         let options = Options { allow_other: self.allow_other, cache_size: self.cache_size.as_u64() };
         let on_ready = || {
-            is_detached
-                .then(leave_terminal)
-                .into_iter()
-                .for_each(|left| left.unwrap_or_else(|error| tracing::warn!("can't detach: {error}")))
+            if is_detached && let Err(error) = leave_terminal() {
+                tracing::warn!("can't detach: {error}");
+            }
         };
         daemon::serve(engine, &mountpoint, options, on_ready).map_err(|error| advise(&error, &mountpoint))?;
         Ok(Outcome::Yes)

@@ -70,9 +70,14 @@ impl Engine {
 
     /// The view behind a path, whichever rendering the path names.
     pub fn view(&self, reader: &Reader, path: &str) -> Result<View> {
-        match self.require(reader, path)? {
-            Target::File { view, .. } | Target::Parts { view } => self.system.resolve(reader, &view),
-            Target::Part { view, key } => Ok(parts::excerpt(self.system.resolve(reader, &view)?, &key)),
+        self.view_at(reader, path, &self.require(reader, path)?)
+    }
+
+    /// Like [`Engine::view`], for a path that has been located.
+    pub fn view_at(&self, reader: &Reader, path: &str, target: &Target) -> Result<View> {
+        match target {
+            Target::File { view, .. } | Target::Parts { view } => self.system.resolve(reader, view),
+            Target::Part { view, key } => Ok(parts::excerpt(self.system.resolve(reader, view)?, key)),
             Target::Folder => {
                 Err(Error::Usage(format!("{path} is a folder; \"effectivefs ls {path}\" lists its views")))
             }

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
-use sha2::{Digest, Sha256};
 
-use crate::model::{Document, Key};
+use crate::model::{Document, Key, sha256_hex};
 use crate::source::{Entry, Kind};
 use crate::system::{Listing, View};
 
@@ -26,9 +25,8 @@ pub fn part_name(name: &[u8]) -> String {
         "" => "%".to_owned(),
         "." | ".." => encoded.replace('.', "%2E"),
         _ if encoded.len() > MAX_NAME => {
-            let hash: String = Sha256::digest(name)[..16].iter().map(|byte| format!("{byte:02x}")).collect();
-            [&encoded[..encoded.floor_char_boundary(MAX_NAME - HASH_MARK.len() - hash.len())], HASH_MARK, &hash]
-                .concat()
+            let hash = &sha256_hex(name)[..32];
+            [&encoded[..encoded.floor_char_boundary(MAX_NAME - HASH_MARK.len() - hash.len())], HASH_MARK, hash].concat()
         }
         _ => encoded,
     }

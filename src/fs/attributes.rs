@@ -3,11 +3,10 @@
 use std::ops::ControlFlow;
 
 use bstr::ByteSlice;
-use sha2::{Digest, Sha256};
 
 use super::inodes::{Content, Inode, ROOT};
 use super::{Caller, Failure, Filesystem};
-use crate::model::{KeyPath, Syntax, Text, printable};
+use crate::model::{KeyPath, Syntax, Text, printable, sha256_hex};
 use crate::report::explain::Explanation;
 use crate::report::{Mask, Report, Terminal, render};
 use crate::source::Audience;
@@ -79,7 +78,7 @@ impl Filesystem {
         match (name, &inode.content) {
             ("source", _) => Some(self.source_name()),
             ("error", Content::Failed(error)) => Some(printable(&error.to_string()).into_owned()),
-            ("digest", Content::File { bytes, .. }) => Some(format!("{SHORT_FORM}{}", hex(&Sha256::digest(&**bytes)))),
+            ("digest", Content::File { bytes, .. }) => Some(format!("{SHORT_FORM}{}", sha256_hex(bytes))),
             (_, Content::File { view: Some(View { context, caveat, document, .. }), .. }) => match name {
                 "context" => Some(context.clone()),
                 "caveat" => caveat.clone(),
@@ -177,13 +176,9 @@ impl Listing {
     }
 }
 
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
 fn listed_form(key: Text) -> Text {
     if key.len() > LONGEST_PLAIN_KEY || key.contains(&0) {
-        format!("{SHORT_FORM}{}", hex(&Sha256::digest(&*key))).into()
+        format!("{SHORT_FORM}{}", sha256_hex(&key)).into()
     } else {
         key
     }

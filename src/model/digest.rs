@@ -1,7 +1,8 @@
-//! A 128-bit hash of any value, the same on every run.
+//! Hashes that are the same on every run.
 
 use std::hash::{Hash, Hasher};
 
+use sha2::{Digest, Sha256};
 use xxhash_rust::xxh3::xxh3_128;
 
 const CHUNK: usize = 16 << 10;
@@ -10,6 +11,11 @@ pub fn digest(value: &impl Hash) -> u128 {
     let mut chunked = Chunked(Vec::with_capacity(256));
     value.hash(&mut chunked);
     xxh3_128(&chunked.0)
+}
+
+/// The hash that users see, and can check with `sha256sum`.
+pub fn sha256_hex(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// Gathers the many small writes of a tree, since xxh3 is fast only on long ones.

@@ -11,7 +11,7 @@ mod secret;
 mod text;
 
 pub use diagnostic::{Diagnostic, Severity};
-pub use digest::digest;
+pub use digest::{digest, sha256_hex};
 pub use document::{Document, Layer, Syntax};
 pub use error::{Error, Result};
 pub use key_path::KeyPath;

@@ -33,8 +33,9 @@ enum Form {
 
 impl Renderer {
     pub fn new(engine: &Engine, reader: &Reader, path: &str) -> Result<Renderer> {
-        let view = engine.view(reader, path)?;
-        let form = match engine.require(reader, path)? {
+        let target = engine.require(reader, path)?;
+        let view = engine.view_at(reader, path, &target)?;
+        let form = match target {
             Target::File { rendering: Rendering::Btool, .. } => {
                 let conf = split(&view.path).1.trim_end_matches(".conf");
                 Form::Btool(engine.splunk()?.btool_style(reader, conf, &view.document, true)?)

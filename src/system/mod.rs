@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Diagnostic, Document, Layer, Node, Origin, Result, Secrets, Text};
+use crate::model::{Diagnostic, Document, Error, Layer, Node, Origin, Result, Secrets, Text};
 use crate::source::{Entry, Kind, Reader};
 
 /// What the files can't say. Each setting belongs to one or two systems, and the others ignore it.
@@ -216,6 +216,14 @@ pub trait System: Any + Send + Sync {
     fn is_host_identity(&self, _family: &str, _key: &[Text]) -> bool {
         false
     }
+}
+
+/// What can't be known from files fails the view by name, unless the user chose to go without it.
+fn skip_unknown(is_allowed: bool, origin: Origin, what: &str, fix: &str) -> Result<Diagnostic> {
+    if !is_allowed {
+        return Err(Error::invalid(&origin, format!("{what}; --skip-unknown leaves it out")));
+    }
+    Ok(Diagnostic::warning("skipped-source", origin, format!("{what}, so it is left out"), fix))
 }
 
 fn survey_under(system: &(impl System + ?Sized), reader: &Reader, folder: &str) -> Result<Vec<Surveyed>> {

@@ -54,7 +54,7 @@ impl Pair {
         if self.is_surveyed {
             return engine.system.resolve_surveyed(reader, path);
         }
-        engine.locate(reader, path)?.map(|_| Ok(engine.view(reader, path)?.document)).transpose()
+        engine.locate(reader, path)?.map(|target| Ok(engine.view_at(reader, path, &target)?.document)).transpose()
     }
 }
 

@@ -95,17 +95,8 @@ impl Ansible {
         Ok(self.configs.iter().find_map(|path| Config::load(reader, path).transpose()).transpose()?.unwrap_or_default())
     }
 
-    /// What can't be known from files fails the view by name, unless the user chose to go without it.
     fn unknown(&self, origin: Origin, what: &str, warnings: &mut Vec<Diagnostic>) -> Result<()> {
-        if !self.skips_unknown {
-            return Err(Error::invalid(&origin, format!("{what}; --skip-unknown leaves it out")));
-        }
-        warnings.push(Diagnostic::warning(
-            "skipped-source",
-            origin,
-            format!("{what}, so it is left out"),
-            "ask Ansible for what it holds",
-        ));
+        warnings.push(super::skip_unknown(self.skips_unknown, origin, what, "ask Ansible for what it holds")?);
         Ok(())
     }
 

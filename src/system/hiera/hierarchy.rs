@@ -10,7 +10,7 @@ use crate::format::yaml::Dialect;
 use crate::format::{DataFile, json, yaml};
 use crate::model::{Diagnostic, Error, Key, Node, Reason, Result, Value};
 use crate::source::{Kind, Reader, join};
-use crate::system::glob;
+use crate::system::{glob, skip_unknown};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum LayerKind {
@@ -91,15 +91,13 @@ impl Builder<'_> {
             self.hierarchy.levels += 1;
             if let Backend::Unknown(what) = &level.backend {
                 let cause = format!("the level \"{}\" uses {what}, which can't be evaluated from files", level.name);
-                if !self.hiera.skips_unknown {
-                    return Err(Error::invalid(&level.origin, format!("{cause}; --skip-unknown leaves it out")));
-                }
-                self.hierarchy.warnings.push(Diagnostic::warning(
-                    "skipped-source",
+                let fix = "ask Puppet for the keys that it holds";
+                self.hierarchy.warnings.push(skip_unknown(
+                    self.hiera.skips_unknown,
                     level.origin.clone(),
-                    format!("{cause}, so it is left out"),
-                    "ask Puppet for the keys that it holds",
-                ));
+                    &cause,
+                    fix,
+                )?);
                 continue;
             }
             let (paths, label) = (self.paths(level)?, Reason::from(format!("{layer} level \"{}\"", level.name)));

@@ -40,7 +40,6 @@ impl Loaded {
         roles: Option<&Roles>,
         skip_private: bool,
     ) -> Result<Option<Loaded>> {
-        let file = || read_conf(reader, &folder.file(conf));
         let is_gated = folder.tier.needs_export() || roles.is_some() && folder.tier != Tier::User;
         let metadata = is_gated.then(|| Metadata::load(reader, &folder.owner)).transpose()?;
         if skip_private
@@ -49,7 +48,7 @@ impl Loaded {
         {
             return Ok(None);
         }
-        Ok(file()?.map(|file| Loaded { folder, file, metadata }))
+        Ok(read_conf(reader, &folder.file(conf))?.map(|file| Loaded { folder, file, metadata }))
     }
 
     pub fn gate<'a>(&'a self, conf: &str, roles: Option<&'a Roles>) -> Gate<'a> {

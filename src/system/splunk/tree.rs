@@ -127,7 +127,9 @@ impl Splunk {
     pub(super) fn survey_contexts(&self, reader: &Reader) -> Result<Vec<Surveyed>> {
         let mut views = Vec::new();
         let mut add = |context: Context, conf: &str, narrowness| {
-            if if conf == PER_APP { narrowness == 2 } else { context == Context::Global || !is_global_only(conf) } {
+            let is_reported =
+                if conf == PER_APP { narrowness == 2 } else { context == Context::Global || !is_global_only(conf) };
+            if is_reported {
                 views.push(Surveyed { family: format!("{conf}.conf"), narrowness, path: context.view_path(conf) });
             }
         };
