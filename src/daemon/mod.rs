@@ -26,6 +26,8 @@ const CRASHED: i32 = 70;
 
 /// Serves until the mount is unmounted or a signal comes. `on_ready` runs once the mount answers.
 pub fn serve(engine: Engine, mountpoint: &Path, options: Options, on_ready: impl FnOnce()) -> io::Result<()> {
+    // Huge pages round each thread's heap up to megabytes, which takes the daemon far past its cache size.
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
     // Before mounting, so that an early signal can't leave a dead mount behind.
     let mut signals = Signals::new([SIGTERM, SIGINT, SIGHUP])?;
     let name = engine.source.root.to_string_lossy().into_owned();
