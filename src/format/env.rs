@@ -34,8 +34,8 @@ pub fn parse(path: &Arc<str>, bytes: Text) -> Result<DataFile> {
             _ => yaml::unquoted(written.replace("\t#", " #").split(" #").next().unwrap_or_default().trim()),
         };
         let name = Text::from(name.trim());
-        if let (index, Some(earlier)) = entries.insert_full(name.clone().into(), Node::new(value, origin)) {
-            warnings.push(super::duplicate_key(&name, &earlier, &entries[index]));
+        if let Some((earlier, later)) = entries.insert(name.clone().into(), Node::new(value, origin)) {
+            warnings.push(super::duplicate_key(&name, &earlier, later));
         }
     }
     Ok(DataFile::new(Node::new(Value::Map(entries.into()), Origin::new(path.clone(), 1)), warnings, &text))

@@ -89,8 +89,8 @@ impl Parser<'_> {
             let origin = self.here();
             let first = self.tokens.peek()?;
             let node = self.node(first, origin, depth)?;
-            if let (index, Some(earlier)) = entries.insert_full(Key::from(name.clone()), node) {
-                self.warnings.push(super::duplicate_key(&name, &earlier, &entries[index]));
+            if let Some((earlier, later)) = entries.insert(Key::from(name.clone()), node) {
+                self.warnings.push(super::duplicate_key(&name, &earlier, later));
             }
             next = self.tokens.next_key()?.map(|name| self.text.share(name.as_bytes()));
         }

@@ -95,7 +95,7 @@ impl Document {
                 if let Value::Map(stanza) = &mut node.value {
                     stanza.inherit(defaults.clone().filter(|_| key.name != *"default"));
                 }
-                top.own_mut().entry(key).or_insert(node);
+                top.own_mut().get_or_insert_with(key, || node);
             }
         }
         top

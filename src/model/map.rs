@@ -1,41 +1,10 @@
 //! An ordered map that may inherit keys by reference.
 
+use std::cmp::Ordering;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use indexmap::{Equivalent, IndexMap};
-
-use super::{Node, Text};
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Key {
-    pub name: Text,
-    /// A number, boolean or null in YAML: `1` and `"1"` are two keys.
-    pub typed: bool,
-}
-
-impl<T: Into<Text>> From<T> for Key {
-    fn from(name: T) -> Key {
-        Key { name: name.into(), typed: false }
-    }
-}
-
-impl Hash for Key {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.name.hash(state);
-    }
-}
-
-#[derive(Hash)]
-struct Named<'a>(&'a [u8]);
-
-impl Equivalent<Key> for Named<'_> {
-    fn equivalent(&self, key: &Key) -> bool {
-        self.0 == &*key.name
-    }
-}
-
-pub type Entries = IndexMap<Key, Node, foldhash::fast::RandomState>;
+use super::{Entries, Key, Node};
 
 #[derive(Clone, Debug, Default)]
 pub struct Map {
@@ -76,12 +45,12 @@ impl Map {
     }
 
     pub fn get_own(&self, name: &[u8]) -> Option<&Node> {
-        self.own.get(&Named(name))
+        self.own.named(name)
     }
 
     /// What `name` would be if this map did not set it.
     pub fn get_inherited(&self, name: &[u8]) -> Option<&Node> {
-        self.inherited.as_ref()?.get(&Named(name))
+        self.inherited.as_ref()?.named(name)
     }
 
     /// Like [`Map::get`], but tells `1` from `"1"`.
@@ -90,17 +59,16 @@ impl Map {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&Key, &Node)> {
-        let (mut own, mut inherited) = (0, 0);
+        let (mut own, mut inherited) = (self.own.pairs(), self.inherited.as_deref().map_or(&[][..], Entries::pairs));
         std::iter::from_fn(move || {
-            let next_own = self.own.get_index(own);
-            let Some(next_inherited) = self.inherited.as_ref().and_then(|entries| entries.get_index(inherited)) else {
-                own += 1;
-                return next_own;
+            let order = match (own.first(), inherited.first()) {
+                (Some((own, _)), Some((inherited, _))) => own.name.cmp(&inherited.name),
+                (Some(_), None) => Ordering::Less,
+                (None, _) => Ordering::Greater,
             };
-            let order = next_own.map_or(std::cmp::Ordering::Greater, |(key, _)| key.name.cmp(&next_inherited.0.name));
-            own += usize::from(order.is_le());
-            inherited += usize::from(order.is_ge());
-            if order.is_le() { next_own } else { Some(next_inherited) }
+            let next_inherited = if order.is_ge() { inherited.split_off_first() } else { None };
+            let (key, node) = if order.is_le() { own.split_off_first() } else { next_inherited }?;
+            Some((key, node))
         })
     }
 }

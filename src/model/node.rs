@@ -37,6 +37,8 @@ impl serde::Serialize for Origin {
 
 /// Equality and hashing look at data only: not at origins, and not at the order of a map's keys.
 #[derive(Clone, Debug)]
+// With a one-byte tag, every move of a value is an unaligned copy, and parsing takes a tenth longer.
+#[repr(u64)]
 pub enum Value {
     Null,
     Bool(bool),
@@ -151,7 +153,7 @@ pub enum Step {
     /// A key of this map, or an item of this list, that `by` took out.
     Removed {
         key: Option<Key>,
-        loser: Option<Node>,
+        loser: Option<Box<Node>>,
         by: Origin,
         reason: Reason,
     },
@@ -159,7 +161,7 @@ pub enum Step {
     BuiltFrom {
         name: Arc<str>,
         is_key: bool,
-        input: Option<Node>,
+        input: Option<Box<Node>>,
     },
     Note(Reason),
     /// The precedence level of this node and all below it, where its file alone does not say.
@@ -168,6 +170,17 @@ pub enum Step {
     Secret,
     /// A key of this map was built from a secret, so no report goes inside it.
     SecretKeys,
+}
+
+impl Step {
+    /// The value that this step is about, if there is one.
+    pub fn other(&self) -> Option<&Node> {
+        match self {
+            Step::Overrode { loser, .. } => Some(loser),
+            Step::Removed { loser: other, .. } | Step::BuiltFrom { input: other, .. } => other.as_deref(),
+            _ => None,
+        }
+    }
 }
 
 /// Unlike a [`Value`], a node hashes with its provenance and its order.
@@ -309,7 +322,7 @@ impl Hash for Node {
         match &self.value {
             Value::List(items) => items.hash(state),
             // Inherited keys are copies of keys that are hashed where they are defined.
-            Value::Map(map) => (map.own().as_slice(), map.inherited().map(|entries| entries.len())).hash(state),
+            Value::Map(map) => (map.own().pairs(), map.inherited().map(|entries| entries.len())).hash(state),
             scalar => scalar.hash(state),
         }
     }
@@ -317,13 +330,12 @@ impl Hash for Node {
 
 impl Weigh for Node {
     fn weight(&self) -> usize {
-        const CONTAINER_OVERHEAD: usize = 160;
-        const ENTRY_OVERHEAD: usize = size_of::<Key>() + 24;
+        const CONTAINER_OVERHEAD: usize = 96;
+        const ENTRY_OVERHEAD: usize = size_of::<Key>() + 8;
         let history = self.history().iter().map(|step| match step {
-            Step::Overrode { loser, .. } | Step::Removed { loser: Some(loser), .. } => {
-                size_of::<Step>() + loser.weight()
-            }
-            _ => size_of::<Step>(),
+            // An input is weighed under its own key.
+            Step::BuiltFrom { .. } => size_of::<Step>() + size_of::<Node>(),
+            _ => size_of::<Step>() + step.other().map_or(0, Node::weight),
         });
         let content = match &self.value {
             Value::String(text) | Value::Vault(text) => text.len(),

@@ -43,11 +43,8 @@ pub struct Input<'a> {
 /// `inputs` come highest first. `outranks` says why one beats another, by their indices.
 pub fn merge(inputs: &[Input], rules: &RuleTree, outranks: impl Fn(usize, usize) -> String) -> Node {
     let roots: Vec<Candidate> = inputs.iter().map(|input| input.root).enumerate().collect();
-    let (entries, removals) = Merger { inputs, outranks: &outranks, reasons: HashMap::default() }.maps(
-        &roots,
-        Position { rules: &rules.rules, tree: Some(rules) },
-        true,
-    );
+    let (entries, removals) = Merger { inputs, outranks: &outranks, reasons: HashMap::default(), spare: Vec::new() }
+        .maps(&roots, Position { rules: &rules.rules, tree: Some(rules) }, true);
     let mut root = Document::root_of(entries);
     removals.into_iter().for_each(|removal| root.record(removal));
     root
@@ -83,34 +80,32 @@ struct Merger<'a> {
     inputs: &'a [Input<'a>],
     outranks: &'a dyn Fn(usize, usize) -> String,
     reasons: HashMap<(usize, usize), Reason>,
+    spare: Vec<IndexMap<&'a Key, Candidates<'a>, foldhash::fast::RandomState>>,
 }
 
 impl<'a> Merger<'a> {
     /// Keys keep the place that they have in the lowest layer.
     fn maps(&mut self, maps: &[Candidate<'a>], position: Position, is_top: bool) -> (Entries, Vec<Step>) {
-        let largest = maps.iter().filter_map(|(_, node)| node.as_map()).map(|map| map.own().len()).max().unwrap_or(0);
-        let mut by_key: IndexMap<&Key, Candidates, foldhash::fast::RandomState> =
-            IndexMap::with_capacity_and_hasher(largest, Default::default());
+        let mut by_key = self.spare.pop().unwrap_or_default();
         for &(input, node) in maps.iter().rev() {
             node.as_map()
                 .into_iter()
                 .flat_map(|map| map.own())
                 .for_each(|(key, child)| by_key.entry(key).or_default().push((input, child)));
         }
-        let (mut entries, mut removals) =
-            (Entries::with_capacity_and_hasher(by_key.len(), Default::default()), Vec::new());
-        for (key, mut candidates) in by_key {
+        let (mut entries, mut removals) = (Vec::with_capacity(by_key.len()), Vec::new());
+        for (key, mut candidates) in by_key.drain(..) {
             candidates.reverse();
             let (position, (input, first)) = (position.enter(key), candidates[0]);
             let reason = match &first.value {
                 Value::Null if position.rules.null_removes && !self.inputs[input].is_base => "null removes a key",
                 value if position.rules.remover.as_ref() == Some(value) => "the removal marker",
                 _ => {
-                    entries.insert(key.clone(), self.value(&candidates, position, is_top));
+                    entries.push((key.clone(), self.value(&candidates, position, is_top)));
                     continue;
                 }
             };
-            let loser = candidates.get(1).map(|(_, node)| (*node).clone());
+            let loser = candidates.get(1).map(|(_, node)| Box::new((*node).clone()));
             removals.push(Step::Removed {
                 key: Some(key.clone()),
                 loser,
@@ -118,7 +113,9 @@ impl<'a> Merger<'a> {
                 reason: reason.into(),
             });
         }
-        (entries, removals)
+        // Clearing a table takes as long as it is large, so only small ones are worth using again.
+        self.spare.extend(Some(by_key).filter(|by_key| by_key.capacity() <= 64));
+        (Entries::distinct(entries), removals)
     }
 
     fn value(&mut self, candidates: &[Candidate<'a>], position: Position, is_top: bool) -> Node {
@@ -194,7 +191,7 @@ pub fn without_repeats<'a>(items: impl IntoIterator<Item = &'a Node>) -> (Vec<No
         match kept.get(*firsts.entry(&item.value).or_insert(kept.len())) {
             Some(Node { origin, .. }) => repeats.push(Step::Removed {
                 key: None,
-                loser: Some(item.clone()),
+                loser: Some(Box::new(item.clone())),
                 by: origin.clone(),
                 reason: reason.clone(),
             }),

@@ -6,10 +6,10 @@ use bstr::ByteSlice;
 use foldhash::HashMap;
 
 use super::Dialect;
-use super::events::{Event, Events, Located};
+use super::events::{Event, Events};
 use super::scalar::{self, Typed};
 use crate::format::{DataFile, Decoded, decode, duplicate_key, json};
-use crate::model::{Diagnostic, Entries, Error, Key, MAX_DEPTH, Node, Origin, Result, Text, Value};
+use crate::model::{Diagnostic, Entries, Error, Key, MAX_DEPTH, Node, Origin, Result, Severity, Text, Value};
 
 /// How much the aliases of one file may expand to, counting each value as its text plus `NODE_COST`.
 const MAX_ALIAS_EXPANSION: usize = 64 << 20;
@@ -29,7 +29,8 @@ pub fn parse(path: &Arc<str>, bytes: Text, dialect: Dialect) -> Result<DataFile>
         dialect,
         events: Events::new(text.clone()),
         anchors: HashMap::default(),
-        pending: Vec::new(),
+        pairs: Vec::new(),
+        items: Vec::new(),
         size: 0,
         expansion: 0,
         deepest: 0,
@@ -39,7 +40,8 @@ pub fn parse(path: &Arc<str>, bytes: Text, dialect: Dialect) -> Result<DataFile>
 }
 
 struct Anchored {
-    node: Node,
+    value: Value,
+    line: u32,
     size: usize,
     height: usize,
 }
@@ -48,9 +50,10 @@ struct Composer<'a> {
     path: &'a Arc<str>,
     dialect: Dialect,
     events: Events,
-    anchors: HashMap<Text, Anchored>,
-    /// The entries of the maps that are open, and whether each is a `<<`.
-    pending: Vec<(Key, Node, bool)>,
+    anchors: HashMap<Vec<u8>, Anchored>,
+    /// Of the maps and lists that are open, so that each is allocated once, at its final size.
+    pairs: Vec<(Key, Node)>,
+    items: Vec<Node>,
     /// Of everything composed so far, with aliases expanded.
     size: usize,
     expansion: usize,
@@ -67,30 +70,34 @@ impl Composer<'_> {
         Err(Error::invalid(&self.origin(line), cause))
     }
 
-    fn next(&mut self) -> Result<Located> {
-        self.events.next().or_else(|error| self.fail(error.line, error.cause))
+    fn warn(&mut self, code: &'static str, message: impl Into<String>, fix: &str, severity: Severity) {
+        self.warnings.push(Diagnostic::warning(code, self.origin(self.events.line()), message, fix).rated(severity));
+    }
+
+    #[inline]
+    fn next(&mut self) -> Result<Event> {
+        self.events.advance().ok_or_else(|| {
+            let (line, cause) = self.events.error();
+            Error::invalid(&self.origin(line), cause)
+        })
     }
 
     fn stream(&mut self) -> Result<Node> {
-        if !matches!(self.next()?.event, Event::DocumentStart) {
+        if self.next()? != Event::DocumentStart {
             return Ok(Node::new(Value::Null, self.origin(1)));
         }
-        let first = self.next()?;
-        let root = self.node(first, 0)?;
+        let (first, line) = (self.next()?, self.events.line());
+        let root = Node::new(self.value(first, 0)?, self.origin(line));
         self.next()?;
         match self.next() {
-            Ok(Located { event: Event::StreamEnd, .. }) => {}
-            Ok(Located { line, .. }) if self.dialect.is_psych() => {
+            Ok(Event::StreamEnd) => {}
+            Ok(_) if self.dialect.is_psych() => {
                 let message = "Hiera reads only the first YAML document, so everything from here on is ignored";
-                self.warnings.push(Diagnostic::warning(
-                    "second-document",
-                    self.origin(line),
-                    message,
-                    "delete the ---",
-                ));
+                self.warn("second-document", message, "delete the ---", Severity::Warning);
             }
-            Ok(Located { line, .. }) => {
-                return self.fail(line, "a second YAML document starts here, but the file may hold only one");
+            Ok(_) => {
+                let cause = "a second YAML document starts here, but the file may hold only one";
+                return self.fail(self.events.line(), cause);
             }
             Err(_) if self.dialect.is_psych() => {}
             Err(error) => return Err(error),
@@ -98,127 +105,163 @@ impl Composer<'_> {
         Ok(root)
     }
 
-    fn node(&mut self, Located { event, line, anchor, tag }: Located, depth: usize) -> Result<Node> {
-        let (size_before, deepest_before) = (self.size, std::mem::replace(&mut self.deepest, depth));
-        self.size += NODE_COST;
-        let mut node = match event {
-            _ if depth > MAX_DEPTH => return self.fail(line, format!("nested more than {MAX_DEPTH} levels deep")),
-            Event::Alias(name) => self.alias(&name, line, depth)?,
-            Event::Scalar { text, is_plain } => {
-                self.size += text.len();
-                Node::new(self.scalar(text, is_plain, tag.as_ref(), line)?, self.origin(line))
-            }
-            Event::ListStart => Node::new(self.list(depth)?, self.origin(line)),
-            Event::MapStart => Node::new(self.map(depth)?, self.origin(line)),
-            _ => return self.fail(line, "invalid YAML: a value is missing"),
-        };
-        if let Some(tag) = tag.filter(|_| node.value.is_container()) {
-            node.value = scalar::tag_container(self.dialect, node.value, &tag.lossy())
-                .or_else(|cause| self.fail(line, cause))?;
-        }
-        if let Some(name) = anchor {
-            let anchored = Anchored { node: node.clone(), size: self.size - size_before, height: self.deepest - depth };
-            if self.anchors.insert(name, anchored).is_some() && self.dialect == Dialect::PyYaml {
-                return self.fail(line, "this anchor is defined twice");
-            }
-        }
-        self.deepest = self.deepest.max(deepest_before);
-        Ok(node)
+    /// The value that begins with `event`, which is the current one.
+    #[inline(always)]
+    fn value(&mut self, event: Event, depth: usize) -> Result<Value> {
+        if self.events.anchor().is_some() { self.anchored(event, depth) } else { self.bare_value(event, depth) }
     }
 
-    fn alias(&mut self, name: &Text, line: u32, depth: usize) -> Result<Node> {
-        let Some(anchored) = self.anchors.get(name) else {
+    #[inline(always)]
+    fn bare_value(&mut self, event: Event, depth: usize) -> Result<Value> {
+        self.size += NODE_COST;
+        self.deepest = self.deepest.max(depth);
+        match event {
+            _ if depth > MAX_DEPTH => self.too_deep(),
+            Event::Scalar => self.scalar(),
+            Event::Alias => self.alias(depth),
+            Event::ListStart | Event::MapStart => self.container(event, depth),
+            _ => self.fail(self.events.line(), "invalid YAML: a value is missing"),
+        }
+    }
+
+    fn too_deep(&self) -> Result<Value> {
+        self.fail(self.events.line(), format!("nested more than {MAX_DEPTH} levels deep"))
+    }
+
+    fn anchored(&mut self, event: Event, depth: usize) -> Result<Value> {
+        let (name, line) = (self.events.anchor().unwrap_or_default().to_vec(), self.events.line());
+        let (size_before, deepest_before) = (self.size, std::mem::replace(&mut self.deepest, depth));
+        let value = self.bare_value(event, depth)?;
+        let anchored =
+            Anchored { value: value.clone(), line, size: self.size - size_before, height: self.deepest - depth };
+        if self.anchors.insert(name, anchored).is_some() && self.dialect == Dialect::PyYaml {
+            return self.fail(line, "this anchor is defined twice");
+        }
+        self.deepest = self.deepest.max(deepest_before);
+        Ok(value)
+    }
+
+    fn alias(&mut self, depth: usize) -> Result<Value> {
+        let line = self.events.line();
+        let Some(anchored) = self.anchors.get(self.events.bytes()) else {
             return self
                 .fail(line, "this alias has no complete anchor above it; a value that starts with * needs quotes");
         };
         self.size += anchored.size;
         self.expansion += anchored.size;
-        self.deepest = depth + anchored.height;
+        self.deepest = self.deepest.max(depth + anchored.height);
         if self.expansion > MAX_ALIAS_EXPANSION {
             return self.fail(line, format!("aliases expand to more than {} MiB", MAX_ALIAS_EXPANSION >> 20));
         }
-        if self.deepest > MAX_DEPTH {
-            return self.fail(line, format!("nested more than {MAX_DEPTH} levels deep"));
-        }
-        Ok(anchored.node.clone())
+        if self.deepest > MAX_DEPTH { self.too_deep() } else { Ok(anchored.value.clone()) }
     }
 
-    fn scalar(&mut self, text: Text, is_plain: bool, tag: Option<&Text>, line: u32) -> Result<Value> {
-        let typed = match tag {
-            None if !is_plain => return Ok(Value::String(text)),
+    #[inline(always)]
+    fn scalar(&mut self) -> Result<Value> {
+        if self.is_surely_text() { Ok(Value::String(self.text())) } else { self.typed_scalar() }
+    }
+
+    #[inline(always)]
+    fn is_surely_text(&self) -> bool {
+        let bytes = self.events.bytes();
+        self.events.tag().is_none() && (!self.events.is_plain() || !scalar::may_be_typed(bytes) && bytes.is_ascii())
+    }
+
+    #[inline(always)]
+    fn text(&mut self) -> Text {
+        self.size += self.events.bytes().len();
+        self.events.text()
+    }
+
+    fn typed_scalar(&mut self) -> Result<Value> {
+        let text = self.text();
+        let typed = match self.events.tag() {
+            Some(tag) => scalar::tagged(self.dialect, &text, &tag.to_str_lossy()),
             None => {
-                if !text.is_ascii()
-                    && (text.contains_str(":\u{a0}")
-                        || text.starts_with_str("\u{a0}")
-                        || text.starts_with_str("-\u{a0}")
-                        || text.ends_with_str("\u{a0}"))
-                {
+                if !text.is_ascii() && has_misplaced_no_break_space(&text) {
                     let message = "a no-break space is not white space to YAML, so it is part of this text";
-                    self.warnings.push(Diagnostic::warning(
+                    self.warn(
                         "invisible-character",
-                        self.origin(line),
                         message,
                         "retype the line with ordinary spaces",
-                    ));
+                        Severity::Warning,
+                    );
                 }
                 scalar::plain(self.dialect, &text)
             }
-            Some(tag) => scalar::tagged(self.dialect, &text, &tag.lossy()),
         };
-        match typed.or_else(|cause| self.fail(line, cause))? {
-            Typed::String => Ok(Value::String(text)),
-            Typed::Value(value) => Ok(value),
-            Typed::Trap(value, how, severity) => {
+        match typed {
+            Err(cause) => self.fail(self.events.line(), cause),
+            Ok(Typed::String) => Ok(Value::String(text)),
+            Ok(Typed::Value(value)) => Ok(value),
+            Ok(Typed::Trap(value, how, severity)) => {
                 let message = format!("this unquoted value is read as {how}");
-                let trap = Diagnostic::warning(
-                    "yaml-trap",
-                    self.origin(line),
-                    message,
-                    "put it in quotes if it is meant as text",
-                );
-                self.warnings.push(trap.rated(severity));
+                self.warn("yaml-trap", message, "put it in quotes if it is meant as text", severity);
                 Ok(value)
             }
-            Typed::Symbol(_) => {
+            Ok(Typed::Symbol(_)) => {
                 let cause = "an unquoted value that starts with a colon is a Ruby symbol, which Hiera refuses; put it in quotes";
                 Ok(Value::Error(cause.into()))
             }
         }
     }
 
+    fn container(&mut self, start: Event, depth: usize) -> Result<Value> {
+        let (line, tag) = (self.events.line(), self.events.tag().map(|tag| tag.to_str_lossy().into_owned()));
+        let value = if start == Event::ListStart { self.list(depth) } else { self.map(depth) };
+        let Some(tag) = tag else { return value };
+        scalar::tag_container(self.dialect, value?, &tag).or_else(|cause| self.fail(line, cause))
+    }
+
     fn list(&mut self, depth: usize) -> Result<Value> {
-        let mut items = smallvec::SmallVec::<[Node; 4]>::new();
+        let start = self.items.len();
         loop {
-            match self.next()? {
-                Located { event: Event::End, .. } => return Ok(Value::list(items.into_vec())),
-                item => items.push(self.node(item, depth + 1)?),
-            }
+            let (event, line) = (self.next()?, self.events.line());
+            let line = match event {
+                Event::End => return Ok(Value::list(self.items.split_off(start))),
+                // An item has no key to give it a line, so it keeps the one where its value is written.
+                Event::Alias => self.anchors.get(self.events.bytes()).map_or(line, |anchored| anchored.line),
+                _ => line,
+            };
+            let value = self.value(event, depth + 1)?;
+            self.items.push(Node::new(value, self.origin(line)));
         }
     }
 
     fn map(&mut self, depth: usize) -> Result<Value> {
-        let start = self.pending.len();
+        let (start, mut merge_keys) = (self.pairs.len(), Vec::new());
         loop {
-            let written = self.next()?;
-            let line = written.line;
-            if matches!(written.event, Event::End) {
-                return self.finish_map(start);
-            }
-            let is_merge = matches!(&written.event, Event::Scalar { text, is_plain }
-                if *text == *"<<" && written.tag.is_none() && (*is_plain || self.dialect.is_psych()));
-            let key = if is_merge { Key::from("<<") } else { self.key(written, depth)? };
-            let value = self.next()?;
-            let mut node = self.node(value, depth + 1)?;
-            node.origin.line = line;
-            self.pending.push((key, node, is_merge));
+            let (event, line) = (self.next()?, self.events.line());
+            let key = match event {
+                Event::End => break,
+                Event::Scalar if self.is_merge_key() => {
+                    merge_keys.push(self.pairs.len() - start);
+                    Key::from("<<")
+                }
+                Event::Scalar if self.is_surely_text() && self.events.anchor().is_none() => self.text().into(),
+                _ => self.unusual_key(event, depth)?,
+            };
+            let event = self.next()?;
+            let value = self.value(event, depth + 1)?;
+            self.pairs.push((key, Node::new(value, self.origin(line))));
         }
+        let pairs = self.pairs.split_off(start);
+        let plain = if merge_keys.is_empty() { Entries::if_distinct(pairs) } else { Err(pairs) };
+        Ok(Value::Map(plain.or_else(|pairs| self.combine(pairs, &merge_keys))?.into()))
     }
 
-    /// Makes a map of the entries pending from `start` on, with one allocation of the right size.
-    fn finish_map(&mut self, start: usize) -> Result<Value> {
-        let mut entries = Entries::with_capacity_and_hasher(self.pending.len() - start, Default::default());
-        let (mut merged, first_line) = (Vec::new(), self.pending.get(start).map_or(0, |(_, node, _)| node.origin.line));
-        for (key, node, is_merge) in self.pending.drain(start..) {
+    fn is_merge_key(&self) -> bool {
+        self.events.bytes() == b"<<"
+            && self.events.tag().is_none()
+            && (self.events.is_plain() || self.dialect.is_psych())
+    }
+
+    /// Settles repeated keys, and the `<<` keys at the positions `merge_keys`.
+    fn combine(&mut self, pairs: Vec<(Key, Node)>, merge_keys: &[usize]) -> Result<Entries> {
+        let (mut entries, mut merged) = (Entries::with_capacity(pairs.len()), Vec::new());
+        let first_line = pairs.first().map_or(0, |(_, node)| node.origin.line);
+        for (position, (key, node)) in pairs.into_iter().enumerate() {
+            let is_merge = merge_keys.binary_search(&position).is_ok();
             match is_merge.then(|| merge_sources(&node)).flatten() {
                 // Psych merges where it stands, so a merged key beats an own key above it.
                 Some(sources) if self.dialect.is_psych() => entries.extend(sources),
@@ -227,38 +270,25 @@ impl Composer<'_> {
                     return Err(Error::invalid(&node.origin, "<< needs a map, or a list of maps"));
                 }
                 None => {
+                    let name = key.name.clone();
                     // A key that came through << was written above this map, and overriding it is the point.
-                    let (index, earlier) = entries.insert_full(key, node);
-                    if let Some((earlier, (key, later))) =
-                        earlier.filter(|earlier| earlier.origin.line >= first_line).zip(entries.get_index(index))
-                    {
-                        self.warnings.push(duplicate_key(&key.name, &earlier, later));
-                    }
+                    let repeat = entries.insert(key, node).filter(|(earlier, _)| earlier.origin.line >= first_line);
+                    self.warnings.extend(repeat.map(|(earlier, later)| duplicate_key(&name, &earlier, later)));
                 }
             }
         }
-        if !merged.is_empty() {
-            entries = merged.into_iter().chain(entries).collect();
-        }
-        Ok(Value::Map(entries.into()))
+        Ok(if merged.is_empty() { entries } else { merged.into_iter().chain(entries).collect() })
     }
 
-    fn key(&mut self, written: Located, depth: usize) -> Result<Key> {
-        if let Event::Scalar { text, is_plain: true } = &written.event
-            && text.starts_with(b":")
-            && let Ok(Typed::Symbol(name)) = scalar::plain(self.dialect, text)
+    fn unusual_key(&mut self, event: Event, depth: usize) -> Result<Key> {
+        if self.events.is_plain()
+            && self.events.bytes().starts_with(b":")
+            && let Ok(Typed::Symbol(name)) = scalar::plain(self.dialect, &self.events.text())
         {
             return Ok(name.into());
         }
-        let line = written.line;
-        let value = match written {
-            Located { event: Event::Scalar { text, is_plain }, anchor: None, tag, .. } => {
-                self.size += text.len();
-                self.scalar(text, is_plain, tag.as_ref(), line)?
-            }
-            other => self.node(other, depth + 1)?.value,
-        };
-        match value {
+        let line = self.events.line();
+        match self.value(event, depth + 1)? {
             Value::String(name) => Ok(name.into()),
             Value::List(_) | Value::Map(_) | Value::Vault(_) | Value::Error(_) => {
                 self.fail(line, "a list or a map can't be a key; a value that starts with {{ needs quotes")
@@ -266,6 +296,14 @@ impl Composer<'_> {
             scalar => Ok(json::key_of(&scalar)),
         }
     }
+}
+
+/// Where the writer meant a space that YAML would have taken as syntax.
+fn has_misplaced_no_break_space(text: &[u8]) -> bool {
+    text.contains_str(":\u{a0}")
+        || text.starts_with_str("\u{a0}")
+        || text.starts_with_str("-\u{a0}")
+        || text.ends_with_str("\u{a0}")
 }
 
 /// The entries that `<<: node` brings in, weakest first.

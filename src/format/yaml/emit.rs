@@ -73,6 +73,7 @@ fn write_scalar(out: &mut impl Write, value: &Value, depth: usize) -> Result<()>
         Value::Float(number) if number.is_nan() => out.write_all(b".nan"),
         Value::Float(number) if number.is_infinite() => out.write_all(if *number < 0.0 { b"-.inf" } else { b".inf" }),
         Value::Float(number) => out.write_all(float_text(*number, true).as_bytes()),
+        Value::Bool(flag) => out.write_all(if *flag { b"true" } else { b"false" }),
         other => out.write_all(json::compact(other).as_bytes()),
     }
 }
@@ -84,12 +85,15 @@ fn write_line(out: &mut impl Write, text: &[u8]) -> Result<()> {
 /// Deliberately narrow: anything that some parser might type is quoted.
 fn is_always_a_string(text: &[u8]) -> bool {
     const WORDS: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
+    let is_word_byte =
+        |byte: &u8| byte.is_ascii_alphanumeric() | matches!(byte, b'_' | b'-' | b'.' | b'/' | b'@' | b'+' | b'=');
+    let is_spaced_safely = || {
+        text.iter().all(|byte| is_word_byte(byte) || matches!(byte, b' ' | b':'))
+            && !matches!(text.last(), Some(b' ' | b':'))
+            && !text.windows(2).any(|pair| pair == b": ")
+    };
     text.first().is_some_and(|byte| byte.is_ascii_alphabetic() || b"/_".contains(byte))
-        && text.iter().all(|byte| {
-            byte.is_ascii_alphanumeric() || matches!(byte, b' ' | b'_' | b'-' | b'.' | b'/' | b':' | b'@' | b'+' | b'=')
-        })
-        && !matches!(text.last(), Some(b' ' | b':'))
-        && !text.windows(2).any(|pair| pair == b": ")
+        && (text.iter().all(is_word_byte) || is_spaced_safely())
         && !(text.len() <= 5 && WORDS.iter().any(|word| text.eq_ignore_ascii_case(word.as_bytes())))
 }
 
@@ -98,8 +102,10 @@ fn needs_escape(c: char) -> bool {
 }
 
 fn write_quoted(out: &mut impl Write, text: &[u8]) -> Result<()> {
+    let clean = text.iter().take_while(|byte| matches!(byte, b' '..=b'~') && !b"\"\\".contains(byte)).count();
     out.write_all(b"\"")?;
-    for c in text.chars() {
+    out.write_all(&text[..clean])?;
+    for c in text[clean..].chars() {
         match c {
             '"' | '\\' => write!(out, "\\{c}"),
             '\n' => out.write_all(b"\\n"),

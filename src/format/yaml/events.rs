@@ -2,42 +2,29 @@
 #![allow(unsafe_code)]
 
 use std::ffi::CStr;
-use std::mem::MaybeUninit;
 
+use bstr::ByteSlice;
 use libyaml_rs as sys;
 
 use crate::model::Text;
 
+#[derive(Clone, Copy, PartialEq)]
 pub enum Event {
     DocumentStart,
-    DocumentEnd,
-    StreamEnd,
-    Alias(Text),
-    Scalar {
-        text: Text,
-        is_plain: bool,
-    },
+    Alias,
+    Scalar,
     ListStart,
     MapStart,
-    /// Of a list or a map.
+    /// Of a list, a map or a document.
     End,
+    StreamEnd,
 }
 
-pub struct Located {
-    pub event: Event,
-    pub line: u32,
-    pub anchor: Option<Text>,
-    pub tag: Option<Text>,
-}
-
-pub struct SyntaxError {
-    pub line: u32,
-    pub cause: String,
-}
-
+/// A cursor, whose accessors describe the event that [`Events::advance`] last returned.
 pub struct Events {
     /// Boxed, because libyaml keeps a pointer to the parser inside it.
     parser: Box<sys::yaml_parser_t>,
+    current: sys::yaml_event_t,
     input: Text,
 }
 
@@ -45,95 +32,121 @@ impl Events {
     pub fn new(input: Text) -> Events {
         let mut parser = Box::<sys::yaml_parser_t>::new_uninit();
         // SAFETY: `initialize` fills the whole parser and can't fail. The input's buffer is immutable, and outlives
-        // the parser because it is stored beside it.
-        let parser = unsafe {
+        // the parser because it is stored beside it. An event of all zeros is libyaml's empty one.
+        unsafe {
             let _ = sys::yaml_parser_initialize(parser.as_mut_ptr());
             sys::yaml_parser_set_encoding(parser.as_mut_ptr(), sys::YAML_UTF8_ENCODING);
             sys::yaml_parser_set_input_string(parser.as_mut_ptr(), input.as_ptr(), input.len() as u64);
-            parser.assume_init()
+            Events { parser: parser.assume_init(), current: std::mem::zeroed(), input }
+        }
+    }
+
+    /// After `None`, [`Events::error`] says what is wrong.
+    pub fn advance(&mut self) -> Option<Event> {
+        // SAFETY: the current event is live or empty, and a parse leaves it so whether it fails or not.
+        let has_failed = unsafe {
+            sys::yaml_event_delete(&mut self.current);
+            sys::yaml_parser_parse(&mut *self.parser, &mut self.current).fail
         };
-        Events { parser, input }
+        Some(match self.current.type_ {
+            _ if has_failed => return None,
+            sys::YAML_STREAM_START_EVENT => return self.advance(),
+            sys::YAML_DOCUMENT_START_EVENT => Event::DocumentStart,
+            sys::YAML_ALIAS_EVENT => Event::Alias,
+            sys::YAML_SCALAR_EVENT => Event::Scalar,
+            sys::YAML_SEQUENCE_START_EVENT => Event::ListStart,
+            sys::YAML_MAPPING_START_EVENT => Event::MapStart,
+            sys::YAML_SEQUENCE_END_EVENT | sys::YAML_MAPPING_END_EVENT | sys::YAML_DOCUMENT_END_EVENT => Event::End,
+            _ => Event::StreamEnd,
+        })
     }
 
-    pub fn next(&mut self) -> Result<Located, SyntaxError> {
-        let mut raw = MaybeUninit::<sys::yaml_event_t>::uninit();
-        // SAFETY: a successful parse fills the event, which is copied from and then freed exactly once.
+    pub fn line(&self) -> u32 {
+        self.current.start_mark.line as u32 + 1
+    }
+
+    /// A scalar's bytes, or an alias's name.
+    pub fn bytes(&self) -> &[u8] {
+        let data = &self.current.data;
+        // SAFETY: each arm reads the union member of the event's type, whose pointers live until the next event.
         unsafe {
-            if sys::yaml_parser_parse(&mut *self.parser, raw.as_mut_ptr()).fail {
-                return Err(self.error());
+            match self.current.type_ {
+                sys::YAML_SCALAR_EVENT => std::slice::from_raw_parts(data.scalar.value, data.scalar.length as usize),
+                sys::YAML_ALIAS_EVENT => bytes_at(data.alias.anchor).unwrap_or_default(),
+                _ => &[],
             }
-            let located = self.convert(raw.assume_init_ref());
-            sys::yaml_event_delete(raw.as_mut_ptr());
-            located.map_or_else(|| self.next(), Ok)
         }
     }
 
-    /// # Safety
-    /// `raw` is a live event from this parser.
-    unsafe fn convert(&self, raw: &sys::yaml_event_t) -> Option<Located> {
-        let none = std::ptr::null_mut();
-        // SAFETY: each arm reads the union member that belongs to the event's type, whose pointers are live.
-        unsafe {
-            let (event, anchor, tag) = match raw.type_ {
-                sys::YAML_STREAM_START_EVENT => return None,
-                sys::YAML_DOCUMENT_START_EVENT => (Event::DocumentStart, none, none),
-                sys::YAML_DOCUMENT_END_EVENT => (Event::DocumentEnd, none, none),
-                sys::YAML_ALIAS_EVENT => (Event::Alias(text_at(raw.data.alias.anchor)?), none, none),
-                sys::YAML_SCALAR_EVENT => {
-                    let scalar = &raw.data.scalar;
-                    let is_plain = scalar.style == sys::YAML_PLAIN_SCALAR_STYLE;
-                    let bytes = std::slice::from_raw_parts(scalar.value, scalar.length as usize);
-                    let end = (raw.end_mark.index as usize).saturating_sub(usize::from(!is_plain));
-                    (Event::Scalar { text: self.share(bytes, end), is_plain }, scalar.anchor, scalar.tag)
-                }
-                sys::YAML_SEQUENCE_START_EVENT => {
-                    (Event::ListStart, raw.data.sequence_start.anchor, raw.data.sequence_start.tag)
-                }
-                sys::YAML_MAPPING_START_EVENT => {
-                    (Event::MapStart, raw.data.mapping_start.anchor, raw.data.mapping_start.tag)
-                }
-                sys::YAML_SEQUENCE_END_EVENT | sys::YAML_MAPPING_END_EVENT => (Event::End, none, none),
-                _ => (Event::StreamEnd, none, none),
-            };
-            Some(Located { event, line: raw.start_mark.line as u32 + 1, anchor: text_at(anchor), tag: text_at(tag) })
-        }
-    }
-
-    /// Most scalars stand in the input letter for letter, ending at `end`, and need no copy.
-    fn share(&self, bytes: &[u8], end: usize) -> Text {
+    /// Most scalars stand in the input letter for letter, and need no copy.
+    pub fn text(&self) -> Text {
+        let (bytes, quote) = (self.bytes(), usize::from(!self.is_plain()));
+        let end = (self.current.end_mark.index as usize).saturating_sub(quote);
         let written = self.input.get(end.saturating_sub(bytes.len())..end);
         self.input.share(written.filter(|written| *written == bytes).unwrap_or(bytes))
     }
 
-    fn error(&self) -> SyntaxError {
+    /// Whether this is a scalar with no quotes and no block indicator.
+    pub fn is_plain(&self) -> bool {
+        // SAFETY: the member is read only for its own type of event.
+        self.current.type_ == sys::YAML_SCALAR_EVENT
+            && unsafe { self.current.data.scalar.style } == sys::YAML_PLAIN_SCALAR_STYLE
+    }
+
+    pub fn anchor(&self) -> Option<&[u8]> {
+        self.properties().0
+    }
+
+    pub fn tag(&self) -> Option<&[u8]> {
+        self.properties().1
+    }
+
+    #[inline]
+    fn properties(&self) -> (Option<&[u8]>, Option<&[u8]>) {
+        let data = &self.current.data;
+        // SAFETY: as in `bytes`.
+        unsafe {
+            let (anchor, tag) = match self.current.type_ {
+                sys::YAML_SCALAR_EVENT => (data.scalar.anchor, data.scalar.tag),
+                sys::YAML_SEQUENCE_START_EVENT => (data.sequence_start.anchor, data.sequence_start.tag),
+                sys::YAML_MAPPING_START_EVENT => (data.mapping_start.anchor, data.mapping_start.tag),
+                _ => return (None, None),
+            };
+            (bytes_at(anchor), bytes_at(tag))
+        }
+    }
+
+    /// The line and the cause.
+    pub fn error(&self) -> (u32, String) {
         let state: &<sys::yaml_parser_t as std::ops::Deref>::Target = &self.parser;
         // SAFETY: both are null or point to static C strings.
-        let (problem, context) = unsafe { (text_at(state.problem.cast()), text_at(state.context.cast())) };
+        let (problem, context) = unsafe { (bytes_at(state.problem.cast()), bytes_at(state.context.cast())) };
         let line = match state.error {
             sys::YAML_READER_ERROR => crate::format::LineIndex::new(&self.input).line_at(state.problem_offset as usize),
             _ => state.problem_mark.line as u32 + 1,
         };
         if self.input.get(state.problem_mark.index as usize) == Some(&b'\t') {
-            return SyntaxError { line, cause: "invalid YAML: a tab can't indent; use spaces".into() };
+            return (line, "invalid YAML: a tab can't indent; use spaces".into());
         }
-        let context = context.map(|context| format!(", {context} that starts on line {}", state.context_mark.line + 1));
-        SyntaxError {
-            line,
-            cause: format!("invalid YAML: {}{}", problem.unwrap_or_default(), context.unwrap_or_default()),
-        }
+        let context = context
+            .map(|context| format!(", {} that starts on line {}", context.as_bstr(), state.context_mark.line + 1));
+        (line, format!("invalid YAML: {}{}", problem.unwrap_or_default().as_bstr(), context.unwrap_or_default()))
     }
 }
 
 /// # Safety
-/// `pointer` is null or points to a C string.
-unsafe fn text_at(pointer: *const u8) -> Option<Text> {
+/// `pointer` is null, or points to a C string that lives for `'a`.
+unsafe fn bytes_at<'a>(pointer: *const u8) -> Option<&'a [u8]> {
     // SAFETY: by this function's contract.
-    (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer.cast()) }.to_bytes().into())
+    (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer.cast()) }.to_bytes())
 }
 
 impl Drop for Events {
     fn drop(&mut self) {
-        // SAFETY: the parser was initialised in `new`, and is not used again.
-        unsafe { sys::yaml_parser_delete(&mut *self.parser) }
+        // SAFETY: both were initialised in `new`, and are not used again.
+        unsafe {
+            sys::yaml_event_delete(&mut self.current);
+            sys::yaml_parser_delete(&mut *self.parser);
+        }
     }
 }

@@ -24,9 +24,19 @@ pub enum Typed {
 
 type Outcome = Result<Typed, String>;
 
+fn may_be_number(text: &[u8]) -> bool {
+    matches!(text.first(), Some(b'0'..=b'9' | b'+' | b'-' | b'.' | b':'))
+}
+
+/// A quick test that most plain text fails, in any dialect. The longest word that has a type is `false`.
+pub fn may_be_typed(text: &[u8]) -> bool {
+    let starts_a_word =
+        |first: &u8| matches!(first.to_ascii_lowercase(), b'n' | b't' | b'f' | b'y' | b'o' | b'~' | b'=' | b'<');
+    may_be_number(text) || text.len() <= 5 && text.first().is_none_or(starts_a_word)
+}
+
 pub fn plain(dialect: Dialect, text: &Text) -> Outcome {
-    let may_be_number = matches!(text.first(), Some(b'0'..=b'9' | b'+' | b'-' | b'.' | b':'));
-    if !may_be_number && text.len() > 5 {
+    if !may_be_typed(text) {
         return Ok(Typed::String);
     }
     if matches!(&**text, [b'0'] | [b'1'..=b'9', ..]) && text.iter().all(u8::is_ascii_digit) {
@@ -34,7 +44,7 @@ pub fn plain(dialect: Dialect, text: &Text) -> Outcome {
     }
     let text = &*text.lossy();
     match dialect {
-        _ if !may_be_number => word(dialect, text),
+        _ if !may_be_number(text.as_bytes()) => word(dialect, text),
         Dialect::Core => core_number(text),
         Dialect::Psych | Dialect::PsychFacts => psych_number(dialect, text),
         Dialect::PyYaml => python_number(text),

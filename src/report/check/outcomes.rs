@@ -84,14 +84,7 @@ impl Outcomes {
 
     fn note_secret(&mut self, node: &Node) {
         self.secret_lines.insert(node.origin.clone());
-        for step in node.history() {
-            if let Step::Overrode { loser: other, .. }
-            | Step::Removed { loser: Some(other), .. }
-            | Step::BuiltFrom { input: Some(other), .. } = step
-            {
-                self.note_secret(other);
-            }
-        }
+        node.history().iter().filter_map(Step::other).for_each(|other| self.note_secret(other));
         node.own_children().for_each(|child| self.note_secret(child));
     }
 

@@ -156,7 +156,7 @@ impl<'a> Reporter<'a> {
             let Step::Removed { key, loser, by, reason } = step else { continue };
             let path = [path, key.as_ref().map(|key| key.name.clone()).as_slice()].concat();
             let value = loser
-                .as_ref()
+                .as_deref()
                 .map(|loser| self.mask.show(syntax, &path, loser, is_hidden || self.mask.hides(&path, [loser])));
             let (key, origin) = (
                 key.as_ref().map(|_| syntax.spell(&path).to_string()),
@@ -210,7 +210,7 @@ impl<'a> Reporter<'a> {
             }
             let path = Syntax::Nested.parse_key(name.as_bytes(), &self.document.root).unwrap_or_default();
             // The parts of a secret would give it away.
-            let is_hidden = is_hidden || self.mask.hides(&path, input);
+            let is_hidden = is_hidden || self.mask.hides(&path, input.as_deref());
             let value = input.as_ref().map(|input| self.mask.show(Syntax::Nested, &path, input, is_hidden));
             // An undefined name inside a secret is most likely a piece of that secret.
             found.push(Input {

@@ -133,7 +133,7 @@ impl Parser<'_> {
     }
 
     fn close_vars(&mut self) -> Result<()> {
-        let Some(origin) = self.vars.first().map(|(_, node)| node.origin.clone()) else { return Ok(()) };
+        let Some(origin) = self.vars.values().next().map(|node| node.origin.clone()) else { return Ok(()) };
         self.inventory.set_vars(self.group, Node::new(Value::Map(std::mem::take(&mut self.vars).into()), origin))
     }
 

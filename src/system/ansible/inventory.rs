@@ -106,7 +106,7 @@ impl Inventory {
     /// `ansible_group_priority` orders groups here, and is no variable.
     pub fn set_vars(&mut self, group: usize, mut vars: Node) -> Result<()> {
         if let Value::Map(map) = &mut vars.value
-            && let Some(priority) = map.own_mut().shift_remove(&Key::from("ansible_group_priority"))
+            && let Some(priority) = map.own_mut().remove(&Key::from("ansible_group_priority"))
         {
             let number = crate::format::json::compact(&priority.value).trim_matches('"').parse::<f64>();
             self.groups[group].priority =

@@ -189,10 +189,10 @@ impl Ladder<'_> {
             RuleTree { rules: Rules { replaces_maps: !merges_hashes, ..Rules::default() }, ..RuleTree::default() };
         let mut root = merge(&inputs, &rules, |winner, loser| outranks(inventory, present[winner].0, present[loser].0));
         if let Value::Map(map) = &mut root.value {
-            map.own_mut().retain(|Key { name, .. }, _| {
+            map.own_mut().retain(|Key { name, .. }| {
                 RESERVED.binary_search_by(|reserved| reserved.as_bytes().cmp(name)).is_err()
             });
-            map.own_mut().sort_unstable_keys();
+            map.own_mut().sort();
         }
         let layers = self.rungs.iter().map(|rung| Layer {
             file: rung.file.clone(),

@@ -62,7 +62,11 @@ pub fn apply(mut node: Node, conversion: &Node) -> Result<Node, Failure> {
     node.record(Step::Note(format!("converted to {name} by {}", conversion.origin).into()));
     if name.starts_with("Sensitive") {
         node.record(Step::Secret);
-        node.record(Step::BuiltFrom { name: "the value as written".into(), is_key: false, input: Some(written) });
+        node.record(Step::BuiltFrom {
+            name: "the value as written".into(),
+            is_key: false,
+            input: Some(Box::new(written)),
+        });
     }
     Ok(node)
 }

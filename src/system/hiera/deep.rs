@@ -143,7 +143,7 @@ impl Deep {
                 below.extract_if(.., |other| is_bare || other.value == target || other.value == item.value).collect();
             let removal = |loser, reason: &str| Step::Removed {
                 key: None,
-                loser: Some(loser),
+                loser: Some(Box::new(loser)),
                 by: item.origin.clone(),
                 reason: reason.into(),
             };

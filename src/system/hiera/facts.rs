@@ -71,18 +71,15 @@ impl Scope {
         trusted
             .extend(facts.child("trusted").and_then(Node::as_map).map(|given| given.own().clone()).unwrap_or_default());
         variables.extend([("facts".into(), facts.clone()), ("trusted".into(), derived(Value::Map(trusted.into())))]);
-        variables.entry("clientcert".into()).or_insert_with(|| derived(Value::string(certname)));
+        variables.get_or_insert_with("clientcert".into(), || derived(Value::string(certname)));
 
         let given = |name| hiera.variables.iter().rfind(|(given, _)| given == name).map(|(_, value)| value);
         let environment = given("environment").unwrap_or(&hiera.environment);
-        variables
-            .entry("server_facts".into())
-            .or_insert_with(|| derived(Value::Map(map(&[("environment", environment)]).into())));
-        variables.insert(
-            "environment".into(),
-            Node::new(Value::string(&**environment), Origin::new("the environment's folder", 0)),
-        );
-        variables.insert("settings::environment".into(), variables[&Key::from("environment")].clone());
+        variables.get_or_insert_with("server_facts".into(), || {
+            derived(Value::Map(map(&[("environment", environment)]).into()))
+        });
+        let of_folder = Node::new(Value::string(&**environment), Origin::new("the environment's folder", 0));
+        variables.extend(["environment", "settings::environment"].map(|name| (name.into(), of_folder.clone())));
         for (name, value) in &hiera.variables {
             variables.insert(
                 name.trim_start_matches("::").into(),

@@ -121,9 +121,7 @@ impl<'a, 'r> Interpolator<'a, 'r> {
                 .filter(|step| matches!(step, Step::BuiltFrom { .. }))
                 .for_each(|step| new_node.record(step.clone()));
             let key = new_key.map_or_else(|| key.clone(), |new| json::key_of(&new.value));
-            changed
-                .get_or_insert_with(|| entries[..index].iter().map(|(key, node)| (key.clone(), node.clone())).collect())
-                .insert(key, new_node);
+            changed.get_or_insert_with(|| Entries::distinct(entries.pairs()[..index].to_vec())).insert(key, new_node);
         }
         let mut changed = changed.map(|entries| map.with_value(Value::Map(entries.into())));
         changed.iter_mut().filter(|_| has_secret_keys).for_each(|map| map.record(Step::SecretKeys));
@@ -250,7 +248,7 @@ fn note_input(result: &mut Node, name: &str, is_key: bool, input: Option<&Node>,
         result.record(Step::Secret);
         bare.iter_mut().for_each(|bare| bare.record(Step::Secret));
     }
-    result.record(Step::BuiltFrom { name: name.into(), is_key, input: bare });
+    result.record(Step::BuiltFrom { name: name.into(), is_key, input: bare.map(Box::new) });
 }
 
 /// `name('argument')`, with nothing between the parentheses and the quotes. Anything else is a variable's name.

@@ -83,7 +83,7 @@ pub fn every_key(hiera: &Hiera, reader: &Reader, scope: &Scope, hierarchy: &Hier
         in_progress,
         reasons,
     };
-    let mut entries = Entries::with_capacity_and_hasher(index.len(), Default::default());
+    let mut entries = Entries::with_capacity(index.len());
     for (key, found) in index.iter().filter(|(key, _)| **key != *LOOKUP_OPTIONS) {
         let result = match hiera.asked.as_ref().filter(|(asked, _)| asked.as_ref().is_none_or(|asked| *key == **asked))
         {
@@ -104,7 +104,7 @@ pub fn every_key(hiera: &Hiera, reader: &Reader, scope: &Scope, hierarchy: &Hier
             Node::new(Value::Error(format!("{cause}, {origin}").into()), origin),
         );
     }
-    entries.sort_unstable_keys();
+    entries.sort();
     for (key, node) in &entries {
         let Value::Error(cause) = &node.value else { continue };
         let failure = Diagnostic::warning(

@@ -142,8 +142,8 @@ fn hash(higher: Node, lower: Node) -> Result<Node, Failure> {
     [&higher, &lower].into_iter().try_for_each(|node| require("hash", node, node.as_map().is_some()))?;
     let mut entries = lower.as_map().map(|map| map.own().clone()).unwrap_or_default();
     for (key, node) in higher.as_map().into_iter().flat_map(|map| map.own()) {
-        if let (index, Some(loser)) = entries.insert_full(key.clone(), node.clone()) {
-            entries[index].overrides(loser, higher_wins("hash"));
+        if let Some((loser, winner)) = entries.insert(key.clone(), node.clone()) {
+            winner.overrides(loser, higher_wins("hash"));
         }
     }
     let mut result = higher.with_value(Value::Map(entries.into()));

@@ -81,15 +81,11 @@ fn bequest(stanzas: &Entries, name: &[u8]) -> Entries {
 /// `[scheme://x]` inherits from `[scheme]`, and from `[default]` only `host` and `index`.
 fn modular_bequest(stanzas: &Entries, scheme: &[u8], defaults: &Entries) -> Entries {
     let mut settings = bequest(stanzas, scheme);
-    for (key, default) in ["host", "index"].into_iter().filter_map(|key| defaults.get_key_value(&Key::from(key))) {
-        settings
-            .entry(key.clone())
-            .and_modify(|own| {
-                own.overrides(default.clone(), format!("[{}] is nearer than [default]", scheme.as_bstr()).into())
-            })
-            .or_insert_with(|| default.clone());
+    for key in ["host", "index"].map(Key::from) {
+        let reason = || format!("[{}] is nearer than [default]", scheme.as_bstr()).into();
+        defaults.get(&key).into_iter().for_each(|default| settings.insert_below(&key, default, reason));
     }
-    settings.sort_unstable_keys();
+    settings.sort();
     settings
 }
 

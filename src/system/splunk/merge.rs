@@ -52,13 +52,10 @@ pub fn merge(inputs: &[Input], only: Option<&[Text]>, rename: impl Fn(&Text, &Fo
     shares.iter().for_each(|share| contributes[share.rank] = true);
     shares.sort_by(|a, b| a.name.cmp(&b.name));
     let mut merger = Merger { inputs, reasons: HashMap::default(), settings: Vec::new() };
-    (
-        shares
-            .chunk_by(|a, b| a.name == b.name)
-            .map(|shares| (shares[0].name.clone().into(), merger.stanza(shares)))
-            .collect(),
-        contributes,
-    )
+    let by_name = || shares.chunk_by(|a, b| a.name == b.name);
+    let mut stanzas = Vec::with_capacity(by_name().count());
+    stanzas.extend(by_name().map(|shares| (shares[0].name.clone().into(), merger.stanza(shares))));
+    (Entries::distinct(stanzas), contributes)
 }
 
 struct Merger<'a> {
@@ -76,14 +73,13 @@ impl<'a> Merger<'a> {
             settings.extend(visible.map(|setting| (share.rank, setting)));
         }
         settings.sort_unstable_by_key(|(rank, setting)| (&setting.key, *rank, Reverse(setting.line)));
-        let mut entries = Entries::with_capacity_and_hasher(settings.len(), Default::default());
-        for rivals in settings.chunk_by(|(_, a), (_, b)| a.key == b.key) {
-            entries.insert(rivals[0].1.key.clone().into(), self.winner(rivals));
-        }
+        let by_key = || settings.chunk_by(|(_, a), (_, b)| a.key == b.key);
+        let mut pairs = Vec::with_capacity(if shares.len() == 1 { settings.len() } else { by_key().count() });
+        pairs.extend(by_key().map(|rivals| (rivals[0].1.key.clone().into(), self.winner(rivals))));
         settings.clear();
         self.settings = settings;
         let header = |share: &Share| self.inputs[share.rank].file.origin(share.stanza.line);
-        let mut stanza = Node::new(Value::Map(entries.into()), header(&shares[0]));
+        let mut stanza = Node::new(Value::Map(Entries::distinct(pairs).into()), header(&shares[0]));
         shares[1..].iter().for_each(|share| stanza.record(Step::MergedWith(header(share))));
         stanza
     }

@@ -135,13 +135,10 @@ impl Applied {
         for matched in &self.matches {
             for (key, node) in matched.node.as_map().into_iter().flat_map(|map| map.own()) {
                 let winner = *winners.entry(key.name.clone()).or_insert(matched);
-                self.settings
-                    .entry(key.clone())
-                    .and_modify(|won| won.overrides(node.clone(), winner.outranks(matched).into()))
-                    .or_insert_with(|| node.clone());
+                self.settings.insert_below(key, node, || winner.outranks(matched).into());
             }
         }
-        self.settings.sort_unstable_keys();
+        self.settings.sort();
     }
 }
 

@@ -15,8 +15,7 @@ pub fn assign(entries: &mut Entries, path: &[Text], node: Node) -> Result<()> {
         }
         [name, rest @ ..] => {
             let parent = entries
-                .entry(name.clone().into())
-                .or_insert_with(|| Node::new(Value::Map(Map::default()), node.origin.clone()));
+                .get_or_insert_with(name.clone().into(), || Node::new(Value::Map(Map::default()), node.origin.clone()));
             match &mut parent.value {
                 Value::Map(map) => assign(map.own_mut(), rest, node),
                 _ => Err(Error::invalid(&node.origin, format!("{name} is set both to a value and to a map"))),
