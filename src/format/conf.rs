@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 use std::mem::size_of;
-use std::sync::Arc;
 
+use arcstr::ArcStr;
 use bstr::ByteSlice;
 use indexmap::IndexMap;
 
@@ -35,7 +35,7 @@ impl Stanza {
 
 #[derive(Debug)]
 pub struct ConfFile {
-    pub path: Arc<str>,
+    pub path: ArcStr,
     pub text: Text,
     pub stanzas: IndexMap<Text, Stanza, foldhash::fast::RandomState>,
     pub warnings: Vec<Diagnostic>,
@@ -58,7 +58,7 @@ impl Weigh for ConfFile {
     }
 }
 
-pub fn parse(path: &Arc<str>, bytes: Text) -> ConfFile {
+pub fn parse(path: &ArcStr, bytes: Text) -> ConfFile {
     let Decoded { text, was_utf16 } = super::decode(bytes);
     let file = ConfFile { path: path.clone(), text: text.clone(), stanzas: IndexMap::default(), warnings: Vec::new() };
     let mut parser = Parser { text: &text, lines: text.lines(), line: 0, current: None, file };

@@ -1,12 +1,12 @@
 //! Env files: `NAME=value` lines. Nothing is expanded.
 
-use std::sync::Arc;
+use arcstr::ArcStr;
 
 use super::{DataFile, yaml};
 use crate::model::{Entries, Error, Node, Origin, Result, Text, Value};
 
 /// A flat map. A quoted value is a string, and any other is typed as YAML 1.2 types it.
-pub fn parse(path: &Arc<str>, bytes: Text) -> Result<DataFile> {
+pub fn parse(path: &ArcStr, bytes: Text) -> Result<DataFile> {
     let text = super::decode(bytes).text;
     let source = std::str::from_utf8(&text).map_err(|error| {
         Error::invalid(

@@ -1,15 +1,15 @@
 //! JSON, with a line for every value.
 
 use std::io::Write;
-use std::sync::Arc;
 
+use arcstr::ArcStr;
 use bstr::ByteSlice;
 use jiter::{Jiter, JiterError, NumberAny, NumberInt, Peek};
 
 use super::{DataFile, LineIndex};
 use crate::model::{Diagnostic, Entries, Error, Key, MAX_DEPTH, Node, Origin, Result, Text, Value};
 
-pub fn parse(path: &Arc<str>, bytes: Text) -> Result<DataFile> {
+pub fn parse(path: &ArcStr, bytes: Text) -> Result<DataFile> {
     let text = super::decode(bytes).text;
     let mut parser =
         Parser { path, text: &text, lines: LineIndex::new(&text), tokens: Jiter::new(&text), warnings: Vec::new() };
@@ -37,7 +37,7 @@ impl From<JiterError> for Failure {
 }
 
 struct Parser<'a> {
-    path: &'a Arc<str>,
+    path: &'a ArcStr,
     text: &'a Text,
     lines: LineIndex,
     tokens: Jiter<'a>,

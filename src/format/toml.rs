@@ -1,15 +1,15 @@
 //! TOML, with a line for every value.
 
 use std::io::Write;
-use std::sync::Arc;
 
 use ::toml::Spanned;
 use ::toml::de::{DeTable, DeValue};
+use arcstr::ArcStr;
 
 use super::{DataFile, LineIndex};
 use crate::model::{Entries, Error, MAX_DEPTH, Node, Origin, Result, Text, Value};
 
-pub fn parse(path: &Arc<str>, bytes: Text) -> Result<DataFile> {
+pub fn parse(path: &ArcStr, bytes: Text) -> Result<DataFile> {
     let text = super::decode(bytes).text;
     let converter = Converter { path, text: &text, lines: LineIndex::new(&text) };
     let source =
@@ -21,7 +21,7 @@ pub fn parse(path: &Arc<str>, bytes: Text) -> Result<DataFile> {
 }
 
 struct Converter<'a> {
-    path: &'a Arc<str>,
+    path: &'a ArcStr,
     text: &'a Text,
     lines: LineIndex,
 }

@@ -3,6 +3,8 @@
 use std::ops::ControlFlow;
 use std::sync::{Arc, OnceLock};
 
+use arcstr::ArcStr;
+
 use super::{Diagnostic, Entries, Key, KeyPath, Map, Node, Origin, Text, Value, Weigh, digest};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,9 +18,9 @@ pub enum Syntax {
 /// One place in a view's precedence order.
 #[derive(Clone, Debug, Hash, serde::Serialize)]
 pub struct Layer {
-    pub file: Arc<str>,
+    pub file: ArcStr,
     /// The system's name for this rank, such as "app local".
-    pub level: Arc<str>,
+    pub level: ArcStr,
     /// Whether the view holds anything from it, winning or overridden.
     pub contributes: bool,
 }
@@ -31,7 +33,7 @@ pub struct Document {
     /// Highest first.
     pub layers: Vec<Layer>,
     /// The files whose text can show in the view or its explanations. They decide who may read it.
-    pub reveals: Vec<Arc<str>>,
+    pub reveals: Vec<ArcStr>,
     pub warnings: Vec<Diagnostic>,
     /// Set on a partial document, whose other top-level keys are as they are in this one.
     pub base: Option<Arc<Document>>,
@@ -42,7 +44,7 @@ pub struct Document {
 impl Document {
     pub fn new(syntax: Syntax, root: Node, layers: Vec<Layer>, warnings: Vec<Diagnostic>) -> Document {
         let contributors = layers.iter().filter(|layer| layer.contributes).map(|layer| &layer.file);
-        let mut reveals: Vec<Arc<str>> =
+        let mut reveals: Vec<ArcStr> =
             contributors.chain(warnings.iter().map(|warning| &warning.origin.file)).cloned().collect();
         reveals.dedup();
         Document {

@@ -5,17 +5,20 @@ use std::hash::{Hash, Hasher};
 use std::mem::{discriminant, size_of};
 use std::sync::Arc;
 
+use arcstr::ArcStr;
+use smallvec::SmallVec;
+
 use super::{Key, Map, Text, Weigh};
 
 /// A place in a source. Line 0 stands for the whole file, or for a value given on the command line.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Origin {
-    pub file: Arc<str>,
+    pub file: ArcStr,
     pub line: u32,
 }
 
 impl Origin {
-    pub fn new(file: impl Into<Arc<str>>, line: u32) -> Origin {
+    pub fn new(file: impl Into<ArcStr>, line: u32) -> Origin {
         Origin { file: file.into(), line }
     }
 }
@@ -53,7 +56,7 @@ pub enum Value {
     List(Arc<Vec<Node>>),
     Map(Map),
     /// Stands in for one key that could not be resolved.
-    Error(Arc<str>),
+    Error(ArcStr),
 }
 
 impl Value {
@@ -138,7 +141,7 @@ impl Hash for Value {
 }
 
 /// The rule that decided something, in words. Shared, since one rule decides many keys.
-pub type Reason = Arc<str>;
+pub type Reason = ArcStr;
 
 /// One fact about how a node came to be.
 #[derive(Clone, Debug, Hash)]
@@ -159,7 +162,7 @@ pub enum Step {
     },
     /// Another key or a variable that was interpolated here. `input` is `None` if it was undefined.
     BuiltFrom {
-        name: Arc<str>,
+        name: ArcStr,
         is_key: bool,
         input: Option<Box<Node>>,
     },
@@ -183,12 +186,15 @@ impl Step {
     }
 }
 
+/// Most have one step, which then needs no allocation of its own.
+type History = SmallVec<[Step; 1]>;
+
 /// Unlike a [`Value`], a node hashes with its provenance and its order.
 #[derive(Clone, Debug)]
 pub struct Node {
     pub value: Value,
     pub origin: Origin,
-    history: Option<Arc<Vec<Step>>>,
+    history: Option<Arc<History>>,
 }
 
 impl Node {
@@ -202,16 +208,19 @@ impl Node {
     }
 
     pub fn history(&self) -> &[Step] {
-        self.history.as_deref().map_or(&[], Vec::as_slice)
+        self.history.as_deref().map_or(&[], History::as_slice)
     }
 
     pub fn record(&mut self, step: Step) {
-        Arc::make_mut(self.history.get_or_insert_with(|| Arc::new(Vec::with_capacity(1)))).push(step);
+        match &mut self.history {
+            Some(history) => Arc::make_mut(history).push(step),
+            None => self.history = Some(Arc::new(History::from_buf([step]))),
+        }
     }
 
     /// Nodes that have no history yet come to share one.
     pub fn record_on_all<'a>(nodes: impl Iterator<Item = &'a mut Node>, step: &Step) {
-        let shared = Arc::new(vec![step.clone()]);
+        let shared = Arc::new(History::from_buf([step.clone()]));
         for node in nodes {
             match node.history {
                 Some(_) => node.record(step.clone()),
@@ -220,7 +229,7 @@ impl Node {
         }
     }
 
-    pub fn take_history(&mut self) -> Vec<Step> {
+    pub fn take_history(&mut self) -> History {
         self.history.take().map(Arc::unwrap_or_clone).unwrap_or_default()
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use arcstr::ArcStr;
 use foldhash::{HashMap, HashSet};
 
 use crate::model::{Document, Entries, Key, KeyPath, Map, Node, Origin, Syntax};
@@ -15,7 +16,7 @@ pub struct Difference {
     /// How many stanzas that are on both sides inherit the value.
     pub reaches: usize,
     /// For an edit that changed nothing: the value that beats `new`, and the rule.
-    pub beaten_by: Option<(Node, Arc<str>)>,
+    pub beaten_by: Option<(Node, ArcStr)>,
 }
 
 /// With `ignored_edits`, a new or changed value that loses to an unchanged one is a difference too.
@@ -61,7 +62,7 @@ struct Comparison {
 impl Comparison {
     /// Visits only keys that one side sets itself, so a change to `[default]` is found once.
     fn maps(&mut self, old: &Map, new: &Map, is_standalone: bool) {
-        for key in new.own().keys().chain(old.own().keys().filter(|key| !new.own().contains_key(*key))) {
+        for key in new.own().keys().chain(old.own().keys().filter(|key| !new.own().contains_key(key))) {
             let (old, new) = (old.get_exact(key), new.get_exact(key));
             if self.ignored_edits
                 || old.and_then(Node::as_text).is_none_or(|text| new.and_then(Node::as_text) != Some(text))
@@ -142,7 +143,7 @@ impl Comparison {
                 };
                 all.into_iter().filter(differs).cloned().collect()
             });
-            for key in keys.iter().filter(|key| !old.own().contains_key(*key) && !new.own().contains_key(*key)) {
+            for key in keys.iter().filter(|key| !old.own().contains_key(key) && !new.own().contains_key(key)) {
                 self.path = vec![name.name.clone(), key.name.clone()];
                 self.push(old.get_exact(key), new.get_exact(key), false);
             }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::sync::Arc;
 
+use arcstr::ArcStr;
 use indexmap::IndexMap;
 use serde::Serialize;
 
@@ -39,7 +40,7 @@ struct Group {
     value: Option<Shown>,
     /// On the first of the hosts.
     origin: Option<Origin>,
-    hosts: Vec<Arc<str>>,
+    hosts: Vec<ArcStr>,
 }
 
 /// One view on every host. Hosts that have the same document share one copy, so memory grows with the drift.
@@ -52,7 +53,7 @@ struct Variants {
 /// Takes in one host at a time, so that each source can be closed before the next is opened.
 #[derive(Default)]
 pub struct Fleet {
-    hosts: Vec<Arc<str>>,
+    hosts: Vec<ArcStr>,
     views: BTreeMap<String, Variants>,
 }
 

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use arcstr::ArcStr;
 use quick_cache::sync::{Cache, DefaultLifecycle};
 use quick_cache::{OptionsBuilder, Weighter};
 
@@ -121,7 +122,7 @@ impl<'a> Reader<'a> {
         &self,
         path: &str,
         flavour: &str,
-        parse: impl FnOnce(&Arc<str>, Text) -> Result<T>,
+        parse: impl FnOnce(&ArcStr, Text) -> Result<T>,
     ) -> Result<Option<Arc<T>>> {
         self.memo([flavour, ":", path].concat(), |reader, previous| {
             match reader.read_settled(path, previous.is_some())? {

@@ -1,7 +1,6 @@
 //! Events to nodes: anchors, merge keys, tags and the limits on all three.
 
-use std::sync::Arc;
-
+use arcstr::ArcStr;
 use bstr::ByteSlice;
 use foldhash::HashMap;
 
@@ -15,7 +14,7 @@ use crate::model::{Diagnostic, Entries, Error, Key, MAX_DEPTH, Node, Origin, Res
 const MAX_ALIAS_EXPANSION: usize = 64 << 20;
 const NODE_COST: usize = 32;
 
-pub fn parse(path: &Arc<str>, bytes: Text, dialect: Dialect) -> Result<DataFile> {
+pub fn parse(path: &ArcStr, bytes: Text, dialect: Dialect) -> Result<DataFile> {
     let Decoded { text, was_utf16 } = decode(bytes);
     if was_utf16 && dialect != Dialect::Core {
         let tool = if dialect.is_psych() { "Puppet" } else { "Ansible" };
@@ -47,7 +46,7 @@ struct Anchored {
 }
 
 struct Composer<'a> {
-    path: &'a Arc<str>,
+    path: &'a ArcStr,
     dialect: Dialect,
     events: Events,
     anchors: HashMap<Vec<u8>, Anchored>,

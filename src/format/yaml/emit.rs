@@ -39,7 +39,9 @@ fn write_value<W: Write>(out: &mut W, value: &Value, depth: usize, position: Pos
             write_value(out, &node.value, depth + 1, Position::AfterKey)
         }),
         scalar => {
-            out.write_all(if position == Position::AfterKey { b" " } else { b"" })?;
+            if position == Position::AfterKey {
+                out.write_all(b" ")?;
+            }
             write_scalar(out, scalar, depth)?;
             out.write_all(b"\n")
         }
@@ -50,13 +52,15 @@ fn indent(out: &mut impl Write, depth: usize) -> Result<()> {
     (0..depth).try_for_each(|_| out.write_all(b"  "))
 }
 
-fn write_key(out: &mut impl Write, key: &Key, depth: usize) -> Result<()> {
-    let is_long = key.name.len() > LONGEST_SIMPLE_KEY;
-    out.write_all(if is_long { b"? " } else { b"" })?;
-    if key.typed { out.write_all(&key.name) } else { write_line(out, &key.name) }?;
-    if is_long {
+fn write_key<W: Write>(out: &mut W, key: &Key, depth: usize) -> Result<()> {
+    let write_name = |out: &mut W| if key.typed { out.write_all(&key.name) } else { write_line(out, &key.name) };
+    if key.name.len() > LONGEST_SIMPLE_KEY {
+        out.write_all(b"? ")?;
+        write_name(out)?;
         out.write_all(b"\n")?;
         indent(out, depth)?;
+    } else {
+        write_name(out)?;
     }
     out.write_all(b":")
 }
@@ -67,8 +71,9 @@ fn write_scalar(out: &mut impl Write, value: &Value, depth: usize) -> Result<()>
         return write_quoted(out, text).and_then(|()| out.write_all(b"}"));
     }
     match value {
+        Value::String(text) | Value::Timestamp(text) if is_always_a_string(text) => out.write_all(text),
         Value::String(text) if depth > 0 && suits_a_block(text) => write_block(out, text, depth),
-        Value::String(text) | Value::Timestamp(text) => write_line(out, text),
+        Value::String(text) | Value::Timestamp(text) => write_quoted(out, text),
         Value::Integer(digits) => out.write_all(digits),
         Value::Float(number) if number.is_nan() => out.write_all(b".nan"),
         Value::Float(number) if number.is_infinite() => out.write_all(if *number < 0.0 { b"-.inf" } else { b".inf" }),
@@ -85,17 +90,28 @@ fn write_line(out: &mut impl Write, text: &[u8]) -> Result<()> {
 /// Deliberately narrow: anything that some parser might type is quoted.
 fn is_always_a_string(text: &[u8]) -> bool {
     const WORDS: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
-    let is_word_byte =
-        |byte: &u8| byte.is_ascii_alphanumeric() | matches!(byte, b'_' | b'-' | b'.' | b'/' | b'@' | b'+' | b'=');
-    let is_spaced_safely = || {
-        text.iter().all(|byte| is_word_byte(byte) || matches!(byte, b' ' | b':'))
-            && !matches!(text.last(), Some(b' ' | b':'))
-            && !text.windows(2).any(|pair| pair == b": ")
-    };
+    let classes = text.iter().fold(0, |classes, &byte| classes | CLASSES[usize::from(byte)]);
     text.first().is_some_and(|byte| byte.is_ascii_alphabetic() || b"/_".contains(byte))
-        && (text.iter().all(is_word_byte) || is_spaced_safely())
+        && classes & OTHER == 0
+        && !matches!(text.last(), Some(b' ' | b':'))
+        && (classes & COLON == 0 || !text.contains_str(": "))
         && !(text.len() <= 5 && WORDS.iter().any(|word| text.eq_ignore_ascii_case(word.as_bytes())))
 }
+
+const COLON: u8 = 1;
+const OTHER: u8 = 2;
+/// Zero for a byte that is safe anywhere inside a plain scalar. A table, since every byte of a view is looked up.
+const CLASSES: [u8; 256] = {
+    let (mut classes, mut byte) = ([OTHER; 256], 0u8);
+    while byte.is_ascii() {
+        if byte.is_ascii_alphanumeric() || matches!(byte, b' ' | b'_' | b'-' | b'.' | b'/' | b'@' | b'+' | b'=') {
+            classes[byte as usize] = 0;
+        }
+        byte += 1;
+    }
+    classes[b':' as usize] = COLON;
+    classes
+};
 
 fn needs_escape(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Weak};
 
+use arcstr::ArcStr;
 use foldhash::{HashMap, HashSet};
 
 use crate::model::{Diagnostic, Document, KeyPath, Node, Origin, Secrets, Severity, Step, Syntax};
@@ -11,10 +12,10 @@ pub struct Outcomes {
     /// By address, which a weak reference keeps any other document from taking.
     seen: HashMap<usize, Weak<Document>>,
     /// By file, the lines that are in effect somewhere.
-    winners: HashMap<Arc<str>, HashSet<u32>>,
+    winners: HashMap<ArcStr, HashSet<u32>>,
     losers: HashMap<Origin, Diagnostic>,
-    layers: HashSet<Arc<str>>,
-    effective_files: HashSet<Arc<str>>,
+    layers: HashSet<ArcStr>,
+    effective_files: HashSet<ArcStr>,
     findings: HashSet<Diagnostic>,
     /// The lines that hold a secret which their own text may not show to be one.
     pub secret_lines: HashSet<Origin>,

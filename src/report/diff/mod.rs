@@ -5,6 +5,7 @@ mod text;
 
 use std::sync::{Arc, Weak};
 
+use arcstr::ArcStr;
 use foldhash::HashMap;
 use indexmap::IndexMap;
 use serde::Serialize;
@@ -46,7 +47,7 @@ pub enum ChangeKind {
 #[derive(Serialize)]
 pub struct Change {
     pub kind: ChangeKind,
-    pub views: Vec<Arc<str>>,
+    pub views: Vec<ArcStr>,
     pub key: String,
     pub old: Option<Setting>,
     pub new: Option<Setting>,
@@ -196,7 +197,7 @@ impl Collector {
         if Arc::ptr_eq(&old, &new) {
             return;
         }
-        let label: Arc<str> = if pair.old == pair.new {
+        let label: ArcStr = if pair.old == pair.new {
             pair.new.as_str().into()
         } else {
             format!("{} -> {}", pair.old, pair.new).into()

@@ -1,7 +1,6 @@
 //! One key's winner, losers and inputs.
 
-use std::sync::Arc;
-
+use arcstr::ArcStr;
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
@@ -51,7 +50,7 @@ pub struct Removal {
 
 #[derive(Serialize)]
 pub struct Input {
-    pub name: Arc<str>,
+    pub name: ArcStr,
     /// 0 for what the value itself interpolates, 1 for what those were built from, and so on.
     pub depth: usize,
     pub value: Option<Shown>,
@@ -202,7 +201,7 @@ impl<'a> Reporter<'a> {
         losers
     }
 
-    fn inputs(&self, node: &Node, depth: usize, is_hidden: bool, seen: &mut HashSet<Arc<str>>, found: &mut Vec<Input>) {
+    fn inputs(&self, node: &Node, depth: usize, is_hidden: bool, seen: &mut HashSet<ArcStr>, found: &mut Vec<Input>) {
         for step in node.history() {
             let Step::BuiltFrom { name, is_key, input } = step else { continue };
             if found.len() >= MAX_INPUTS || !seen.insert(name.clone()) {

@@ -1,7 +1,6 @@
 //! INI inventories.
 
-use std::sync::Arc;
-
+use arcstr::ArcStr;
 use bstr::ByteSlice;
 use indexmap::IndexMap;
 
@@ -27,7 +26,7 @@ struct Parser<'a> {
     undeclared: IndexMap<usize, Origin>,
 }
 
-pub fn read(path: &Arc<str>, bytes: &[u8], inventory: &mut Inventory) -> Result<()> {
+pub fn read(path: &ArcStr, bytes: &[u8], inventory: &mut Inventory) -> Result<()> {
     if encoding_rs::Encoding::for_bom(bytes).is_some() {
         let cause = "Ansible takes the byte order mark at the start of an INI inventory for part of a host's name; save the file as UTF-8 without one";
         return Err(Error::invalid(&Origin::new(path.clone(), 1), cause));

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use arcstr::ArcStr;
 use indexmap::{IndexMap, IndexSet};
 
 use super::host_patterns::Hosts;
@@ -32,7 +33,7 @@ pub struct Host {
 pub struct Inventory {
     pub hosts: IndexMap<String, Host>,
     pub groups: IndexMap<String, Group>,
-    pub files: Vec<Arc<str>>,
+    pub files: Vec<ArcStr>,
     pub warnings: Vec<Diagnostic>,
 }
 

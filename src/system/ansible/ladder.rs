@@ -1,6 +1,6 @@
 //! Ansible's precedence, as far as files decide it: choose the rungs, then merge them.
 
-use std::sync::Arc;
+use arcstr::ArcStr;
 
 use super::Ansible;
 use super::inventory::{ALL, Inventory};
@@ -57,7 +57,7 @@ pub enum Subject {
 }
 
 struct Rung {
-    file: Arc<str>,
+    file: ArcStr,
     vars: Option<Node>,
     /// With the number that Ansible's manual gives it.
     level: Reason,

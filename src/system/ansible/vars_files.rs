@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use arcstr::ArcStr;
+
 use super::Ansible;
 use crate::format::yaml::Dialect;
 use crate::format::{DataFile, json, yaml};
@@ -17,7 +19,7 @@ pub fn is_encrypted(bytes: &[u8]) -> bool {
 }
 
 /// Ansible tries JSON first, whatever the file is named, and the two type `1e3` differently.
-pub fn parse(path: &Arc<str>, bytes: Text) -> Result<DataFile> {
+pub fn parse(path: &ArcStr, bytes: Text) -> Result<DataFile> {
     let as_json = bytes.trim_ascii_start().starts_with(b"{").then(|| json::parse(path, bytes.clone()).ok()).flatten();
     as_json.map_or_else(|| yaml::parse(path, bytes, Dialect::PyYaml), Ok)
 }

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use arcstr::ArcStr;
+
 use super::Hiera;
 use crate::format::yaml::Dialect;
 use crate::format::{json, yaml};
@@ -38,7 +40,7 @@ impl Nodes {
 
 /// The top scope.
 pub struct Scope {
-    pub file: Arc<str>,
+    pub file: ArcStr,
     pub variables: Entries,
 }
 

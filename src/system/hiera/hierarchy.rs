@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use arcstr::ArcStr;
+
 use super::Hiera;
 use super::config::{Backend, Config, Level, Locations, Modules};
 use super::facts::Scope;
@@ -23,10 +25,10 @@ pub enum LayerKind {
 
 /// One path that a level names, whether or not a file is there.
 pub struct Location {
-    pub path: Arc<str>,
+    pub path: ArcStr,
     pub data: Option<Arc<DataFile>>,
     pub kind: LayerKind,
-    pub module: Option<Arc<str>>,
+    pub module: Option<ArcStr>,
     /// Such as `environment level "Per node"`.
     pub label: Reason,
     /// Which level this is, counted over the whole hierarchy.
@@ -80,7 +82,7 @@ impl Builder<'_> {
         self.add(&config.default_hierarchy, LayerKind::ModuleDefault, Some(name.into()))
     }
 
-    fn add(&mut self, levels: &[Level], kind: LayerKind, module: Option<Arc<str>>) -> Result<()> {
+    fn add(&mut self, levels: &[Level], kind: LayerKind, module: Option<ArcStr>) -> Result<()> {
         let layer = match (kind, &module) {
             (LayerKind::Global, _) => "global".to_owned(),
             (LayerKind::Module, Some(module)) => format!("module {module}'s"),

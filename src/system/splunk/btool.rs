@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::sync::Arc;
 
+use arcstr::ArcStr;
 use foldhash::HashMap;
 
 use super::Splunk;
@@ -17,7 +18,7 @@ use crate::system::System;
 /// How to list a document. It is read apart from the listing, so that writing needs no source.
 pub struct Style {
     /// With `--debug`: each file's path on its own host.
-    paths: Option<HashMap<Arc<str>, String>>,
+    paths: Option<HashMap<ArcStr, String>>,
     /// For inputs.conf.
     schemes: Option<Arc<Schemes>>,
 }
@@ -106,9 +107,9 @@ fn header_origin(stanza: &Node) -> &Origin {
 
 /// The padded path before each line. Most lines come from the same file as the line before.
 struct Margins<'a> {
-    paths: Option<&'a HashMap<Arc<str>, String>>,
+    paths: Option<&'a HashMap<ArcStr, String>>,
     width: usize,
-    last: Option<(&'a Arc<str>, Vec<u8>)>,
+    last: Option<(&'a ArcStr, Vec<u8>)>,
 }
 
 impl<'a> Margins<'a> {
@@ -119,7 +120,7 @@ impl<'a> Margins<'a> {
     fn of(&mut self, origin: &'a Origin) -> &[u8] {
         let Some(paths) = self.paths else { return b"" };
         let (file, margin) = self.last.get_or_insert((&origin.file, Vec::new()));
-        if margin.is_empty() || !Arc::ptr_eq(file, &origin.file) {
+        if margin.is_empty() || !ArcStr::ptr_eq(file, &origin.file) {
             *file = &origin.file;
             margin.clear();
             margin.extend_from_slice(paths.get(*file).map_or(&[], String::as_bytes));

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
+use arcstr::ArcStr;
+
 use super::apps::{self, App, Apps};
 use super::context::Context;
 use super::read_conf;
@@ -53,7 +55,7 @@ impl Tier {
 #[derive(Clone, Debug)]
 pub struct Folder {
     /// `system`, `apps/NAME` or `users/USER/APP`.
-    pub owner: Arc<str>,
+    pub owner: ArcStr,
     pub is_local: bool,
     pub tier: Tier,
 }
@@ -101,7 +103,7 @@ impl Holder {
     }
 
     pub fn folders(&self, context: Context) -> impl Iterator<Item = Folder> + use<> {
-        let owner: Arc<str> = self.app.path.as_str().into();
+        let owner: ArcStr = self.app.path.as_str().into();
         let is_learned = self.app.name == "learned" && !self.app.is_peer;
         let (local, default) = match context.app() {
             Some(app) if app == self.app.name => (Tier::OwnApp, Tier::OwnApp),
@@ -153,7 +155,7 @@ impl Holders {
 
 /// The folders of `holders`, of the system and of the user, highest first. `holders` come in the order of [`Apps`].
 pub fn rank<'a>(context: Context, holders: impl IntoIterator<Item = &'a Holder>) -> Vec<Folder> {
-    let pair = |owner: Arc<str>, local, default| {
+    let pair = |owner: ArcStr, local, default| {
         [(true, local), (false, default)].map(|(is_local, tier)| Folder { owner: owner.clone(), is_local, tier })
     };
     let mut folders: Vec<Folder> = holders.into_iter().flat_map(|holder| holder.folders(context)).collect();
