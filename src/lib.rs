@@ -11,6 +11,7 @@
 
 mod api;
 mod cli;
+mod cores;
 mod daemon;
 mod engine;
 mod format;

@@ -6,7 +6,7 @@ use std::sync::mpsc::{Sender, channel};
 
 use parking_lot::Mutex;
 
-use crate::model::STACK_SIZE;
+use crate::cores::STACK_SIZE;
 
 /// Starting a thread costs more than most jobs, so a few stay.
 const MAX_IDLE: usize = 4;

@@ -24,8 +24,6 @@ pub use text::{Text, nearest, printable};
 
 /// How deep lists and maps may nest, in a file or after interpolation.
 pub const MAX_DEPTH: usize = 256;
-/// For a thread that walks values that deep.
-pub const STACK_SIZE: usize = 16 << 20;
 
 /// Roughly how many bytes a value keeps alive. Caches are capped in these.
 pub trait Weigh {

@@ -5,7 +5,6 @@ use std::cell::RefCell;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use arcstr::ArcStr;
 use quick_cache::sync::{Cache, DefaultLifecycle};
@@ -15,7 +14,7 @@ use super::monitor::{Cover, Moment, Monitor, Need};
 use super::record::{Observation, Seen};
 use super::saves::{Settled, settle};
 use super::{Audience, Entry, Kind, RawEntry, Record, Source, disk, join, unreadable};
-use crate::model::{Result, STACK_SIZE, Text, Weigh, digest};
+use crate::model::{Result, Text, Weigh, digest};
 
 const UNWEIGHED_MEMOS: usize = 16;
 const WORTH_FREEING: u64 = 16 << 20;
@@ -162,21 +161,10 @@ impl<'a> Reader<'a> {
     pub fn preload<'p>(&self, paths: impl Iterator<Item = &'p str>, load: impl Fn(&Reader, &str) + Sync) {
         let size = |path| self.source.store.disk_path(path)?.metadata().ok().map(|metadata| metadata.len());
         let large: Vec<&str> = paths.filter(|path| size(path) > Some(WORTH_A_THREAD)).collect();
-        if large.len() < 2 {
-            return;
+        let (source, moment) = (self.source, self.moment);
+        if large.len() > 1 {
+            crate::cores::for_each(&large, |path| load(&Reader { source, moment, record: RefCell::default() }, path));
         }
-        let (source, moment, next) = (self.source, self.moment, AtomicUsize::new(0));
-        let work = || {
-            let reader = Reader { source, moment, record: RefCell::default() };
-            std::iter::from_fn(|| large.get(next.fetch_add(1, Ordering::Relaxed))).for_each(|path| load(&reader, path));
-        };
-        std::thread::scope(|scope| {
-            let helpers = std::thread::available_parallelism().map_or(1, usize::from).min(large.len()) - 1;
-            // A helper that can't start leaves its share to the others.
-            (0..helpers)
-                .for_each(|_| drop(std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work)));
-            work();
-        });
     }
 
     /// A file's bytes, or `None` if there is no such file.

@@ -16,7 +16,7 @@ use super::compare::{Difference, compare};
 use super::mask::Shown;
 use super::{Mask, Progress};
 use crate::engine::Engine;
-use crate::model::{Document, Error, KeyPath, Node, Origin, Reason, Result, STACK_SIZE, Secrets, Syntax};
+use crate::model::{Document, Error, KeyPath, Node, Origin, Reason, Result, Secrets, Syntax};
 use crate::source::{Reader, split};
 
 const LOOK_AHEAD: usize = 64;
@@ -112,7 +112,7 @@ impl Diff {
         let (old_engine, (resolved, old_documents)) = (old.engine, std::sync::mpsc::sync_channel(LOOK_AHEAD));
         std::thread::scope(|scope| {
             // The old side is resolved on another core.
-            std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, move || {
+            crate::cores::spawn(scope, move || {
                 let reader = old_engine.source.reader();
                 resolve_all(old_engine, &reader, pairs, |pair| &pair.old)
                     .try_for_each(|document| resolved.send(document))
