@@ -97,7 +97,8 @@ impl Diff {
             }
             _ => bail!("diff needs two sources or two views, or one source and --with-app or --without-app"),
         };
-        self.report.print(&diff)?;
+        let diff = keep(diff);
+        self.report.print(diff)?;
         diff.failures.iter().for_each(|failure| say(format_args!("can't compare {failure}")));
         Ok(if diff.failures.is_empty() { diff.is_same().into() } else { Outcome::Trouble })
     }

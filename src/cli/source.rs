@@ -179,7 +179,7 @@ pub fn open(request: Request) -> Result<Engine> {
     Ok(engine)
 }
 
-/// Freeing a large source just before the process ends would only take time.
-pub fn keep(engine: Engine) -> &'static Engine {
-    Box::leak(Box::new(engine))
+/// Freeing a large source or report just before the process ends would only take time.
+pub fn keep<T>(large: T) -> &'static T {
+    Box::leak(Box::new(large))
 }

@@ -53,20 +53,17 @@ impl Watch {
 
     fn print(&self, out: &mut Stdout, diff: &Diff) -> std::io::Result<()> {
         let time = log::timestamp();
-        let news = [("failed", &diff.failures), ("appeared", &diff.only_in_new), ("disappeared", &diff.only_in_old)];
-        for (kind, message) in
-            news.iter().flat_map(|(kind, messages)| messages.iter().map(move |message| (kind, message)))
-        {
-            let (view, cause) =
-                message.split_once(": ").map_or((&**message, None), |(view, cause)| (view, Some(cause)));
-            match self.format {
-                PlainFormat::Json => {
-                    writeln!(out, "{}", json!({"time": time, "kind": kind, "view": view, "error": cause}))?
+        let failed = diff.failures.iter().map(|failure| ("failed", &failure.view, Some(failure.error.to_string())));
+        let appeared = diff.only_in_new.iter().map(|view| ("appeared", view, None));
+        let disappeared = diff.only_in_old.iter().map(|view| ("disappeared", view, None));
+        for (kind, view, cause) in failed.chain(appeared).chain(disappeared) {
+            match (self.format, cause) {
+                (PlainFormat::Json, cause) => {
+                    writeln!(out, "{}", json!({"time": time, "kind": kind, "view": view, "error": cause}))
                 }
-                PlainFormat::Text => {
-                    terminal(out).plain(format_args!("{time} {view} {kind}{}", &message[view.len()..]))?
-                }
-            }
+                (PlainFormat::Text, Some(cause)) => terminal(out).plain(format_args!("{time} {view} {kind}: {cause}")),
+                (PlainFormat::Text, None) => terminal(out).plain(format_args!("{time} {view} {kind}")),
+            }?;
         }
         for change in &diff.changes {
             if self.format == PlainFormat::Text {
@@ -75,8 +72,8 @@ impl Watch {
             }
             for view in &change.views {
                 let event = json!({
-                    "time": time, "kind": change.kind, "view": view, "key": change.key, "old": change.old, "new": change.new,
-                    "cause": change.cause, "reaches": change.reaches, "beaten_by": change.beaten_by,
+                    "time": time, "kind": change.kind, "view": view, "key": change.key().lossy(), "old": change.old, "new": change.new,
+                    "cause": change.cause(), "reaches": change.reaches, "beaten_by": change.beaten_by,
                 });
                 writeln!(out, "{event}")?;
             }

@@ -7,8 +7,8 @@ use arcstr::ArcStr;
 use bstr::ByteSlice;
 use indexmap::IndexMap;
 
-use super::Decoded;
-use crate::model::{Diagnostic, Map, Origin, Severity, Text, Weigh};
+use super::{Decoded, Reprinter};
+use crate::model::{Diagnostic, Key, Map, Node, Origin, Severity, Text, Weigh};
 
 pub const DEFAULT_STANZA: &[u8] = b"default";
 
@@ -257,18 +257,20 @@ fn has_invisible_edge(text: &[u8]) -> bool {
 
 /// Prints stanzas so that [`parse`] gives the same values back.
 pub fn write(out: &mut impl Write, stanzas: &Map) -> io::Result<()> {
+    let mut reprinter = Reprinter::default();
     for (index, (name, stanza)) in stanzas.iter().enumerate() {
         out.write_all(if index == 0 { b"[" } else { b"\n[" })?;
         out.write_all(&name.name)?;
         out.write_all(b"]\n")?;
-        for (key, node) in stanza.as_map().into_iter().flat_map(Map::iter) {
-            write_setting(out, &key.name, node.as_text().map_or(&[], |value| value))?;
+        if let Some(stanza) = stanza.as_map() {
+            reprinter.write(out, stanza, 0, write_setting)?;
         }
     }
     Ok(())
 }
 
-fn write_setting(out: &mut impl Write, key: &[u8], value: &[u8]) -> io::Result<()> {
+fn write_setting(out: &mut Vec<u8>, key: &Key, node: &Node) -> io::Result<()> {
+    let (key, value) = (&*key.name, node.as_text().map_or(&[][..], |value| value));
     if key.find_byteset(b"=\\").is_some() {
         out.write_all(&key.replace("\\", "\\\\").replace("=", "\\="))?;
     } else {

@@ -6,7 +6,7 @@ use arcstr::ArcStr;
 use bstr::ByteSlice;
 use jiter::{Jiter, JiterError, NumberAny, NumberInt, Peek};
 
-use super::{DataFile, LineIndex};
+use super::{DataFile, LineIndex, Reprinter};
 use crate::model::{Diagnostic, Entries, Error, Key, MAX_DEPTH, Node, Origin, Result, Text, Value};
 
 pub fn parse(path: &ArcStr, bytes: Text) -> Result<DataFile> {
@@ -103,14 +103,14 @@ pub fn write(out: &mut impl Write, node: &Node) -> Result<()> {
     if let Some(number) = first_non_finite(node) {
         return Err(Error::invalid(&number.origin, "JSON can't hold infinity or NaN; read the view as YAML"));
     }
-    write_value(out, &node.value, Some(0))?;
+    write_value(out, &node.value, Some(0), &mut Reprinter::default())?;
     Ok(out.write_all(b"\n")?)
 }
 
 /// JSON on one line. Infinity and NaN become strings.
 pub fn compact(value: &Value) -> String {
     let mut out = Vec::new();
-    write_value(&mut out, value, None).expect("writing to memory does not fail");
+    write_value(&mut out, value, None, &mut Reprinter::default()).expect("writing to memory does not fail");
     out.to_str_lossy().into_owned()
 }
 
@@ -138,7 +138,12 @@ pub(super) fn stand_in(value: &Value) -> Option<(&'static str, &[u8])> {
     }
 }
 
-fn write_value<W: Write>(out: &mut W, value: &Value, depth: Option<usize>) -> std::io::Result<()> {
+fn write_value<W: Write>(
+    out: &mut W,
+    value: &Value,
+    depth: Option<usize>,
+    reprinter: &mut Reprinter,
+) -> std::io::Result<()> {
     let inner = depth.map(|depth| depth + 1);
     match value {
         Value::Null => out.write_all(b"null"),
@@ -148,12 +153,21 @@ fn write_value<W: Write>(out: &mut W, value: &Value, depth: Option<usize>) -> st
         Value::Float(number) => write!(out, "\"{number}\""),
         Value::String(text) | Value::Timestamp(text) => write_string(out, text),
         Value::List(items) => {
-            write_all(out, b"[]", items.iter(), depth, |out, item| write_value(out, &item.value, inner))
+            write_all(out, b"[]", items.iter(), depth, |out, item| write_value(out, &item.value, inner, reprinter))
         }
-        Value::Map(map) => write_all(out, b"{}", map.iter(), depth, |out, (key, node)| {
-            write_string(out, &key.name)?;
-            out.write_all(b": ")?;
-            write_value(out, &node.value, inner)
+        // A stanza that inherits goes in as one item, with the separators inside it.
+        Value::Map(map) if map.inherited().is_some() => {
+            write_all(out, b"{}", std::iter::once(map), depth, |out, map| {
+                let mut separator = Vec::new();
+                begin_item(&mut separator, false, depth)?;
+                reprinter.write(out, map, separator.len(), |out, key, node| {
+                    out.write_all(&separator)?;
+                    write_entry(out, key, node, inner, &mut Reprinter::default())
+                })
+            })
+        }
+        Value::Map(map) => write_all(out, b"{}", map.own().iter(), depth, |out, (key, node)| {
+            write_entry(out, key, node, inner, reprinter)
         }),
         Value::Vault(_) | Value::Error(_) => {
             write_all(out, b"{}", stand_in(value).into_iter(), depth, |out, (key, text)| {
@@ -164,26 +178,44 @@ fn write_value<W: Write>(out: &mut W, value: &Value, depth: Option<usize>) -> st
     }
 }
 
+fn write_entry<W: Write>(
+    out: &mut W,
+    key: &Key,
+    node: &Node,
+    depth: Option<usize>,
+    reprinter: &mut Reprinter,
+) -> std::io::Result<()> {
+    write_string(out, &key.name)?;
+    out.write_all(b": ")?;
+    write_value(out, &node.value, depth, reprinter)
+}
+
 fn write_all<W: Write, T>(
     out: &mut W,
     brackets: &[u8; 2],
     items: impl Iterator<Item = T>,
     depth: Option<usize>,
-    write_item: impl Fn(&mut W, T) -> std::io::Result<()>,
+    mut write_item: impl FnMut(&mut W, T) -> std::io::Result<()>,
 ) -> std::io::Result<()> {
-    let new_line =
-        |out: &mut W, depth| out.write_all(b"\n").and_then(|()| (0..depth).try_for_each(|_| out.write_all(b"  ")));
     out.write_all(&brackets[..1])?;
     let mut is_empty = true;
     for item in items {
-        if !std::mem::take(&mut is_empty) {
-            out.write_all(if depth.is_some() { b"," } else { b", " })?;
-        }
-        depth.map_or(Ok(()), |depth| new_line(out, depth + 1))?;
+        begin_item(out, std::mem::take(&mut is_empty), depth)?;
         write_item(out, item)?;
     }
     depth.filter(|_| !is_empty).map_or(Ok(()), |depth| new_line(out, depth))?;
     out.write_all(&brackets[1..])
+}
+
+fn begin_item(out: &mut impl Write, is_first: bool, depth: Option<usize>) -> std::io::Result<()> {
+    if !is_first {
+        out.write_all(if depth.is_some() { b"," } else { b", " })?;
+    }
+    depth.map_or(Ok(()), |depth| new_line(out, depth + 1))
+}
+
+fn new_line(out: &mut impl Write, depth: usize) -> std::io::Result<()> {
+    out.write_all(b"\n").and_then(|()| (0..depth).try_for_each(|_| out.write_all(b"  ")))
 }
 
 fn write_string(out: &mut impl Write, text: &[u8]) -> std::io::Result<()> {

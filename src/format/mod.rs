@@ -4,10 +4,13 @@ pub mod conf;
 pub mod env;
 pub mod json;
 pub mod python;
+mod reprint;
 pub mod toml;
 pub mod yaml;
 
 use bstr::ByteSlice;
+
+pub use reprint::Reprinter;
 
 use crate::model::{Diagnostic, Node, Text, Weigh};
 

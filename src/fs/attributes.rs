@@ -189,12 +189,12 @@ fn find_key(view: &View, is_part: bool, name: &[u8]) -> Option<KeyPath> {
     let exists = |path: &KeyPath| root.descend(path).is_some();
     let in_full = syntax.parse_key(name, root).ok().filter(exists);
     // In a stanza's own file, the stanza may be left out.
-    let in_part = || Some(vec![root.children().next().filter(|_| is_part)?.0, name.into()]).filter(exists);
+    let in_part = || Some([root.children().next().filter(|_| is_part)?.0, name.into()].into()).filter(exists);
     let by_hash = || {
         let is_wanted = |path: &[Text]| *listed_form(syntax.spell(path)) == *name;
         let search =
             |path: &[Text], _: &_| match (1..=path.len()).map(|depth| &path[..depth]).find(|path| is_wanted(path)) {
-                Some(found) => ControlFlow::Break(found.to_vec()),
+                Some(found) => ControlFlow::Break(found.into()),
                 None => ControlFlow::Continue(()),
             };
         name.starts_with(SHORT_FORM.as_bytes()).then(|| view.document.each_leaf(search).break_value())?

@@ -68,7 +68,7 @@ impl Filesystem {
                     ..plain_folder()
                 })
             }
-            Target::File { .. } | Target::Part { .. } => match Renderer::new(&self.engine, reader, path)
+            Target::File { .. } | Target::Part { .. } => match Renderer::at(&self.engine, reader, path, &target)
                 .and_then(|renderer| Ok((renderer.bytes(reader)?, renderer.view)))
             {
                 Ok((bytes, view)) => {

@@ -134,7 +134,7 @@ impl Document {
             }
             if is_leaf { visit(path, node) } else { ControlFlow::Continue(()) }
         }
-        walk(&self.root, &mut Vec::new(), &mut visit)
+        walk(&self.root, &mut KeyPath::new(), &mut visit)
     }
 }
 

@@ -4,14 +4,17 @@ use bstr::ByteSlice;
 
 use super::{Error, Node, Result, Syntax, Text};
 
-pub type KeyPath = Vec<Text>;
+/// A stanza and a key fit without an allocation.
+pub type KeyPath = smallvec::SmallVec<[Text; 2]>;
 
 impl Syntax {
     pub fn spell(self, path: &[Text]) -> Text {
-        let mut spelt = Vec::new();
+        let mut spelt = Vec::with_capacity(path.iter().map(|name| name.len() + 1).sum());
         for (depth, name) in path.iter().enumerate() {
             match self {
-                Syntax::Conf if depth == 0 => spelt.extend([b"[", &**name, b"]"].into_iter().flatten()),
+                Syntax::Conf if depth == 0 => {
+                    [b"[", &**name, b"]"].iter().for_each(|part| spelt.extend_from_slice(part))
+                }
                 Syntax::Conf => spelt.extend_from_slice(name),
                 Syntax::Nested => {
                     spelt.extend((depth > 0).then_some(b'.'));
@@ -46,7 +49,7 @@ fn parse_conf_key(spelt: &[u8], root: &Node) -> Option<KeyPath> {
 }
 
 fn parse_dotted(mut rest: &[u8]) -> Option<KeyPath> {
-    let mut path = Vec::new();
+    let mut path = KeyPath::new();
     loop {
         if let Some(quoted) = rest.strip_prefix(b"\"") {
             let (mut name, mut bytes) = (Vec::new(), quoted.iter());

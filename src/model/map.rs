@@ -1,6 +1,5 @@
 //! An ordered map that may inherit keys by reference.
 
-use std::cmp::Ordering;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
@@ -59,18 +58,37 @@ impl Map {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&Key, &Node)> {
-        let (mut own, mut inherited) = (self.own.pairs(), self.inherited.as_deref().map_or(&[][..], Entries::pairs));
-        std::iter::from_fn(move || {
-            let order = match (own.first(), inherited.first()) {
-                (Some((own, _)), Some((inherited, _))) => own.name.cmp(&inherited.name),
-                (Some(_), None) => Ordering::Less,
-                (None, _) => Ordering::Greater,
-            };
-            let next_inherited = if order.is_ge() { inherited.split_off_first() } else { None };
-            let (key, node) = if order.is_le() { own.split_off_first() } else { next_inherited }?;
-            Some((key, node))
-        })
+        self.runs().flat_map(|run| run.pairs).map(|(key, node)| (key, node))
     }
+
+    /// All the keys in order. No run is empty.
+    pub fn runs(&self) -> impl Iterator<Item = Run<'_>> {
+        let (mut own, inherited) = (self.own.pairs(), self.inherited.as_deref().map_or(&[][..], Entries::pairs));
+        let mut passed = 0;
+        let steps = std::iter::from_fn(move || {
+            let (start, rest) = (passed, &inherited[passed..]);
+            // The inherited keys that sort before the next own key, which hides its namesake.
+            let (found, taken) = match own.first() {
+                None if rest.is_empty() => return None,
+                Some((next, _)) if !rest.is_empty() => (rest.binary_search_by(|(key, _)| key.name.cmp(&next.name)), 1),
+                _ => (Err(rest.len()), own.len()),
+            };
+            let (Ok(before) | Err(before)) = found;
+            passed += before + usize::from(found.is_ok());
+            Some([
+                Run { pairs: &rest[..before], inherited_from: Some(start) },
+                Run { pairs: own.split_off(..taken)?, inherited_from: None },
+            ])
+        });
+        steps.flatten().filter(|run| !run.pairs.is_empty())
+    }
+}
+
+/// Keys that follow one another in a map, and are all its own or all inherited.
+pub struct Run<'a> {
+    pub pairs: &'a [(Key, Node)],
+    /// Where they begin among the inherited keys.
+    pub inherited_from: Option<usize>,
 }
 
 impl PartialEq for Map {

@@ -8,6 +8,7 @@ mod error;
 mod key_path;
 mod map;
 mod node;
+mod reason;
 mod secret;
 mod text;
 
@@ -18,7 +19,8 @@ pub use entries::{Entries, Key};
 pub use error::{Error, Result};
 pub use key_path::KeyPath;
 pub use map::Map;
-pub use node::{Node, Origin, Reason, Step, Value};
+pub use node::{Node, Origin, Step, Value};
+pub use reason::Reason;
 pub use secret::{SecretField, Secrets};
 pub use text::{Text, nearest, printable};
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use arcstr::ArcStr;
 use smallvec::SmallVec;
 
-use super::{Key, Map, Text, Weigh};
+use super::{Key, Map, Reason, Text, Weigh};
 
 /// A place in a source. Line 0 stands for the whole file, or for a value given on the command line.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -140,9 +140,6 @@ impl Hash for Value {
     }
 }
 
-/// The rule that decided something, in words. Shared, since one rule decides many keys.
-pub type Reason = ArcStr;
-
 /// One fact about how a node came to be.
 #[derive(Clone, Debug, Hash)]
 pub enum Step {
@@ -166,9 +163,9 @@ pub enum Step {
         is_key: bool,
         input: Option<Box<Node>>,
     },
-    Note(Reason),
+    Note(ArcStr),
     /// The precedence level of this node and all below it, where its file alone does not say.
-    Rank(Reason),
+    Rank(ArcStr),
     /// Secret whatever its name is: it was built from a secret, or declared sensitive.
     Secret,
     /// A key of this map was built from a secret, so no report goes inside it.

@@ -127,8 +127,9 @@ fn holds_credentials(text: &[u8]) -> bool {
         let authority = rest.split(|byte| b"/ \n".contains(byte)).next().unwrap_or_default();
         authority.rsplit_once_str("@").is_some_and(|(user, _)| user.contains(&b':'))
     };
-    text.contains(&b':') && text.split_str("://").skip(1).any(has_password)
-        || text.len() > 60 && text.contains_str("PRIVATE KEY-----")
+    // Every value comes through here, and a search for one byte costs much less to set up than one for a word.
+    text.contains(&b'@') && text.split_str("://").skip(1).any(has_password)
+        || text.len() > 60 && text.contains(&b'Y') && text.contains_str("PRIVATE KEY-----")
 }
 
 #[cfg(test)]

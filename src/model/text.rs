@@ -95,7 +95,9 @@ impl PartialOrd for Text {
 
 impl Ord for Text {
     fn cmp(&self, other: &Text) -> Ordering {
-        (**self).cmp(other)
+        let (own, other): (&[u8], &[u8]) = (self, other);
+        // The first byte settles most comparisons, for much less than a call to memcmp.
+        own.first().cmp(&other.first()).then_with(|| own.cmp(other))
     }
 }
 

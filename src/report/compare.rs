@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use arcstr::ArcStr;
 use foldhash::{HashMap, HashSet};
 
-use crate::model::{Document, Entries, Key, KeyPath, Map, Node, Origin, Syntax};
+use crate::model::{Document, Entries, Key, KeyPath, Map, Node, Origin, Reason, Syntax};
 
 pub struct Difference {
     pub path: KeyPath,
@@ -16,7 +15,7 @@ pub struct Difference {
     /// How many stanzas that are on both sides inherit the value.
     pub reaches: usize,
     /// For an edit that changed nothing: the value that beats `new`, and the rule.
-    pub beaten_by: Option<(Node, ArcStr)>,
+    pub beaten_by: Option<Box<(Node, Reason)>>,
 }
 
 /// With `ignored_edits`, a new or changed value that loses to an unchanged one is a difference too.
@@ -43,7 +42,7 @@ pub fn compare(old: &Document, new: &Document, ignored_edits: bool) -> Vec<Diffe
         (true, false) => (old.top().clone(), only_own(new.top().clone(), old)),
         _ => (side(old, new), side(new, old)),
     };
-    let mut comparison = Comparison { syntax: new.syntax, ignored_edits, path: Vec::new(), found: Vec::new() };
+    let mut comparison = Comparison { syntax: new.syntax, ignored_edits, path: KeyPath::new(), found: Vec::new() };
     comparison.maps(&old_top, &new_top, false);
     if new.syntax == Syntax::Conf {
         comparison.changed_inheritance(&old_top, &new_top);
@@ -62,8 +61,11 @@ struct Comparison {
 impl Comparison {
     /// Visits only keys that one side sets itself, so a change to `[default]` is found once.
     fn maps(&mut self, old: &Map, new: &Map, is_standalone: bool) {
-        for key in new.own().keys().chain(old.own().keys().filter(|key| !new.own().contains_key(key))) {
-            let (old, new) = (old.get_exact(key), new.get_exact(key));
+        let in_new = new.own().iter().map(|(key, node)| (key, old.get_exact(key), Some(node)));
+        let only_in_old = old.own().iter().filter(|(key, _)| !new.own().contains_key(key));
+        for (key, old, new) in
+            in_new.chain(only_in_old.map(|(key, node)| (key, Some(node), new.get_inherited(&key.name))))
+        {
             if self.ignored_edits
                 || old.and_then(Node::as_text).is_none_or(|text| new.and_then(Node::as_text) != Some(text))
             {
@@ -117,7 +119,7 @@ impl Comparison {
             self.found
                 .last_mut()
                 .into_iter()
-                .for_each(|difference| difference.beaten_by = Some((new.clone(), reason.clone())));
+                .for_each(|difference| difference.beaten_by = Some(Box::new((new.clone(), reason.clone()))));
         }
     }
 
@@ -144,7 +146,7 @@ impl Comparison {
                 all.into_iter().filter(differs).cloned().collect()
             });
             for key in keys.iter().filter(|key| !old.own().contains_key(key) && !new.own().contains_key(key)) {
-                self.path = vec![name.name.clone(), key.name.clone()];
+                self.path = [name.name.clone(), key.name.clone()].into();
                 self.push(old.get_exact(key), new.get_exact(key), false);
             }
         }

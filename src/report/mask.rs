@@ -38,7 +38,9 @@ impl Mask {
 
     /// `is_hidden` comes from [`Mask::hides`]. Secrets further down in a list or map are masked either way.
     pub fn show(&self, syntax: Syntax, path: &[Text], node: &Node, is_hidden: bool) -> Shown {
-        Shown { value: self.masked(&mut path.to_vec(), node, is_hidden), syntax }
+        // Only a list or a map needs its path.
+        let mut path = if node.value.is_container() { path.into() } else { KeyPath::new() };
+        Shown { value: self.masked(&mut path, node, is_hidden), syntax }
     }
 
     fn masked(&self, path: &mut KeyPath, node: &Node, is_hidden: bool) -> Value {

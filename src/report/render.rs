@@ -10,7 +10,7 @@ use super::explain::Explanation;
 use super::{Mask, Report, Terminal};
 use crate::engine::{Engine, Rendering, Target};
 use crate::format::{conf, json, toml, yaml};
-use crate::model::{Document, Error, Node, Result, Syntax, Text, Value, Weigh};
+use crate::model::{Document, Error, Key, Node, Result, Syntax, Text, Value, Weigh};
 use crate::source::{Reader, split};
 use crate::system::View;
 use crate::system::splunk::btool;
@@ -33,9 +33,13 @@ enum Form {
 
 impl Renderer {
     pub fn new(engine: &Engine, reader: &Reader, path: &str) -> Result<Renderer> {
-        let target = engine.require(reader, path)?;
-        let view = engine.view_at(reader, path, &target)?;
-        let form = match target {
+        Renderer::at(engine, reader, path, &engine.require(reader, path)?)
+    }
+
+    /// Like [`Renderer::new`], for a path that has been located.
+    pub fn at(engine: &Engine, reader: &Reader, path: &str, target: &Target) -> Result<Renderer> {
+        let view = engine.view_at(reader, path, target)?;
+        let form = match *target {
             Target::File { rendering: Rendering::Btool, .. } => {
                 let conf = split(&view.path).1.trim_end_matches(".conf");
                 Form::Btool(engine.splunk()?.btool_style(reader, conf, &view.document, true)?)
@@ -47,7 +51,7 @@ impl Renderer {
                 }
             }
             Target::File { rendering, .. } => Form::Values(rendering),
-            Target::Part { view, .. } => Form::Values(Rendering::of(&view).unwrap_or(Rendering::Json)),
+            Target::Part { ref view, .. } => Form::Values(Rendering::of(view).unwrap_or(Rendering::Json)),
             Target::Folder | Target::Parts { .. } => return Err(Error::Usage(format!("{path} is a folder"))),
         };
         Ok(Renderer { view, form })
@@ -91,7 +95,7 @@ impl Renderer {
         if let Some(bytes) = shared.as_ref().and_then(|shared| shared.0.lock().upgrade()) {
             return Ok(bytes);
         }
-        let size = least_size(&self.view.document.root, 0, &mut HashMap::default());
+        let size = Sizer { counts_hidden: true, ..Sizer::default() }.size(&self.view.document.root);
         let mut bytes = Vec::with_capacity(if size > MAX_VIEW_SIZE { 0 } else { (size + size / 16) as usize });
         self.write(&mut bytes)?;
         bytes.shrink_to_fit();
@@ -113,38 +117,49 @@ impl Weigh for SharedBytes {
 
 /// Inheritance lets a small document print without end, so its size is worked out before any of it is written.
 pub fn refuse_if_huge(name: &str, document: &Document, overhead_per_key: u64) -> Result<()> {
-    if document.syntax == Syntax::Conf
-        && least_size(&document.root, overhead_per_key, &mut HashMap::default()) > MAX_VIEW_SIZE
-    {
-        Err(too_large(name))
-    } else {
-        Ok(())
-    }
+    let is_over = |counts_hidden| {
+        Sizer { overhead: overhead_per_key, counts_hidden, inherited: HashMap::default() }.size(&document.root)
+            > MAX_VIEW_SIZE
+    };
+    if document.syntax == Syntax::Conf && is_over(true) && is_over(false) { Err(too_large(name)) } else { Ok(()) }
 }
 
 fn too_large(name: &str) -> Error {
     Error::unreadable(name, format!("the view would be larger than the limit of {} GiB", MAX_VIEW_SIZE >> 30))
 }
 
-/// `inherited` remembers the size of each set of inherited keys, by its address.
-fn least_size(node: &Node, overhead: u64, inherited: &mut HashMap<usize, u64>) -> u64 {
-    let scalar = |node: &Node| overhead + 2 + node.as_text().map_or(0, |text| text.len() as u64);
-    match &node.value {
-        Value::Map(map) => {
-            let mut size = map.inherited().map_or(0, |entries| {
-                let total = || entries.iter().map(|(key, node)| key.name.len() as u64 + 2 + scalar(node)).sum();
-                *inherited.entry(Arc::as_ptr(entries).addr()).or_insert_with(total)
-            });
-            for (key, child) in map.own() {
-                size += least_size(child, overhead, inherited);
-                size = map
-                    .get_inherited(&key.name)
-                    .map_or(size + key.name.len() as u64 + 2, |hidden| size - scalar(hidden));
+/// The least that a node's keys and values take to print.
+#[derive(Default)]
+struct Sizer {
+    overhead: u64,
+    /// Also counts the inherited keys that a stanza overrides, which spares a search for each.
+    counts_hidden: bool,
+    /// The size of each set of inherited keys, by its address.
+    inherited: HashMap<usize, u64>,
+}
+
+impl Sizer {
+    fn size(&mut self, node: &Node) -> u64 {
+        match &node.value {
+            Value::Map(map) => {
+                let own: u64 = map.own().iter().map(|(key, node)| self.entry(key, node)).sum();
+                let Some(inherited) = map.inherited() else { return own };
+                let address = Arc::as_ptr(inherited).addr();
+                let all = self.inherited.get(&address).copied().unwrap_or_else(|| {
+                    let all = inherited.iter().map(|(key, node)| self.entry(key, node)).sum();
+                    *self.inherited.entry(address).or_insert(all)
+                });
+                let searched = if self.counts_hidden { &[] } else { map.own().pairs() };
+                let hidden = searched.iter().filter_map(|(key, _)| Some(self.entry(key, inherited.get(key)?)));
+                own + all - hidden.sum::<u64>()
             }
-            size
+            Value::List(items) => items.iter().map(|item| self.size(item)).sum(),
+            _ => self.overhead + 2 + node.as_text().map_or(0, |text| text.len() as u64),
         }
-        Value::List(items) => items.iter().map(|item| least_size(item, overhead, inherited)).sum(),
-        _ => scalar(node),
+    }
+
+    fn entry(&mut self, key: &Key, node: &Node) -> u64 {
+        key.name.len() as u64 + 2 + self.size(node)
     }
 }
 

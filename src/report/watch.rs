@@ -6,9 +6,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::Mask;
-use super::diff::{Collector, Diff, Options, Pair, Resolved, Side, pairs_of_sources};
+use super::diff::{Collector, Diff, Failure, Options, Pair, Resolved, Side, pairs_of_sources};
 use crate::engine::Engine;
-use crate::model::{Document, Result};
+use crate::model::{Document, Error, Result};
 use crate::source::Record;
 
 pub struct Watch<'a> {
@@ -16,7 +16,7 @@ pub struct Watch<'a> {
     paths: Vec<String>,
     options: Options,
     /// Each view's last good state, and whether it fails now.
-    views: BTreeMap<Pair, (Option<Arc<Document>>, Option<String>)>,
+    views: BTreeMap<Pair, (Option<Arc<Document>>, Option<Error>)>,
     record: Arc<Record>,
 }
 
@@ -60,7 +60,7 @@ impl<'a> Watch<'a> {
     }
 
     /// The views that resolve, and the failures that are new. A failing view keeps its last good state.
-    fn resolve_all(&mut self) -> (BTreeMap<Pair, Option<Arc<Document>>>, Vec<String>) {
+    fn resolve_all(&mut self) -> (BTreeMap<Pair, Option<Arc<Document>>>, Vec<Failure>) {
         let (resolved, record) = self.engine.source.reader().recorded(|reader| {
             let listed = |path: &String| self.engine.files_under(reader, path).unwrap_or_default();
             let mut pairs: std::collections::BTreeSet<Pair> = self.views.keys().cloned().collect();
@@ -78,9 +78,9 @@ impl<'a> Watch<'a> {
             match resolved {
                 Ok(document) => drop(current.insert(pair, document)),
                 Err(error) => {
-                    let message = format!("{}: {error}", pair.new);
-                    let known = self.views.entry(pair).or_default().1.replace(message.clone());
-                    failures.extend(Some(message).filter(|message| known.as_ref() != Some(message)));
+                    let view = pair.new.clone();
+                    let known = self.views.entry(pair).or_default().1.replace(error.clone());
+                    failures.extend((known.as_ref() != Some(&error)).then_some(Failure { view, error }));
                 }
             }
         }

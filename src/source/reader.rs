@@ -172,6 +172,11 @@ impl<'a> Reader<'a> {
         Ok(self.parsed(path, "bytes", |_, bytes| Ok(Bytes(bytes)))?.map(|bytes| bytes.0.clone()))
     }
 
+    /// Like [`Reader::read`], without a BOM and converted from UTF-16.
+    pub fn read_text(&self, path: &str) -> Result<Option<Text>> {
+        Ok(self.read(path)?.map(|bytes| crate::format::decode(bytes).text))
+    }
+
     fn read_settled(&self, path: &str, has_fallback: bool) -> Result<Settled<Option<Text>>> {
         let settled = match (self.source.store.disk_path(path), &self.source.monitor) {
             (None, _) => self.source.store.read(path).map(Settled::Whole),

@@ -1,5 +1,6 @@
 //! The merge of nested data that stacks and Ansible share. Hiera's is not associative, and is its own.
 
+use arcstr::ArcStr;
 use foldhash::HashMap;
 use indexmap::IndexMap;
 
@@ -35,13 +36,13 @@ pub struct Input<'a> {
     /// Inputs that share a prefix of this are merged with each other before they meet the rest.
     pub group: [usize; 2],
     /// Recorded on each top-level key.
-    pub rank: Option<Reason>,
+    pub rank: Option<ArcStr>,
     /// The document that the others patch. As in RFC 7396, its nulls stay.
     pub is_base: bool,
 }
 
 /// `inputs` come highest first. `outranks` says why one beats another, by their indices.
-pub fn merge(inputs: &[Input], rules: &RuleTree, outranks: impl Fn(usize, usize) -> String) -> Node {
+pub fn merge(inputs: &[Input], rules: &RuleTree, outranks: impl Fn(usize, usize) -> Reason) -> Node {
     let roots: Vec<Candidate> = inputs.iter().map(|input| input.root).enumerate().collect();
     let (entries, removals) = Merger { inputs, outranks: &outranks, reasons: HashMap::default(), spare: Vec::new() }
         .maps(&roots, Position { rules: &rules.rules, tree: Some(rules) }, true);
@@ -78,7 +79,7 @@ impl<'a> Position<'a> {
 
 struct Merger<'a> {
     inputs: &'a [Input<'a>],
-    outranks: &'a dyn Fn(usize, usize) -> String,
+    outranks: &'a dyn Fn(usize, usize) -> Reason,
     reasons: HashMap<(usize, usize), Reason>,
     spare: Vec<IndexMap<&'a Key, Candidates<'a>, foldhash::fast::RandomState>>,
 }
@@ -145,8 +146,7 @@ impl<'a> Merger<'a> {
             .chain(steps)
             .for_each(|step| node.record(step));
         for (input, loser) in losers {
-            let reason =
-                self.reasons.entry((winner, input)).or_insert_with(|| (self.outranks)(winner, input).into()).clone();
+            let reason = self.reasons.entry((winner, input)).or_insert_with(|| (self.outranks)(winner, input)).clone();
             node.record(Step::Overrode { loser: ranked(loser.clone(), &self.inputs[input]), reason });
         }
         node

@@ -125,7 +125,7 @@ fn with_snippets(
     const LINES_OF_CONTEXT: usize = 500;
     let file = &diagnostics[0].origin.file;
     let mask = Mask::new(engine, reader, file, options.show_secrets);
-    let text = reader.read(file).ok().flatten().map(|bytes| crate::format::decode(bytes).text).unwrap_or_default();
+    let text = reader.read_text(file).ok().flatten().unwrap_or_default();
     let lines: Vec<&[u8]> = text.lines().collect();
     let snippet = |origin: &Origin| {
         let (line, above) = lines.get(..origin.line as usize)?.split_last()?;

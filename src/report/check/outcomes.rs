@@ -4,6 +4,7 @@ use std::sync::{Arc, Weak};
 
 use arcstr::ArcStr;
 use foldhash::{HashMap, HashSet};
+use indexmap::IndexMap;
 
 use crate::model::{Diagnostic, Document, KeyPath, Node, Origin, Secrets, Severity, Step, Syntax};
 
@@ -11,14 +12,22 @@ use crate::model::{Diagnostic, Document, KeyPath, Node, Origin, Secrets, Severit
 pub struct Outcomes {
     /// By address, which a weak reference keeps any other document from taking.
     seen: HashMap<usize, Weak<Document>>,
-    /// By file, the lines that are in effect somewhere.
-    winners: HashMap<ArcStr, HashSet<u32>>,
+    files: IndexMap<ArcStr, FileOutcome, foldhash::fast::RandomState>,
+    /// The place in `files` that was asked for last. Most keys come from the same file as the key before.
+    recent: usize,
     losers: HashMap<Origin, Diagnostic>,
     layers: HashSet<ArcStr>,
-    effective_files: HashSet<ArcStr>,
+
     findings: HashSet<Diagnostic>,
     /// The lines that hold a secret which their own text may not show to be one.
     pub secret_lines: HashSet<Origin>,
+}
+
+#[derive(Default)]
+struct FileOutcome {
+    /// By line, whether it wins somewhere.
+    wins: Vec<bool>,
+    has_effect: bool,
 }
 
 impl Outcomes {
@@ -27,20 +36,17 @@ impl Outcomes {
             self.findings.extend(document.warnings.iter().cloned());
             self.layers
                 .extend(document.layers.iter().filter(|layer| layer.contributes).map(|layer| layer.file.clone()));
-            self.visit(document.syntax, &mut Vec::new(), &document.root);
+            self.visit(document.syntax, &mut KeyPath::new(), &document.root);
         }
     }
 
     fn visit(&mut self, syntax: Syntax, path: &mut KeyPath, node: &Node) {
         let removers =
             node.history().iter().filter_map(|step| if let Step::Removed { by, .. } = step { Some(by) } else { None });
-        for origin in node.contributors().chain(removers.clone()) {
-            self.winners.entry(origin.file.clone()).or_default().insert(origin.line);
-        }
         // A map that merges has no effect of its own: its keys do, or do not.
         let is_value = node.as_map().is_none_or(|map| map.is_empty());
-        self.effective_files
-            .extend(node.contributors().filter(|_| is_value).chain(removers).map(|origin| origin.file.clone()));
+        node.contributors().for_each(|origin| self.note_winner(origin, is_value));
+        removers.for_each(|origin| self.note_winner(origin, true));
         if std::iter::once(node).chain(node.losers().map(|(loser, _)| loser)).any(Secrets::is_secret_node) {
             self.note_secret(node);
         }
@@ -83,6 +89,18 @@ impl Outcomes {
         }
     }
 
+    fn note_winner(&mut self, origin: &Origin, has_effect: bool) {
+        if self.files.get_index(self.recent).is_none_or(|(file, _)| *file != origin.file) {
+            let entry = self.files.entry(origin.file.clone());
+            self.recent = entry.index();
+            entry.or_default();
+        }
+        let (file, line) = (&mut self.files[self.recent], origin.line as usize);
+        file.wins.resize(file.wins.len().max(line + 1), false);
+        file.wins[line] = true;
+        file.has_effect |= has_effect;
+    }
+
     fn note_secret(&mut self, node: &Node) {
         self.secret_lines.insert(node.origin.clone());
         node.history().iter().filter_map(Step::other).for_each(|other| self.note_secret(other));
@@ -90,16 +108,21 @@ impl Outcomes {
     }
 
     pub fn findings(self) -> Vec<Diagnostic> {
-        let wins = |file: &str, line| self.winners.get(file).is_some_and(|lines| lines.contains(&line));
-        let never_win = self.losers.into_values().filter(|finding| !wins(&finding.origin.file, finding.origin.line));
-        let idle = self.layers.into_iter().filter(|file| !self.effective_files.contains(file)).map(|file| {
-            Diagnostic::warning(
-                "idle-layer",
-                Origin::new(file, 0),
-                "nothing in this layer is in effect in any view",
-                "delete it, or move it higher",
-            )
-        });
+        let wins = |origin: &Origin| {
+            self.files.get(&origin.file).and_then(|file| file.wins.get(origin.line as usize)) == Some(&true)
+        };
+        let never_win = self.losers.into_values().filter(|finding| !wins(&finding.origin));
+        let idle =
+            self.layers.into_iter().filter(|file| !self.files.get(file).is_some_and(|file| file.has_effect)).map(
+                |file| {
+                    Diagnostic::warning(
+                        "idle-layer",
+                        Origin::new(file, 0),
+                        "nothing in this layer is in effect in any view",
+                        "delete it, or move it higher",
+                    )
+                },
+            );
         self.findings.into_iter().chain(never_win).chain(idle).collect()
     }
 }

@@ -2,7 +2,8 @@
 
 use std::io::{Result, Write};
 
-use super::{Change, ChangeKind, Diff};
+use super::Diff;
+use super::change::{Change, ChangeKind};
 use crate::model::Syntax;
 use crate::report::text::{ALERT, FAINT, GONE, NEW, STRONG, count, some_of};
 use crate::report::{Report, Terminal};
@@ -49,7 +50,7 @@ impl Diff {
 }
 
 /// The keys of a stanza that comes or goes whole stand under one header.
-fn write_together(out: &mut Terminal<impl Write>, changes: &[Box<Change>]) -> Result<()> {
+fn write_together(out: &mut Terminal<impl Write>, changes: &[Change]) -> Result<()> {
     let first = &changes[0];
     if !first.is_standalone || first.syntax != Syntax::Conf {
         return changes.iter().try_for_each(|change| change.write(out, "  "));
@@ -83,7 +84,7 @@ impl Change {
             _ if self.reaches > 0 => format!("  (reaches {})", count(self.reaches, "stanza")),
             _ => String::new(),
         };
-        out.plain(format_args!("{prefix}{}{remark}", self.key))?;
+        out.plain(format_args!("{prefix}{}{remark}", self.key()))?;
         self.old.iter().try_for_each(|old| out.line(GONE, format_args!("    - {}  ({})", old.value, old.origin)))?;
         self.new.iter().try_for_each(|new| out.line(NEW, format_args!("    + {}  ({})", new.value, new.origin)))?;
         self.beaten_by.iter().try_for_each(|winner| {

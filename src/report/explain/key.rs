@@ -18,9 +18,9 @@ pub struct KeyReport {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub value: Option<Shown>,
     pub origin: Origin,
-    pub level: Option<Reason>,
+    pub level: Option<ArcStr>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub notes: Vec<Reason>,
+    pub notes: Vec<ArcStr>,
     /// Strongest first.
     pub overridden: Vec<Loser>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -35,7 +35,7 @@ pub struct KeyReport {
 pub struct Loser {
     pub value: Shown,
     pub origin: Origin,
-    pub level: Option<Reason>,
+    pub level: Option<ArcStr>,
     pub reason: Reason,
 }
 
@@ -60,7 +60,7 @@ pub struct Input {
 pub struct Reporter<'a> {
     document: &'a Document,
     mask: &'a Mask,
-    levels: HashMap<&'a str, &'a Reason>,
+    levels: HashMap<&'a str, &'a ArcStr>,
 }
 
 impl<'a> Reporter<'a> {
@@ -73,7 +73,7 @@ impl<'a> Reporter<'a> {
     pub fn each<E>(&self, start: &[Text], visit: &mut impl FnMut(KeyReport) -> Result<(), E>) -> Result<(), E> {
         let trail: Option<Vec<&Node>> =
             (0..=start.len()).map(|depth| self.document.root.descend(&start[..depth])).collect();
-        trail.map_or(Ok(()), |mut trail| self.walk(&mut start.to_vec(), &mut trail, true, visit))
+        trail.map_or(Ok(()), |mut trail| self.walk(&mut start.into(), &mut trail, true, visit))
     }
 
     /// What [`Reporter::each`] reports, for a part that is small enough to hold.
@@ -172,7 +172,7 @@ impl<'a> Reporter<'a> {
         path: &[Text],
         trail: &[&'n Node],
         is_asked: bool,
-    ) -> Vec<(&'n Node, Option<&'n Reason>, Reason)> {
+    ) -> Vec<(&'n Node, Option<&'n ArcStr>, Reason)> {
         let node = trail[path.len()];
         let level = |node: &'n Node| rank(node).or(self.levels.get(&*node.origin.file).copied());
         let mut losers: Vec<_> = node.losers().map(|(loser, reason)| (loser, level(loser), reason.clone())).collect();
@@ -225,10 +225,10 @@ impl<'a> Reporter<'a> {
     }
 }
 
-fn notes(node: &Node) -> impl Iterator<Item = &Reason> {
+fn notes(node: &Node) -> impl Iterator<Item = &ArcStr> {
     node.history().iter().filter_map(|step| if let Step::Note(note) = step { Some(note) } else { None })
 }
 
-fn rank(node: &Node) -> Option<&Reason> {
+fn rank(node: &Node) -> Option<&ArcStr> {
     node.history().iter().find_map(|step| if let Step::Rank(rank) = step { Some(rank) } else { None })
 }

@@ -64,7 +64,7 @@ impl<'a> Explanation<'a> {
             view: &view.path,
             context: &view.context,
             caveat: view.caveat.as_deref(),
-            keys: Keys { reporter: Reporter::new(&view.document, mask), start: Vec::new() },
+            keys: Keys { reporter: Reporter::new(&view.document, mask), start: KeyPath::new() },
             rivals: Vec::new(),
             advice: Vec::new(),
             missing: None,
@@ -77,7 +77,7 @@ impl<'a> Explanation<'a> {
     /// One key that is in the view, with the same care as [`Explanation::of_view`].
     pub fn of_key(system: &dyn System, view: &'a View, mask: &'a Mask, key: &[Text]) -> Explanation<'a> {
         let mut explanation = Explanation { advice: system.advice(view, key), ..Explanation::of_view(view, mask) };
-        explanation.keys.start = key.to_vec();
+        explanation.keys.start = key.into();
         explanation
     }
 

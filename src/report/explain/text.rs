@@ -3,7 +3,7 @@
 use std::io::{Result, Write};
 
 use super::{Explanation, KeyReport, RivalReport};
-use crate::model::{Reason, Syntax};
+use crate::model::Syntax;
 use crate::report::text::{ALERT, FAINT, NEW, PLAIN, STRONG};
 use crate::report::{Report, Terminal};
 
@@ -61,7 +61,8 @@ impl RivalReport {
 
 impl KeyReport {
     pub fn write(&self, out: &mut Terminal<impl Write>) -> Result<()> {
-        let level = |level: &Option<Reason>| level.as_ref().map(|level| format!(" ({level})")).unwrap_or_default();
+        let level =
+            |level: &Option<arcstr::ArcStr>| level.as_ref().map(|level| format!(" ({level})")).unwrap_or_default();
         match &self.value {
             Some(value) => out.line(STRONG, format_args!("{} = {value}", self.key))?,
             None => {

@@ -2,7 +2,7 @@
 
 use super::Ansible;
 use super::inventory::Inventory;
-use super::ladder::{BY_NAME, vars_roots};
+use super::ladder::vars_roots;
 use super::playbook::{self, Level};
 use super::vars_files::{EXTENSIONS, Folder, files_under, read_data};
 use crate::model::{Diagnostic, Document, Origin, Result, Text, nearest};
@@ -39,7 +39,7 @@ pub fn run(ansible: &Ansible, reader: &Reader) -> Result<Vec<Diagnostic>> {
         let Ok(document) = ansible.document(reader, &join("hosts", &super::to_file_name(name))) else { continue };
         for (key, node) in document.top().own() {
             if let Some((loser, reason)) =
-                node.losers().next().filter(|(loser, reason)| reason.starts_with(BY_NAME) && loser.value != node.value)
+                node.losers().next().filter(|(loser, reason)| reason.is_by_name() && loser.value != node.value)
             {
                 let message = format!(
                     "on {name}, {} beats a different value at {} only because {reason}",
@@ -55,7 +55,7 @@ pub fn run(ansible: &Ansible, reader: &Reader) -> Result<Vec<Diagnostic>> {
         }
         for (play, _) in playbook::targeting(&plays, &inventory, host).into_iter().filter(|(_, is_sure)| *is_sure) {
             for definition in play.definitions.iter().filter(|definition| {
-                definition.covers_play && !definition.depends_on_run && definition.level > Level::RoleDefaults
+                definition.scope.covers_play() && !definition.depends_on_run && definition.level > Level::RoleDefaults
             }) {
                 for (key, shadow) in definition.vars.children() {
                     let Some(own) = document

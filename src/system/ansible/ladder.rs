@@ -10,8 +10,6 @@ use crate::source::{Reader, join, split};
 use crate::system::merge::{Input, RuleTree, Rules, merge};
 
 pub const EXTRA_VARS: &str = "level 22, extra vars";
-/// How a reason starts when only their names decide between two groups.
-pub const BY_NAME: &str = "the groups have equal depth and priority";
 
 /// Ansible sets these itself, and ansible-inventory leaves them out.
 const RESERVED: &[&str] = &[
@@ -60,7 +58,9 @@ struct Rung {
     file: ArcStr,
     vars: Option<Node>,
     /// With the number that Ansible's manual gives it.
-    level: Reason,
+    level: ArcStr,
+    /// Whether it is a file of variables, and not a part of an inventory.
+    is_file: bool,
     /// Ansible merges within each step, and within each source or group of a step, before it merges across them.
     nesting: [usize; 2],
     group: Option<usize>,
@@ -139,13 +139,14 @@ pub fn resolve(ansible: &Ansible, reader: &Reader, inventory: &Inventory, subjec
 
 impl Ladder<'_> {
     fn inline<'v>(&mut self, level: &str, owners: impl IntoIterator<Item = (&'v Vec<Node>, Option<usize>)>) {
-        let level = Reason::from(level);
+        let level = ArcStr::from(level);
         self.step += 1;
         for (index, (all_vars, group)) in owners.into_iter().enumerate() {
             let rung = |vars: &Node| Rung {
                 file: vars.origin.file.clone(),
                 vars: Some(vars.clone()),
                 level: level.clone(),
+                is_file: false,
                 nesting: [self.step, index],
                 group,
             };
@@ -154,7 +155,7 @@ impl Ladder<'_> {
     }
 
     fn files(&mut self, level: &str, roots: &[String], folder: &str, owners: &[(&str, Option<usize>)]) -> Result<()> {
-        let level = Reason::from(level);
+        let level = ArcStr::from(level);
         self.step += 1;
         for (index, root) in roots.iter().enumerate() {
             let folder = Folder::load(self.reader, &join(root, folder))?;
@@ -163,6 +164,7 @@ impl Ladder<'_> {
                     file: file.into(),
                     vars,
                     level: level.clone(),
+                    is_file: true,
                     nesting: [self.step, index],
                     group,
                 };
@@ -206,18 +208,18 @@ impl Ladder<'_> {
     }
 }
 
-fn outranks(inventory: &Inventory, winner: &Rung, loser: &Rung) -> String {
+fn outranks(inventory: &Inventory, winner: &Rung, loser: &Rung) -> Reason {
     let level = &loser.level;
     if winner.level != loser.level {
-        return format!("{level}, is below {}", winner.level.split(',').next().unwrap_or_default());
+        return format!("{level}, is below {}", winner.level.split(',').next().unwrap_or_default()).into();
     }
     let Some((own, other)) = winner.group.zip(loser.group).filter(|(own, other)| own != other) else {
-        return format!("the later one wins within {level}");
+        return format!("the later one wins within {level}").into();
     };
     let ((name, own), (other_name, other)) =
         ((inventory.group_name(own), &inventory.groups[own]), (inventory.group_name(other), &inventory.groups[other]));
-    match () {
-        () if winner.nesting != loser.nesting && winner.level.ends_with("group_vars") => {
+    let words = match () {
+        () if winner.nesting != loser.nesting && winner.is_file => {
             format!("a later inventory wins within {level}, whatever the groups' depth")
         }
         () if own.depth != other.depth => format!("the group {name} is deeper than {other_name}, within {level}"),
@@ -225,6 +227,11 @@ fn outranks(inventory: &Inventory, winner: &Rung, loser: &Rung) -> String {
             "the group {name} has priority {} and {other_name} has {}, within {level}",
             own.priority, other.priority
         ),
-        () => format!("{BY_NAME}, and {name} sorts after {other_name}, within {level}"),
-    }
+        () => {
+            return Reason::by_name(format!(
+                "the groups have equal depth and priority, and {name} sorts after {other_name}, within {level}"
+            ));
+        }
+    };
+    words.into()
 }

@@ -160,10 +160,7 @@ impl Weigh for Modules {
 impl Modules {
     pub fn load(hiera: &Hiera, reader: &Reader) -> Result<Arc<Modules>> {
         reader.cached("", |reader| {
-            let text = reader
-                .read("environment.conf")?
-                .map(|bytes| crate::format::decode(bytes).text.to_string())
-                .unwrap_or_default();
+            let text = reader.read_text("environment.conf")?.unwrap_or_default().to_string();
             let setting =
                 text.lines().filter_map(|line| line.split_once('=')).rfind(|(name, _)| name.trim() == "modulepath");
             let module_path =

@@ -10,7 +10,7 @@ use super::facts::Scope;
 use super::interpolate::Interpolator;
 use crate::format::yaml::Dialect;
 use crate::format::{DataFile, json, yaml};
-use crate::model::{Diagnostic, Error, Key, Node, Reason, Result, Value};
+use crate::model::{Diagnostic, Error, Key, Node, Result, Value};
 use crate::source::{Kind, Reader, join};
 use crate::system::{glob, skip_unknown};
 
@@ -30,7 +30,7 @@ pub struct Location {
     pub kind: LayerKind,
     pub module: Option<ArcStr>,
     /// Such as `environment level "Per node"`.
-    pub label: Reason,
+    pub label: ArcStr,
     /// Which level this is, counted over the whole hierarchy.
     pub level: usize,
     /// `unique` treats a lone path, and a lone level, differently from one among several.
@@ -102,7 +102,7 @@ impl Builder<'_> {
                 )?);
                 continue;
             }
-            let (paths, label) = (self.paths(level)?, Reason::from(format!("{layer} level \"{}\"", level.name)));
+            let (paths, label) = (self.paths(level)?, ArcStr::from(format!("{layer} level \"{}\"", level.name)));
             for path in &paths {
                 let data = read_data(self.reader, path, &level.backend)?;
                 if let Some(data) = &data {

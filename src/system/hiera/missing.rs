@@ -56,12 +56,7 @@ fn class_default(hiera: &Hiera, reader: &Reader, key: &str) -> Result<Option<Cau
         .get(module)
         .filter(|_| !file.contains('.'))
         .map(|folder| format!("{folder}/manifests/{file}.pp"));
-    let text = manifest
-        .as_ref()
-        .map(|path| reader.read(path))
-        .transpose()?
-        .flatten()
-        .map(|bytes| crate::format::decode(bytes).text.to_string());
+    let text = manifest.as_ref().map(|path| reader.read_text(path)).transpose()?.flatten().map(|text| text.to_string());
     let declared = text.as_deref().and_then(|text| declaration(text, parameter));
     Ok(Some(match declared.zip(manifest) {
         Some(((line, true), path)) => Cause {

@@ -10,8 +10,9 @@ use super::Splunk;
 use super::context::Context;
 use super::inherit::{FROM_DEFAULT, Schemes};
 use super::resolve::Extent;
+use crate::format::Reprinter;
 use crate::format::conf::DEFAULT_STANZA;
-use crate::model::{Document, Error, Node, Origin, Result, Step};
+use crate::model::{Document, Error, Map, Node, Origin, Result, Step};
 use crate::source::Reader;
 use crate::system::System;
 
@@ -69,21 +70,26 @@ impl Style {
         if margins.paths.is_some() {
             for (name, stanza) in stanzas() {
                 margins.widen(header_origin(stanza));
-                settings(stanza)
+                stanza
+                    .as_map()
+                    .into_iter()
+                    .flat_map(Map::iter)
                     .filter(|(_, node)| !self.is_pathless(&name.name, node))
                     .for_each(|(_, node)| margins.widen(&node.origin));
             }
             margins.last = None;
         }
+        let mut reprinter = Reprinter::default();
         for (name, stanza) in stanzas() {
             [margins.of(header_origin(stanza)), b"[", &name.name, b"]\n"]
                 .iter()
                 .try_for_each(|part| out.write_all(part))?;
-            for (key, node) in settings(stanza) {
+            let Some(stanza) = stanza.as_map() else { continue };
+            reprinter.write(out, stanza, 0, |out, key, node| {
                 let margin = if self.is_pathless(&name.name, node) { b"" } else { margins.of(&node.origin) };
                 let value = node.as_text().map_or(&[][..], |value| value);
-                [margin, key, b" = ", value, b"\n"].iter().try_for_each(|part| out.write_all(part))?;
-            }
+                [margin, &key.name, b" = ", value, b"\n"].iter().try_for_each(|part| out.write_all(part))
+            })?;
         }
         Ok(())
     }
@@ -93,10 +99,6 @@ impl Style {
         self.schemes.as_ref().is_some_and(|schemes| schemes.of(stanza).is_some())
             && node.history().iter().any(|step| matches!(step, Step::Note(note) if **note == *FROM_DEFAULT))
     }
-}
-
-fn settings(stanza: &Node) -> impl Iterator<Item = (&[u8], &Node)> {
-    stanza.as_map().into_iter().flat_map(|map| map.iter()).map(|(key, node)| (&*key.name, node))
 }
 
 /// The highest file that has the stanza, except that any app outranks system/local.

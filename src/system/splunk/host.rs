@@ -34,9 +34,7 @@ impl Host {
 
     pub fn paths(&self, reader: &Reader) -> Result<Paths> {
         let says_windows = || -> Result<bool> {
-            Ok(reader
-                .read("splunk.version")?
-                .is_some_and(|bytes| crate::format::decode(bytes).text.contains_str("PLATFORM=Windows")))
+            Ok(reader.read_text("splunk.version")?.is_some_and(|text| text.contains_str("PLATFORM=Windows")))
         };
         let under = |home: &str, is_windows| {
             let separator = if is_windows { "\\" } else { "/" };

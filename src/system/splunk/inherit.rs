@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 use super::apps::Apps;
 use super::spec::Spec;
 use crate::format::conf::DEFAULT_STANZA;
-use crate::model::{Entries, Key, Node, Reason, Result, Step, Text, Value, Weigh};
+use crate::model::{Entries, Key, Node, Result, Step, Text, Value, Weigh};
 use crate::source::Reader;
 
 const WINDOWS_SCHEMES: &[&str] = &[
@@ -71,7 +71,7 @@ fn scheme_of(stanza: &[u8]) -> Option<&[u8]> {
 
 /// A stanza's own settings, marked as they look to a stanza that inherits them.
 fn bequest(stanzas: &Entries, name: &[u8]) -> Entries {
-    let note: Reason = format!("inherited from [{}]", name.as_bstr()).into();
+    let note = format!("inherited from [{}]", name.as_bstr()).into();
     let mut settings =
         stanzas.get(&Key::from(name)).and_then(Node::as_map).map(|stanza| stanza.own().clone()).unwrap_or_default();
     Node::record_on_all(settings.values_mut(), &Step::Note(note));

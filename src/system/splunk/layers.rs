@@ -8,7 +8,7 @@ use arcstr::ArcStr;
 use super::apps::{self, App, Apps};
 use super::context::Context;
 use super::read_conf;
-use crate::model::{Result, Text, Weigh};
+use crate::model::{Reason, Result, Text, Weigh};
 use crate::source::Reader;
 
 /// Every rank of both orders, highest first. The global order and the app order share only the two system ranks.
@@ -70,7 +70,7 @@ impl Folder {
     }
 
     /// The rule by which a setting here beats one in `loser`.
-    pub fn outranks(&self, loser: &Folder) -> String {
+    pub fn outranks(&self, loser: &Folder) -> Reason {
         let (name, other) = (self.app_name(), loser.app_name());
         match (self.tier, loser.tier) {
             _ if self.owner == loser.owner && self.is_local == loser.is_local => {
@@ -79,12 +79,12 @@ impl Folder {
             (a, b) if a == b && self.owner == loser.owner => "local outranks default in the same app".into(),
             (a, b) if a == b && name == other => "a peer app outranks its namesake in apps/".into(),
             (Tier::OtherApp, Tier::OtherApp) => {
-                format!("{name} sorts after {other}, and among other apps' exports the last name wins")
+                Reason::by_name(format!("{name} sorts after {other}, and among other apps' exports the last name wins"))
             }
-            (a, b) if a == b => format!("{name} sorts before {other}"),
-            (winner, Tier::AppDefault) => format!("{} outranks any app's default", winner.label()),
-            (winner, Tier::AppLocal) => format!("{} outranks any app's local", winner.label()),
-            (winner, loser) => format!("{} outranks {}", winner.label(), loser.label()),
+            (a, b) if a == b => Reason::by_name(format!("{name} sorts before {other}")),
+            (winner, Tier::AppDefault) => format!("{} outranks any app's default", winner.label()).into(),
+            (winner, Tier::AppLocal) => format!("{} outranks any app's local", winner.label()).into(),
+            (winner, loser) => format!("{} outranks {}", winner.label(), loser.label()).into(),
         }
     }
 }

@@ -90,7 +90,7 @@ impl<'a> Merger<'a> {
         };
         let (mut winner, winning_rank) = (node(&rivals[0]), rivals[0].0);
         for rival in &rivals[1..] {
-            let explain = || Reason::from(inputs[winning_rank].folder.outranks(inputs[rival.0].folder));
+            let explain = || inputs[winning_rank].folder.outranks(inputs[rival.0].folder);
             let reason = self.reasons.entry((winning_rank, rival.0)).or_insert_with(explain).clone();
             winner.record(Step::Overrode { loser: node(rival), reason });
         }

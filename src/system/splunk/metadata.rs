@@ -9,7 +9,7 @@ use percent_encoding::percent_decode;
 use super::read_conf;
 use super::users::Roles;
 use crate::format::conf::{ConfFile, DEFAULT_STANZA, Setting};
-use crate::model::{Diagnostic, Origin, Result, Text, Weigh};
+use crate::model::{Diagnostic, KeyPath, Origin, Result, Text, Weigh};
 use crate::source::Reader;
 
 /// The rules at one level: the app, a conf, a stanza or a key.
@@ -36,11 +36,11 @@ impl Weigh for Metadata {
 }
 
 /// The conf, stanza and key that a metadata stanza is about.
-pub fn object_of(name: &Text) -> Vec<Text> {
+pub fn object_of(name: &Text) -> KeyPath {
     if name.is_empty() || **name == *DEFAULT_STANZA {
-        return Vec::new();
+        return KeyPath::new();
     }
-    name.splitn_str(3, "/").map(|part| name.share(&std::borrow::Cow::from(percent_decode(part)))).collect()
+    name.splitn(3, |byte| *byte == b'/').map(|part| name.share(&std::borrow::Cow::from(percent_decode(part)))).collect()
 }
 
 impl Metadata {

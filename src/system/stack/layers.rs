@@ -7,7 +7,7 @@ use super::startup;
 use super::tree::{Branch, files_matching};
 use crate::format::yaml::Dialect;
 use crate::format::{DataFile, env, json, toml, yaml};
-use crate::model::{Document, Error, Layer, Node, Origin, Result, Syntax, Value};
+use crate::model::{Document, Error, Layer, Node, Origin, Reason, Result, Syntax, Value};
 use crate::source::{Reader, split};
 use crate::system::glob::is_pattern;
 use crate::system::merge::{Input, merge};
@@ -64,10 +64,12 @@ pub fn resolve(reader: &Reader, branch: &Branch, given: &Node) -> Result<Documen
         .collect();
     let root = merge(&inputs, &branch.view.rules, |winner, loser| match (present[winner].0, present[loser].0) {
         (winner, _) if winner.position == 0 => "--set outranks every layer".into(),
-        (winner, loser) if winner.position == loser.position => {
-            format!("{} sorts after {}, and in a glob the last wins", split(&winner.file).1, split(&loser.file).1)
-        }
-        (winner, loser) => format!("layer {} outranks layer {}", winner.position, loser.position),
+        (winner, loser) if winner.position == loser.position => Reason::by_name(format!(
+            "{} sorts after {}, and in a glob the last wins",
+            split(&winner.file).1,
+            split(&loser.file).1
+        )),
+        (winner, loser) => format!("layer {} outranks layer {}", winner.position, loser.position).into(),
     });
     let describe = |layer: &Chosen| Layer {
         file: layer.file.as_str().into(),

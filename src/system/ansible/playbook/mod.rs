@@ -50,9 +50,32 @@ pub struct Definition {
     /// A map.
     pub vars: Node,
     pub level: Level,
-    pub scope: String,
+    pub scope: Scope,
     pub depends_on_run: bool,
-    pub covers_play: bool,
+}
+
+/// Where in its play a definition holds.
+#[derive(Clone)]
+pub enum Scope {
+    Play,
+    /// A public role's, which reach the whole play.
+    FromRole(String),
+    /// A role, block or task, or what follows a task, in words.
+    Part(String),
+}
+
+impl Scope {
+    pub fn covers_play(&self) -> bool {
+        !matches!(self, Scope::Part(_))
+    }
+
+    fn within(&self, play: &str) -> String {
+        match self {
+            Scope::Play => format!("all of {play}"),
+            Scope::FromRole(role) => format!("first choice in the role {role}, and seen by all of {play}"),
+            Scope::Part(part) => format!("{part} in {play}"),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -94,7 +117,7 @@ pub fn rivals(plays: &[Play], inventory: &Inventory, host: usize, document: &Doc
                 Rival {
                     node,
                     level: level.label(),
-                    scope: format!("{scope} {}", play.name),
+                    scope: scope.within(&play.name),
                     wins,
                     depends_on_run: *depends_on_run || !is_sure,
                 },

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::{Definition, Level, Play};
+use super::{Definition, Level, Play, Scope};
 use crate::model::{Entries, Error, MAX_DEPTH, Node, Origin, Result, Value};
 use crate::source::{Kind, Reader, join, split};
 use crate::system::ansible::vars_files::{self, Folder, as_vars, read_data};
@@ -105,16 +105,9 @@ fn title(node: &Node, kind: &str) -> String {
 }
 
 impl Walker<'_> {
-    fn define(&mut self, vars: Option<&Node>, level: Level, scope: impl Into<String>, depends_on_run: bool) {
-        let scope = scope.into();
+    fn define(&mut self, vars: Option<&Node>, level: Level, scope: &Scope, depends_on_run: bool) {
         for vars in items(vars).iter().filter(|vars| vars.as_map().is_some()) {
-            self.play.definitions.push(Definition {
-                vars: vars.clone(),
-                level,
-                covers_play: scope.ends_with("all of"),
-                scope: scope.clone(),
-                depends_on_run,
-            });
+            self.play.definitions.push(Definition { vars: vars.clone(), level, scope: scope.clone(), depends_on_run });
         }
     }
 
@@ -189,11 +182,11 @@ impl Walker<'_> {
         play.child("vars")
             .into_iter()
             .chain(inherited.iter().copied())
-            .for_each(|vars| self.define(Some(vars), Level::PlayVars, "all of", false));
+            .for_each(|vars| self.define(Some(vars), Level::PlayVars, &Scope::Play, false));
         for name in items(play.child("vars_prompt")).iter().filter_map(|prompt| prompt.child("name")) {
             let asked =
                 name.as_text().map(|text| (text.clone(), name.with_value(Value::string("(typed at the prompt)"))));
-            self.define(Some(&map_of(asked, &name.origin)), Level::Prompt, "all of", true);
+            self.define(Some(&map_of(asked, &name.origin)), Level::Prompt, &Scope::Play, true);
         }
         for choices in items(play.child("vars_files")) {
             let folders = [join(&place.playbook_folder, "vars"), place.playbook_folder.clone()];
@@ -201,7 +194,7 @@ impl Walker<'_> {
                 .iter()
                 .find_map(|name| self.find(name, &folders, Kind::File).transpose())
                 .transpose()?;
-            self.define_files(found, Level::VarsFiles, "all of", false)?;
+            self.define_files(found, Level::VarsFiles, &Scope::Play, false)?;
         }
         self.tasks(play.child("pre_tasks"), place)?;
         items(play.child("roles")).iter().try_for_each(|entry| self.role_entry(entry, place, true))?;
@@ -216,7 +209,7 @@ impl Walker<'_> {
         &mut self,
         paths: impl IntoIterator<Item = String>,
         level: Level,
-        scope: &str,
+        scope: &Scope,
         depends_on_run: bool,
     ) -> Result<()> {
         for path in paths {
@@ -231,13 +224,13 @@ impl Walker<'_> {
         let name = entry.child("role").or(entry.child("name")).unwrap_or(entry);
         let place = Place { is_conditional: place.is_conditional || entry.child("when").is_some(), ..place.clone() };
         self.role(name, None, &place, is_public)?;
-        let scope = format!("the role {} in", name.as_str().unwrap_or_default());
+        let scope = Scope::Part(format!("the role {}", name.as_str().unwrap_or_default()));
         self.define(entry.child("vars"), Level::RoleVars, &scope, false);
         let parameters = entry
             .children()
             .filter(|(key, _)| !ROLE_KEYWORDS.contains(&&*key.lossy()))
             .map(|(key, node)| (key, node.clone()));
-        self.define(Some(&map_of(parameters, &entry.origin)), Level::RoleParameters, scope, false);
+        self.define(Some(&map_of(parameters, &entry.origin)), Level::RoleParameters, &scope, false);
         Ok(())
     }
 
@@ -253,9 +246,9 @@ impl Walker<'_> {
         let Some(role) = self.find(name, &folders, Kind::Folder)? else { return Ok(()) };
         let place = Place { role: Some(role.clone()), ..place.clone() };
         let scope = if is_public {
-            format!("first choice in the role {}, and seen by all of", split(&role).1)
+            Scope::FromRole(split(&role).1.to_owned())
         } else {
-            format!("the role {} in", split(&role).1)
+            Scope::Part(format!("the role {}", split(&role).1))
         };
         for part in ["meta", "defaults", "vars", "tasks", "handlers"] {
             let start = options.and_then(|options| options.child(format!("{part}_from"))?.as_str()).unwrap_or("main");
@@ -306,9 +299,9 @@ impl Walker<'_> {
     fn task(&mut self, task: &Node, place: &Place) -> Result<()> {
         let place = Place { is_conditional: place.is_conditional || task.child("when").is_some(), ..place.clone() };
         let (vars, is_conditional) = (task.child("vars"), place.is_conditional);
-        let scope = |kind| format!("{} in", title(task, kind));
+        let scope = |kind| Scope::Part(title(task, kind));
         if task.child("block").is_some() {
-            self.define(vars, Level::BlockVars, scope("block"), is_conditional);
+            self.define(vars, Level::BlockVars, &scope("block"), is_conditional);
             self.tasks(task.child("block"), &place)?;
             self.tasks(task.child("rescue"), &Place { is_conditional: true, ..place.clone() })?;
             return self.tasks(task.child("always"), &place);
@@ -317,14 +310,14 @@ impl Walker<'_> {
             .into_iter()
             .find_map(|name| Some((name, arguments(action(task, name)?))));
         let Some((kind, options)) = inclusion else {
-            self.define(vars, Level::TaskVars, scope("task"), is_conditional);
+            self.define(vars, Level::TaskVars, &scope("task"), is_conditional);
             return self.effects(task, &place);
         };
         // An import's vars reach its tasks as a block's do, but an include's are parameters.
         self.define(
             vars,
             if kind.starts_with("include") { Level::IncludeParameters } else { Level::BlockVars },
-            scope(kind),
+            &scope(kind),
             is_conditional,
         );
         match options.child(if kind.ends_with("role") { "name" } else { "file" }).or(options.child("role")) {
@@ -344,7 +337,7 @@ impl Walker<'_> {
 
     /// What a task leaves behind once it has run.
     fn effects(&mut self, task: &Node, place: &Place) -> Result<()> {
-        let scope = format!("after {} in", title(task, "task"));
+        let scope = Scope::Part(format!("after {}", title(task, "task")));
         if let Some(facts) = action(task, "set_fact").map(arguments) {
             let facts =
                 facts.children().filter(|(name, _)| *name != *"cacheable").map(|(name, node)| (name, node.clone()));

@@ -17,10 +17,11 @@ pub fn check(reader: &Reader, owner: &str, metadata: &Metadata, findings: &mut V
     let files = |conf: &str| {
         ["local", "default"].map(|folder| read_conf(reader, &format!("{owner}/{folder}/{conf}.conf")).ok().flatten())
     };
+    let mut by_conf = foldhash::HashMap::default();
     for file in &metadata.files {
         for (name, stanza) in &file.stanzas {
-            let [conf, object, ..] = &object_of(name)[..] else { continue };
-            let conf = &*conf.lossy();
+            let [category, object, ..] = &object_of(name)[..] else { continue };
+            let conf = &*category.lossy();
             let has_rule = stanza.get(b"export").or(stanza.get(b"access")).is_some();
             if !has_rule
                 || FILE_CATEGORIES.contains(&conf)
@@ -30,7 +31,8 @@ pub fn check(reader: &Reader, owner: &str, metadata: &Metadata, findings: &mut V
             {
                 continue;
             }
-            let is_here = files(conf).iter().flatten().any(|file| file.stanzas.contains_key(object));
+            let own_files = by_conf.entry(category.clone()).or_insert_with(|| files(conf));
+            let is_here = own_files.iter().flatten().any(|file| file.stanzas.contains_key(object));
             let is_a_conf = || {
                 Holders::load(reader, conf).is_ok_and(|holders| !holders.0.is_empty())
                     || confs_of(reader, "system").is_ok_and(|confs| confs.0.contains(conf))

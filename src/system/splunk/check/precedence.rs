@@ -64,7 +64,7 @@ fn examine(
                 *known = known.take().filter(|_| replacement.is_some());
             }
             let Some((loser, reason)) =
-                runner_up.filter(|(loser, reason)| reason.contains(" sorts ") && loser.value != node.value)
+                runner_up.filter(|(loser, reason)| reason.is_by_name() && loser.value != node.value)
             else {
                 continue;
             };

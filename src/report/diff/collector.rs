@@ -1,0 +1,178 @@
+//! Gathers the differences of many views, and reports each once with all the views that have it.
+
+use std::sync::{Arc, Weak};
+
+use arcstr::ArcStr;
+use foldhash::{HashMap, HashSet};
+
+use super::change::{Change, ChangeKind, Setting, Winner};
+use super::{Diff, Failure, Options, Pair, Resolved, Side};
+use crate::model::{Document, Node, Secrets, Syntax, Text, digest};
+use crate::report::Mask;
+use crate::report::compare::{Difference, compare};
+use crate::source::split;
+
+/// A digest of what makes two changes in one family of views one change: the key and both values.
+type Identity = u128;
+
+/// The weak references keep any other documents from taking the two addresses.
+struct Compared {
+    _documents: [Weak<Document>; 2],
+    changes: Vec<u32>,
+}
+
+/// No change spans two families, so this is forgotten between them.
+#[derive(Default)]
+struct Family {
+    name: String,
+    /// Each change's place in the diff.
+    known: HashMap<Identity, u32>,
+    hidden: HashSet<Identity>,
+    /// By the documents' addresses and the contexts' narrowness. Many contexts share their documents.
+    compared: HashMap<([usize; 2], u8), Compared>,
+}
+
+pub struct Collector {
+    options: Options,
+    family: Family,
+    diff: Diff,
+}
+
+impl Collector {
+    pub fn new(options: Options) -> Collector {
+        Collector { options, family: Family::default(), diff: Diff::default() }
+    }
+
+    /// Pairs must come in their own order: by family, with the widest contexts first.
+    pub fn add(&mut self, side: &Side, pair: &Pair, documents: [Resolved; 2], mask: impl FnOnce() -> Mask) {
+        let (old, new) = match documents {
+            [Ok(Some(old)), Ok(Some(new))] => (old, new),
+            [Ok(Some(old)), Ok(None)] if old.syntax == Syntax::Conf => (old, Arc::new(Document::empty(Syntax::Conf))),
+            [Ok(None), Ok(Some(new))] if new.syntax == Syntax::Conf => (Arc::new(Document::empty(Syntax::Conf)), new),
+            [Ok(old), Ok(new)] => {
+                self.diff.only_in_old.extend(old.map(|_| pair.old.clone()));
+                return self.diff.only_in_new.extend(new.map(|_| pair.new.clone()));
+            }
+            [Err(error), _] | [_, Err(error)] => {
+                return self.diff.failures.push(Failure { view: pair.new.clone(), error });
+            }
+        };
+        if Arc::ptr_eq(&old, &new) {
+            return;
+        }
+        if self.family.name != pair.family {
+            self.family = Family { name: pair.family.clone(), ..Family::default() };
+        }
+        let label: ArcStr = if pair.old == pair.new {
+            pair.new.as_str().into()
+        } else {
+            format!("{} -> {}", pair.old, pair.new).into()
+        };
+        let key = ([&old, &new].map(|document| Arc::as_ptr(document).addr()), pair.narrowness);
+        let compared = self.family.compared.remove(&key).unwrap_or_else(|| Compared {
+            changes: self.record_all(side, pair, [&old, &new], mask),
+            _documents: [&old, &new].map(Arc::downgrade),
+        });
+        compared.changes.iter().for_each(|&index| self.diff.changes[index as usize].views.push(label.clone()));
+        self.family.compared.insert(key, compared);
+    }
+
+    /// Returns the places of the changes, but for those that are hidden or that a wider context has.
+    fn record_all(
+        &mut self,
+        side: &Side,
+        pair: &Pair,
+        [old, new]: [&Document; 2],
+        mask: impl FnOnce() -> Mask,
+    ) -> Vec<u32> {
+        let differences = compare(old, new, self.options.ignored_edits);
+        let mask = if differences.is_empty() { Mask::default() } else { mask() };
+        self.family.known.reserve(differences.len());
+        // The keys of one stanza come together.
+        let mut last: Option<(Text, bool)> = None;
+        let mut is_hypothetical = |top: &Text| {
+            last.take_if(|(name, _)| name != top);
+            last.get_or_insert_with(|| (top.clone(), side.engine.system.is_hypothetical(&side.reader, &pair.new, top)))
+                .1
+        };
+        let real = differences.into_iter().filter(|difference| !is_hypothetical(&difference.path[0]));
+        real.filter_map(|difference| self.record(side, pair, new.syntax, difference, &mask)).collect()
+    }
+
+    fn record(&mut self, side: &Side, pair: &Pair, syntax: Syntax, difference: Difference, mask: &Mask) -> Option<u32> {
+        let (Difference { path, old, new, beaten_by, .. }, system) = (&difference, &side.engine.system);
+        let identity =
+            digest(&(path, [old, new].map(|node| node.as_ref().map(|node| &node.value)), beaten_by.is_some()));
+        if self.options.hide_shipped && old.iter().chain(new).all(|node| system.is_shipped(&node.origin))
+            || self.options.hide_identity && system.is_host_identity(split(&pair.new).1, path)
+        {
+            self.diff.hidden += usize::from(self.family.hidden.insert(identity));
+            return None;
+        }
+        let changes = &mut self.diff.changes;
+        let index = *self.family.known.entry(identity).or_insert_with(|| {
+            changes.push(describe(difference, syntax, pair.narrowness, mask));
+            changes.len() as u32 - 1
+        });
+        (changes[index as usize].narrowness == pair.narrowness).then_some(index)
+    }
+
+    pub fn finish(self) -> Diff {
+        let mut diff = self.diff;
+        if self.options.is_what_if {
+            for plain in diff.changes.extract_if(.., |change| change.is_standalone) {
+                match plain.kind {
+                    ChangeKind::Added => diff.plain_additions += 1,
+                    _ => diff.plain_removals += 1,
+                }
+            }
+        }
+        sort(&mut diff.changes);
+        diff
+    }
+}
+
+fn describe(difference: Difference, syntax: Syntax, narrowness: u8, mask: &Mask) -> Change {
+    let Difference { path, old, new, is_standalone, reaches, beaten_by } = difference;
+    let both = || old.iter().chain(&new);
+    let kind = match (&old, &new) {
+        _ if beaten_by.is_some() => ChangeKind::Ignored,
+        (None, _) => ChangeKind::Added,
+        (_, None) => ChangeKind::Removed,
+        _ if both().any(|node| Secrets::is_encrypted(&node.value))
+            && !both().any(|node| Secrets::is_harmless(&node.value)) =>
+        {
+            ChangeKind::Incomparable
+        }
+        _ => ChangeKind::Changed,
+    };
+    let was_uncovered = old.as_ref().zip(new.as_ref()).is_some_and(|(old, new)| {
+        old.losers().any(|(loser, _)| loser.origin.file == new.origin.file && loser.value == new.value)
+    });
+    let is_hidden = mask.hides(&path, both().chain(beaten_by.as_deref().map(|(winner, _)| winner)));
+    let setting = |node: Node| Setting { value: mask.show(syntax, &path, &node, is_hidden), origin: node.origin };
+    Change {
+        kind,
+        views: Default::default(),
+        old: old.map(setting),
+        new: new.map(setting),
+        reaches,
+        beaten_by: beaten_by.map(|winner| Box::new(Winner { setting: setting(winner.0), reason: winner.1 })),
+        was_uncovered,
+        is_standalone: is_standalone && reaches == 0,
+        narrowness,
+        path,
+        syntax,
+    }
+}
+
+/// By section, narrowness and views. Neighbours mostly have the same views, and then share one copy of them as their key.
+fn sort(changes: &mut [Change]) {
+    let mut views: Arc<[ArcStr]> = Arc::default();
+    changes.sort_by_cached_key(|change| {
+        if *views != *change.views {
+            views = change.views[..].into();
+        }
+        (change.section(), change.narrowness, views.clone())
+    });
+}
