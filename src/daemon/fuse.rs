@@ -2,17 +2,19 @@
 
 use std::ffi::OsStr;
 use std::io;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::mpsc::SyncSender;
-use std::time::Duration;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 use fuser::{
     Errno, FileAttr, FileHandle, FileType, FopenFlags, Generation, INodeNo, InitFlags, KernelConfig, LockOwner,
     MountOption, OpenFlags, ReplyAttr, ReplyData, ReplyDirectory, ReplyEmpty, ReplyEntry, ReplyOpen, ReplyXattr,
     Request, Session, SessionACL,
 };
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::mounts::SUBTYPE;
 use super::workers::Workers;
@@ -20,6 +22,7 @@ use crate::fs::{Caller, Dentry, Failure, Filesystem, Inode, ROOT};
 use crate::source::Kind;
 
 const FOREVER: Duration = Duration::from_secs(365 * 24 * 3600);
+const LINGER: Duration = Duration::from_micros(100);
 /// These threads answer only what is at hand. Anything that can take time gets a thread of its own.
 const REQUEST_THREADS: usize = 2;
 
@@ -41,7 +44,10 @@ pub fn mount(
     ];
     config.acl = if allow_other { SessionACL::All } else { SessionACL::Owner };
     config.n_threads = Some(REQUEST_THREADS);
-    let session = Session::new(Adapter { filesystem, pressure, workers: Workers::default() }, mountpoint, &config)?;
+    let device = Arc::new(OnceLock::new());
+    let adapter = Adapter { filesystem, pressure, workers: Workers::default(), device: device.clone() };
+    let session = Session::new(adapter, mountpoint, &config)?;
+    let _ = device.set(session.as_fd().try_clone_to_owned()?);
     let kernel = Kernel(session.notifier());
     Ok((session, kernel))
 }
@@ -65,6 +71,7 @@ pub struct Adapter {
     filesystem: Arc<Filesystem>,
     pressure: SyncSender<()>,
     workers: Workers,
+    device: Arc<OnceLock<OwnedFd>>,
 }
 
 impl From<Failure> for Errno {
@@ -116,6 +123,15 @@ impl Adapter {
         }
     }
 
+    /// A walk such as `grep -r` sends its next lookup within microseconds, and waking a sleeping core takes longer.
+    fn linger(&self) {
+        let (Some(device), began) = (self.device.get(), Instant::now()) else { return };
+        let is_idle = || poll(&mut [PollFd::new(device, PollFlags::IN)], Some(&Timespec::default())) == Ok(0);
+        while is_idle() && began.elapsed() < LINGER {
+            std::thread::yield_now();
+        }
+    }
+
     fn reply_with_entry(&self, reply: ReplyEntry, inode: &Inode) {
         // Only a folder that is always there may be trusted without a lookup.
         let is_fixed = inode.parent == ROOT && inode.is_folder() && self.filesystem.has_fixed_top();
@@ -144,7 +160,8 @@ impl fuser::Filesystem for Adapter {
             return reply.error(Failure::NoSuchPath.into());
         };
         if let Some(inode) = self.filesystem.lookup_warm(&caller, parent.0, name) {
-            return self.reply_with_entry(reply, &inode);
+            self.reply_with_entry(reply, &inode);
+            return self.linger();
         }
         let name = name.to_owned();
         self.aside(move |adapter| match adapter.filesystem.lookup(&caller, parent.0, &name) {
