@@ -12,8 +12,7 @@ pub struct Difference {
     pub new: Option<Node>,
     /// The stanza or top-level key that holds it is on one side only.
     pub is_standalone: bool,
-    /// How many stanzas that are on both sides inherit the value.
-    pub reaches: usize,
+
     /// For an edit that changed nothing: the value that beats `new`, and the rule.
     pub beaten_by: Option<Box<(Node, Reason)>>,
 }
@@ -46,7 +45,6 @@ pub fn compare(old: &Document, new: &Document, ignored_edits: bool) -> Vec<Diffe
     comparison.maps(&old_top, &new_top, false);
     if new.syntax == Syntax::Conf {
         comparison.changed_inheritance(&old_top, &new_top);
-        comparison.count_heirs(old, new);
     }
     comparison.found
 }
@@ -104,7 +102,7 @@ impl Comparison {
             old: old.map(bare),
             new: new.map(bare),
             is_standalone,
-            reaches: 0,
+
             beaten_by: None,
         });
     }
@@ -151,48 +149,4 @@ impl Comparison {
             }
         }
     }
-
-    fn count_heirs(&mut self, old: &Document, new: &Document) {
-        let mut heirs = [None, None];
-        // Only [default] and the bare [scheme] of an input have heirs, and a partial document has no inputs.
-        let may_have_heirs = |found: &&mut Difference| {
-            found.path[0] == *"default" || new.base.is_none() && !found.path[0].contains(&b':')
-        };
-        for difference in self.found.iter_mut().filter(may_have_heirs) {
-            let (side, document, other, node) = match (&difference.new, &difference.old) {
-                (Some(node), _) => (1, new, old, node),
-                (None, Some(node)) => (0, old, new, node),
-                (None, None) => continue,
-            };
-            let is_own = || {
-                document
-                    .top()
-                    .get(&difference.path[0])
-                    .and_then(Node::as_map)
-                    .is_some_and(|stanza| difference.path.get(1).and_then(|key| stanza.get_own(key)).is_some())
-            };
-            let reaches =
-                heirs[side].get_or_insert_with(|| heirs_by_origin(document, other)).get(&node.origin).copied();
-            difference.reaches = reaches.filter(|_| is_own()).unwrap_or(0);
-        }
-    }
-}
-
-/// For each inherited setting, how many stanzas take it that `other` has too.
-fn heirs_by_origin(document: &Document, other: &Document) -> HashMap<Origin, usize> {
-    let top = document.completed(|base| base.iter().map(|(key, node)| (key.clone(), node.clone())).collect());
-    let is_in_other = |key: &Key| other.with_bases().any(|other| other.top().get_exact(key).is_some());
-    let stanzas = || top.own().iter().filter(|(key, _)| is_in_other(key)).filter_map(|(_, node)| node.as_map());
-    let mut families: HashMap<usize, (&Entries, usize)> = HashMap::default();
-    for inherited in stanzas().filter_map(Map::inherited) {
-        families.entry(Arc::as_ptr(inherited).addr()).or_insert((inherited, 0)).1 += 1;
-    }
-    let mut heirs: HashMap<Origin, usize> = HashMap::default();
-    for (inherited, size) in families.into_values() {
-        inherited.values().for_each(|node| *heirs.entry(node.origin.clone()).or_default() += size);
-    }
-    for hidden in stanzas().flat_map(|stanza| stanza.own().keys().filter_map(|key| stanza.get_inherited(&key.name))) {
-        heirs.entry(hidden.origin.clone()).and_modify(|count| *count -= 1);
-    }
-    heirs
 }

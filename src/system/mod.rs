@@ -137,7 +137,8 @@ pub trait System: Any + Send + Sync {
     fn resolve(&self, reader: &Reader, path: &str) -> Result<View>;
 
     /// Mistakes that only this system can see. What shows in any document is found by `report::check`.
-    fn check(&self, reader: &Reader) -> Result<Vec<Diagnostic>>;
+    /// A system that works family by family calls `done_with` after each, while that family's files are still cached.
+    fn check(&self, reader: &Reader, done_with: &mut dyn FnMut(&str)) -> Result<Vec<Diagnostic>>;
 
     /// Gives a finding the severity that it has in this system, or drops it.
     fn rate(&self, finding: Diagnostic) -> Option<Diagnostic> {

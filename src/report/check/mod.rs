@@ -3,6 +3,8 @@
 mod outcomes;
 mod text;
 
+use std::collections::BTreeMap;
+
 use bstr::ByteSlice;
 use serde::Serialize;
 
@@ -10,6 +12,7 @@ use super::{Mask, Progress};
 use crate::engine::Engine;
 use crate::model::{Diagnostic, Origin, Result, Severity};
 use crate::source::Reader;
+use crate::system::Surveyed;
 use outcomes::Outcomes;
 
 /// Every code that a finding can have.
@@ -79,18 +82,7 @@ pub struct Finding {
 
 impl Check {
     pub fn new(engine: &Engine, reader: &Reader, options: &Options, progress: Progress) -> Result<Check> {
-        let mut diagnostics = engine.system.check(reader)?;
-        let (survey, mut outcomes) = (engine.survey(reader)?, Outcomes::default());
-        for (done, view) in survey.iter().enumerate() {
-            progress(done, survey.len());
-            if done > 0 && survey[done - 1].family != view.family {
-                reader.move_on();
-            }
-            match engine.system.resolve_surveyed(reader, &view.path) {
-                Ok(document) => document.iter().for_each(|document| outcomes.add(document)),
-                Err(error) => diagnostics.push(Diagnostic::failure(&view.path, error)),
-            }
-        }
+        let (mut diagnostics, mut outcomes) = examine(engine, reader, progress)?;
         let secret_lines = std::mem::take(&mut outcomes.secret_lines);
         diagnostics.extend(outcomes.findings());
         let mut diagnostics: Vec<_> =
@@ -112,6 +104,30 @@ impl Check {
     pub fn is_clean(&self) -> bool {
         self.findings.iter().all(|finding| finding.diagnostic.severity == Severity::Note)
     }
+}
+
+/// The system's own findings and the views that fail, and what the other views show.
+fn examine(engine: &Engine, reader: &Reader, progress: Progress) -> Result<(Vec<Diagnostic>, Outcomes)> {
+    let (survey, mut outcomes, mut failures, mut done) = (engine.survey(reader)?, Outcomes::default(), Vec::new(), 0);
+    let mut families: BTreeMap<&str, &[Surveyed]> =
+        survey.chunk_by(|a, b| a.family == b.family).map(|views| (&*views[0].family, views)).collect();
+    let mut visit = |views: &[Surveyed]| {
+        for view in views {
+            progress(done, survey.len());
+            done += 1;
+            match engine.system.resolve_surveyed(reader, &view.path) {
+                Ok(document) => document.iter().for_each(|document| outcomes.add(document)),
+                Err(error) => failures.push(Diagnostic::failure(&view.path, error)),
+            }
+        }
+    };
+    let mut diagnostics = engine.system.check(reader, &mut |family| {
+        visit(families.remove(family).unwrap_or_default());
+        reader.move_on();
+    })?;
+    families.into_values().for_each(visit);
+    diagnostics.append(&mut failures);
+    Ok((diagnostics, outcomes))
 }
 
 fn with_snippets(

@@ -6,6 +6,7 @@ use arcstr::ArcStr;
 use foldhash::{HashMap, HashSet};
 
 use super::change::{Change, ChangeKind, Setting, Winner};
+use super::heirs::Heirs;
 use super::{Diff, Failure, Options, Pair, Resolved, Side};
 use crate::model::{Document, Node, Secrets, Syntax, Text, digest};
 use crate::report::Mask;
@@ -13,7 +14,8 @@ use crate::report::compare::{Difference, compare};
 use crate::source::split;
 
 /// A digest of what makes two changes in one family of views one change: the key and both values.
-type Identity = u128;
+/// It is in halves because a `u128` would pad every entry of a table with millions.
+type Identity = [u64; 2];
 
 /// The weak references keep any other documents from taking the two addresses.
 struct Compared {
@@ -25,8 +27,8 @@ struct Compared {
 #[derive(Default)]
 struct Family {
     name: String,
-    /// Each change's place in the diff.
-    known: HashMap<Identity, u32>,
+    /// Each change's place in the diff, and the narrowness of the views that have it.
+    known: HashMap<Identity, (u32, u8)>,
     hidden: HashSet<Identity>,
     /// By the documents' addresses and the contexts' narrowness. Many contexts share their documents.
     compared: HashMap<([usize; 2], u8), Compared>,
@@ -96,25 +98,28 @@ impl Collector {
                 .1
         };
         let real = differences.into_iter().filter(|difference| !is_hypothetical(&difference.path[0]));
-        real.filter_map(|difference| self.record(side, pair, new.syntax, difference, &mask)).collect()
+        let (mut heirs, mut places) = (Heirs::new([old, new]), Vec::new());
+        for difference in real {
+            let identity = identity(&difference);
+            if self.hides(side, pair, &difference) {
+                self.diff.hidden += usize::from(self.family.hidden.insert(identity));
+                continue;
+            }
+            let changes = &mut self.diff.changes;
+            let &mut (place, narrowness) = self.family.known.entry(identity).or_insert_with(|| {
+                let reaches = heirs.of(&difference);
+                changes.push(describe(difference, reaches, new.syntax, pair.narrowness, &mask));
+                (changes.len() as u32 - 1, pair.narrowness)
+            });
+            places.extend((narrowness == pair.narrowness).then_some(place));
+        }
+        places
     }
 
-    fn record(&mut self, side: &Side, pair: &Pair, syntax: Syntax, difference: Difference, mask: &Mask) -> Option<u32> {
-        let (Difference { path, old, new, beaten_by, .. }, system) = (&difference, &side.engine.system);
-        let identity =
-            digest(&(path, [old, new].map(|node| node.as_ref().map(|node| &node.value)), beaten_by.is_some()));
-        if self.options.hide_shipped && old.iter().chain(new).all(|node| system.is_shipped(&node.origin))
+    fn hides(&self, side: &Side, pair: &Pair, Difference { path, old, new, .. }: &Difference) -> bool {
+        let system = &side.engine.system;
+        self.options.hide_shipped && old.iter().chain(new).all(|node| system.is_shipped(&node.origin))
             || self.options.hide_identity && system.is_host_identity(split(&pair.new).1, path)
-        {
-            self.diff.hidden += usize::from(self.family.hidden.insert(identity));
-            return None;
-        }
-        let changes = &mut self.diff.changes;
-        let index = *self.family.known.entry(identity).or_insert_with(|| {
-            changes.push(describe(difference, syntax, pair.narrowness, mask));
-            changes.len() as u32 - 1
-        });
-        (changes[index as usize].narrowness == pair.narrowness).then_some(index)
     }
 
     pub fn finish(self) -> Diff {
@@ -132,8 +137,13 @@ impl Collector {
     }
 }
 
-fn describe(difference: Difference, syntax: Syntax, narrowness: u8, mask: &Mask) -> Change {
-    let Difference { path, old, new, is_standalone, reaches, beaten_by } = difference;
+fn identity(Difference { path, old, new, beaten_by, .. }: &Difference) -> Identity {
+    let digest = digest(&(path, [old, new].map(|node| node.as_ref().map(|node| &node.value)), beaten_by.is_some()));
+    [digest as u64, (digest >> 64) as u64]
+}
+
+fn describe(difference: Difference, reaches: usize, syntax: Syntax, narrowness: u8, mask: &Mask) -> Change {
+    let Difference { path, old, new, is_standalone, beaten_by } = difference;
     let both = || old.iter().chain(&new);
     let kind = match (&old, &new) {
         _ if beaten_by.is_some() => ChangeKind::Ignored,

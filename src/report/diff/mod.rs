@@ -2,6 +2,7 @@
 
 mod change;
 mod collector;
+mod heirs;
 mod pairs;
 mod text;
 

@@ -174,7 +174,7 @@ impl System for Ansible {
         super::survey_under(self, reader, "hosts")
     }
 
-    fn check(&self, reader: &Reader) -> Result<Vec<Diagnostic>> {
+    fn check(&self, reader: &Reader, _: &mut dyn FnMut(&str)) -> Result<Vec<Diagnostic>> {
         check::run(self, reader)
     }
 

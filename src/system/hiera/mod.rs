@@ -131,7 +131,7 @@ impl System for Hiera {
         split(path).0
     }
 
-    fn check(&self, reader: &Reader) -> Result<Vec<Diagnostic>> {
+    fn check(&self, reader: &Reader, _: &mut dyn FnMut(&str)) -> Result<Vec<Diagnostic>> {
         check::run(self, reader)
     }
 

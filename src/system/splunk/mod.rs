@@ -90,8 +90,8 @@ impl System for Splunk {
         self.view(reader, context, conf)
     }
 
-    fn check(&self, reader: &Reader) -> Result<Vec<Diagnostic>> {
-        check::run(self, reader)
+    fn check(&self, reader: &Reader, done_with: &mut dyn FnMut(&str)) -> Result<Vec<Diagnostic>> {
+        check::run(self, reader, done_with)
     }
 
     fn rate(&self, finding: Diagnostic) -> Option<Diagnostic> {

@@ -85,7 +85,7 @@ impl System for Stack {
         "views"
     }
 
-    fn check(&self, reader: &Reader) -> Result<Vec<Diagnostic>> {
+    fn check(&self, reader: &Reader, _: &mut dyn FnMut(&str)) -> Result<Vec<Diagnostic>> {
         let mut findings = Vec::new();
         for layer in Manifest::load(reader)?
             .views

@@ -54,8 +54,13 @@ fn files_of<'a>(
     paths.filter_map(|path| read_conf(reader, &path).transpose())
 }
 
-pub fn run(splunk: &Splunk, reader: &Reader) -> Result<Vec<Diagnostic>> {
+pub fn run(splunk: &Splunk, reader: &Reader, done_with: &mut dyn FnMut(&str)) -> Result<Vec<Diagnostic>> {
     let (owners, mut findings) = (Owners::load(reader)?, Vec::new());
+    for owner in &owners.shared {
+        let Ok(metadata) = Metadata::load(reader, owner) else { continue };
+        findings.extend_from_slice(&metadata.warnings);
+        objects::check(reader, owner, &metadata, &mut findings)?;
+    }
     for (conf, holders) in &owners.by_conf {
         let mut valid_keys = keys::ValidKeys::load(reader, &owners.shared, conf)?;
         let secrets = splunk.secrets(reader, conf);
@@ -69,12 +74,7 @@ pub fn run(splunk: &Splunk, reader: &Reader) -> Result<Vec<Diagnostic>> {
             lines::check_secrets(reader, &file, &secrets, &mut findings);
         }
         precedence::check(splunk, reader, conf, holders, &mut findings);
-        reader.move_on();
-    }
-    for owner in &owners.shared {
-        let Ok(metadata) = Metadata::load(reader, owner) else { continue };
-        findings.extend_from_slice(&metadata.warnings);
-        objects::check(reader, owner, &metadata, &mut findings)?;
+        done_with(&format!("{conf}.conf"));
     }
     Ok(findings)
 }
