@@ -86,6 +86,8 @@ pub(super) struct Inodes {
     slots: HashMap<u64, Slot>,
     /// The newest version of each path.
     by_path: HashMap<String, u64>,
+    /// When a name has a new version, the kernel forgets the answer that told it so, and at once asks again.
+    just_forgotten: Option<(Arc<Inode>, Arc<Record>)>,
     clock: u64,
     /// Of the slots that are not released.
     weight: usize,
@@ -102,7 +104,14 @@ impl Inodes {
             weight: 0,
             is_released: false,
         };
-        Inodes { slots: [(ROOT, slot)].into_iter().collect(), by_path: HashMap::default(), clock: 0, weight: 0, budget }
+        Inodes {
+            slots: [(ROOT, slot)].into_iter().collect(),
+            by_path: HashMap::default(),
+            just_forgotten: None,
+            clock: 0,
+            weight: 0,
+            budget,
+        }
     }
 
     pub fn get(&self, number: u64) -> Option<Arc<Inode>> {
@@ -110,8 +119,10 @@ impl Inodes {
     }
 
     pub fn current(&self, path: &str) -> Option<(Arc<Inode>, Arc<Record>)> {
-        let slot = self.slots.get(self.by_path.get(path)?)?;
-        Some((slot.inode.clone(), slot.record.clone()))
+        match self.by_path.get(path).and_then(|number| self.slots.get(number)) {
+            Some(slot) => Some((slot.inode.clone(), slot.record.clone())),
+            None => self.just_forgotten.clone().filter(|(inode, _)| inode.path == path),
+        }
     }
 
     pub fn current_files(&self) -> Vec<(Arc<Inode>, Arc<Record>)> {
@@ -121,6 +132,7 @@ impl Inodes {
 
     /// Counts one lookup, and makes this the newest version of its path.
     pub fn remember(&mut self, inode: Arc<Inode>, record: Arc<Record>) -> Arc<Inode> {
+        self.just_forgotten = None;
         let is_status = inode.path == super::status::FILE_NAME;
         if !is_status && self.by_path.get(&inode.path) != Some(&inode.number) {
             self.by_path.insert(inode.path.clone(), inode.number).map(|older| self.release(older));
@@ -159,8 +171,11 @@ impl Inodes {
         if slot.lookups > 0 {
             return None;
         }
-        self.release(number);
-        let inode = self.slots.remove(&number)?.inode;
+        let was_wanted = self.release(number).is_some();
+        let Slot { inode, record, last_used, .. } = self.slots.remove(&number)?;
+        if was_wanted && last_used == self.clock {
+            self.just_forgotten = Some((inode.clone(), record));
+        }
         if self.by_path.get(&inode.path) == Some(&number) {
             self.by_path.remove(&inode.path);
         }

@@ -35,3 +35,19 @@ proptest! {
         }
     }
 }
+
+/// The kernel's sequence when a name that it has cached turns out to have a new version.
+#[test]
+fn a_version_that_is_forgotten_and_asked_for_at_once_is_not_built_again() {
+    let engine = crate::testing::engine(&std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/splunk"));
+    let filesystem =
+        Filesystem::new(engine, Monitor::new(None, None), Options { allow_other: false, cache_size: 1 << 20 });
+    let global = filesystem.lookup(&Caller::this_process(), ROOT, "global").unwrap().number;
+    let look_up = |name| filesystem.lookup(&Caller::this_process(), global, name).unwrap();
+    let first = look_up("inputs.conf");
+    filesystem.forget(first.number, 1);
+    assert!(Arc::ptr_eq(&first, &look_up("inputs.conf")));
+    filesystem.forget(first.number, 1);
+    look_up("props.conf");
+    assert_eq!(Arc::strong_count(&first), 1);
+}
