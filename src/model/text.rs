@@ -94,6 +94,7 @@ impl PartialOrd for Text {
 }
 
 impl Ord for Text {
+    #[inline]
     fn cmp(&self, other: &Text) -> Ordering {
         let (own, other): (&[u8], &[u8]) = (self, other);
         // The first byte settles most comparisons, for much less than a call to memcmp.

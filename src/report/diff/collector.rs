@@ -27,8 +27,9 @@ struct Compared {
 #[derive(Default)]
 struct Family {
     name: String,
-    /// Each change's place in the diff, and the narrowness of the views that have it.
-    known: HashMap<Identity, (u32, u8)>,
+    /// Each change's place in the diff, and the narrowness of the views that have it. There is a table for each stanza
+    /// or top-level key, since one table for all would miss the processor's cache at every key.
+    known: HashMap<Text, HashMap<Identity, (u32, u8)>>,
     hidden: HashSet<Identity>,
     /// By the documents' addresses and the contexts' narrowness. Many contexts share their documents.
     compared: HashMap<([usize; 2], u8), Compared>,
@@ -89,37 +90,27 @@ impl Collector {
     ) -> Vec<u32> {
         let differences = compare(old, new, self.options.ignored_edits);
         let mask = if differences.is_empty() { Mask::default() } else { mask() };
-        self.family.known.reserve(differences.len());
-        // The keys of one stanza come together.
-        let mut last: Option<(Text, bool)> = None;
-        let mut is_hypothetical = |top: &Text| {
-            last.take_if(|(name, _)| name != top);
-            last.get_or_insert_with(|| (top.clone(), side.engine.system.is_hypothetical(&side.reader, &pair.new, top)))
-                .1
-        };
-        let real = differences.into_iter().filter(|difference| !is_hypothetical(&difference.path[0]));
-        let (mut heirs, mut places) = (Heirs::new([old, new]), Vec::new());
-        for difference in real {
-            let identity = identity(&difference);
-            if self.hides(side, pair, &difference) {
-                self.diff.hidden += usize::from(self.family.hidden.insert(identity));
-                continue;
+        let (mut heirs, mut places, mut differences) =
+            (Heirs::new([old, new]), Vec::new(), differences.into_iter().peekable());
+        while let Some(top) = differences.peek().map(|next| next.path[0].clone()) {
+            let is_real = !side.engine.system.is_hypothetical(&side.reader, &pair.new, &top);
+            let known = self.family.known.entry(top.clone()).or_default();
+            for difference in std::iter::from_fn(|| differences.next_if(|next| next.path[0] == top)).filter(|_| is_real)
+            {
+                let identity = identity(&difference);
+                if is_hidden(self.options, side, pair, &difference) {
+                    self.diff.hidden += usize::from(self.family.hidden.insert(identity));
+                    continue;
+                }
+                let &mut (place, narrowness) = known.entry(identity).or_insert_with(|| {
+                    let reaches = heirs.of(&difference);
+                    self.diff.changes.push(describe(difference, reaches, new.syntax, pair.narrowness, &mask));
+                    (self.diff.changes.len() as u32 - 1, pair.narrowness)
+                });
+                places.extend((narrowness == pair.narrowness).then_some(place));
             }
-            let changes = &mut self.diff.changes;
-            let &mut (place, narrowness) = self.family.known.entry(identity).or_insert_with(|| {
-                let reaches = heirs.of(&difference);
-                changes.push(describe(difference, reaches, new.syntax, pair.narrowness, &mask));
-                (changes.len() as u32 - 1, pair.narrowness)
-            });
-            places.extend((narrowness == pair.narrowness).then_some(place));
         }
         places
-    }
-
-    fn hides(&self, side: &Side, pair: &Pair, Difference { path, old, new, .. }: &Difference) -> bool {
-        let system = &side.engine.system;
-        self.options.hide_shipped && old.iter().chain(new).all(|node| system.is_shipped(&node.origin))
-            || self.options.hide_identity && system.is_host_identity(split(&pair.new).1, path)
     }
 
     pub fn finish(self) -> Diff {
@@ -135,6 +126,12 @@ impl Collector {
         sort(&mut diff.changes);
         diff
     }
+}
+
+fn is_hidden(options: Options, side: &Side, pair: &Pair, Difference { path, old, new, .. }: &Difference) -> bool {
+    let system = &side.engine.system;
+    options.hide_shipped && old.iter().chain(new).all(|node| system.is_shipped(&node.origin))
+        || options.hide_identity && system.is_host_identity(split(&pair.new).1, path)
 }
 
 fn identity(Difference { path, old, new, beaten_by, .. }: &Difference) -> Identity {
