@@ -3,6 +3,7 @@
 mod fuse;
 pub mod inotify;
 pub mod log;
+mod memory;
 pub mod mounts;
 mod tripwire;
 mod workers;
@@ -26,15 +27,16 @@ const CRASHED: i32 = 70;
 
 /// Serves until the mount is unmounted or a signal comes. `on_ready` runs once the mount answers.
 pub fn serve(engine: Engine, mountpoint: &Path, options: Options, on_ready: impl FnOnce()) -> io::Result<()> {
-    // Huge pages round each thread's heap up to megabytes, which takes the daemon far past its cache size.
-    let _ = rustix::thread::disable_transparent_huge_pages(true);
+    memory::avoid_huge_pages();
     // Before mounting, so that an early signal can't leave a dead mount behind.
     let mut signals = Signals::new([SIGTERM, SIGINT, SIGHUP])?;
     let name = engine.source.root.to_string_lossy().into_owned();
     let (monitor, changes) = inotify::monitor(Some(mountpoint.to_owned()));
     let filesystem = Arc::new(Filesystem::new(engine, monitor, options));
     let (pressure, pressure_felt) = sync_channel(1);
-    let (session, kernel) = fuse::mount(filesystem.clone(), pressure, mountpoint, &name, options.allow_other)?;
+    // The handshake frees a 16 MiB buffer, which a request thread would otherwise take and make resident by zeroing it.
+    let (session, kernel) =
+        memory::frugally(|| fuse::mount(filesystem.clone(), pressure, mountpoint, &name, options.allow_other))?;
 
     let mount = Mount::at(mountpoint)?;
     let leave = move |status| {
@@ -58,9 +60,9 @@ pub fn serve(engine: Engine, mountpoint: &Path, options: Options, on_ready: impl
     // The kernel is notified only from threads that serve no request and hold no lock. Anything else deadlocks.
     let (evicting, evicted) = (filesystem.clone(), kernel.clone());
     thread::Builder::new().name("evict".into()).spawn(move || {
-        pressure_felt
-            .iter()
-            .for_each(|()| evicting.entries_to_evict().iter().for_each(|entry| evicted.invalidate(entry)));
+        memory::relieve(&pressure_felt, || {
+            evicting.entries_to_evict().iter().for_each(|entry| evicted.invalidate(entry))
+        });
     })?;
     thread::Builder::new().name("announce".into()).spawn(move || announce_changes(&filesystem, &kernel, &changes))?;
 

@@ -302,7 +302,7 @@ fn memory_stays_under_the_cache_size_and_evicted_views_look_unchanged() {
     let (identity, idle) = ("stat -c '%i %y' mnt/users/u0/a/x.conf", mounted.memory("VmRSS"));
     let before = scratch.sh(identity);
     assert_eq!(scratch.sh("grep -rc s9 mnt/users | grep -c ':1$'"), "400\n");
-    assert!(mounted.memory("VmHWM") - idle < 64 << 10, "{} KiB after reading 480 MB", mounted.memory("VmHWM") - idle);
+    assert!(mounted.memory("VmHWM") - idle < 32 << 10, "{} KiB after reading 480 MB", mounted.memory("VmHWM") - idle);
     assert_eq!(scratch.sh(identity), before);
 }
 
