@@ -18,7 +18,7 @@ const MAX_HEADER_SIZE: u64 = 16 << 20;
 
 /// The tree is rooted at the Splunk `etc` if there is one, and otherwise inside the archive's single top folder.
 pub(super) fn open(path: &Path, progress: &dyn Fn(u64)) -> Result<(MemoryTree, Vec<String>)> {
-    let scan = |keep| scan(path, keep, progress).map_err(|error| unreadable(&path.to_string_lossy(), &error));
+    let scan = |keep| scan(path, keep, MAX_KEPT, progress).map_err(|error| unreadable(&path.to_string_lossy(), &error));
     // A diag is mostly logs, some of them JSON. Only an archive with no Splunk in it is read again for other formats.
     let mut contents = scan(is_splunk_file)?;
     if !contents.has_splunk_layer || contents.has_manifest {
@@ -53,7 +53,7 @@ fn is_data_file(path: &str) -> bool {
     split(path).1.rsplit_once('.').is_none_or(|(_, ending)| endings.contains(&ending)) || path.contains("_vars/")
 }
 
-fn scan(path: &Path, keep: fn(&str) -> bool, progress: &dyn Fn(u64)) -> io::Result<Contents> {
+fn scan(path: &Path, keep: fn(&str) -> bool, mut room: u64, progress: &dyn Fn(u64)) -> io::Result<Contents> {
     let mut file =
         BufReader::with_capacity(256 << 10, Counted { inner: File::open(path)?, count: 0, report: progress });
     let stream: Box<dyn Read> = if file.fill_buf()?.starts_with(&[0x1f, 0x8b]) {
@@ -70,11 +70,11 @@ fn scan(path: &Path, keep: fn(&str) -> bool, progress: &dyn Fn(u64)) -> io::Resu
         has_splunk_layer: false,
         has_manifest: false,
     };
-    let mut kept = 0;
+
     for entry in archive.entries()? {
         let mut entry = entry.map_err(damaged)?;
         allowance.set(entry.size().saturating_add(MAX_HEADER_SIZE));
-        kept += contents.add(&mut entry, keep, MAX_KEPT - kept)?;
+        room -= contents.add(&mut entry, keep, room)?;
     }
     // tar takes the end of the data for the end of the archive, so look for the marker. Reading on checks gzip's sum.
     allowance.set(u64::MAX);
@@ -185,5 +185,31 @@ impl<R: Read> Read for Rationed<'_, R> {
         let left = self.allowance.get().checked_sub(length as u64);
         self.allowance.set(left.ok_or_else(|| io::Error::other("a header is too large"))?);
         Ok(length)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Whether 100 files of `size` bytes fit in `room`, or else the refusal.
+    fn scan_files(extension: &str, size: usize, room: u64) -> Result<(), String> {
+        let mut archive = tar::Builder::new(tempfile::NamedTempFile::new().unwrap());
+        for index in 0..100 {
+            let mut header = tar::Header::new_gnu();
+            header.set_size(size as u64);
+            archive.append_data(&mut header, format!("{index}.{extension}"), &*vec![b'#'; size]).unwrap();
+        }
+        let file = archive.into_inner().unwrap();
+        scan(file.path(), is_splunk_file, room, &|_| ()).map(drop).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn configuration_and_its_names_count_towards_the_limit_and_logs_do_not() {
+        let refusal = Err("it holds more than the limit of 4 GiB of configuration".to_owned());
+        assert_eq!(scan_files("conf", 1000, 130_000), Ok(()));
+        assert_eq!(scan_files("conf", 1100, 130_000), refusal);
+        assert_eq!(scan_files("conf", 0, 20_000), refusal);
+        assert_eq!(scan_files("log", 1100, 0), Ok(()));
     }
 }

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use fastrand::Rng;
 use serde_json::{Map, Value, json};
 
@@ -122,7 +124,7 @@ fn generate(scratch: &Scratch, random: &mut Rng) {
 #[test]
 #[ignore = "needs Puppet: run scripts/compare-puppet"]
 fn every_key_agrees_with_puppet() {
-    let (mut values, mut errors, mut disagreements) = (0, 0, Vec::new());
+    let (mut values, mut errors, mut absent, mut disagreements) = (0, 0, 0, Vec::new());
     for seed in super::rounds(8) {
         let scratch = Scratch::new(FUNCTION);
         generate(&scratch, &mut Rng::with_seed(seed));
@@ -131,21 +133,28 @@ fn every_key_agrees_with_puppet() {
             0,
             "cat --from environments/production --facts facts --hiera-config global/hiera.yaml nodes/n.example.json",
         );
-        let keys: Vec<&String> = ours.as_object().unwrap().keys().collect();
+        // Every key that the generator can write, so that one which we leave out is noticed.
+        let keys: BTreeSet<String> =
+            (0..KEYS_PER_TREE).map(key_name).chain(ours.as_object().unwrap().keys().cloned()).collect();
         scratch.write("dump.pp", format!("dump({}, {:?})", json!(keys), scratch.path("answers.json")));
         scratch.sh("FACTER_site=oslo unshare -rn puppet apply dump.pp --certname n.example --confdir $PWD/conf --codedir $PWD --vardir $PWD/var \
              --publicdir $PWD/var --ssldir $PWD/var/ssl --rundir $PWD/var --logdir $PWD/var --hiera_config $PWD/global/hiera.yaml --no-manage_internal_file_permissions --log_level err");
         let theirs: Value = serde_json::from_str(&scratch.read("answers.json")).unwrap();
-        for key in keys {
+        for key in &keys {
             let (our_text, their_text) = (ours[key].to_string(), theirs[key]["value"].to_string());
             match (ours[key].get("__error"), theirs[key].get("error")) {
+                (None, Some(error))
+                    if ours.get(key).is_none() && error.to_string().contains("did not find a value") =>
+                {
+                    absent += 1
+                }
                 (Some(_), Some(_)) => errors += 1,
-                (None, None) if our_text == their_text => values += 1,
+                (None, None) if ours.get(key).is_some() && our_text == their_text => values += 1,
                 _ => disagreements.push(format!("seed {seed}, {key}:\n  ours   {our_text}\n  Puppet {}", theirs[key])),
             }
         }
     }
-    println!("{values} values and {errors} errors agree; {} keys differ", disagreements.len());
+    println!("{values} values, {errors} errors and {absent} absences agree; {} keys differ", disagreements.len());
     assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
     assert!(values >= 2000);
 }
