@@ -12,7 +12,7 @@ use bstr::ByteSlice;
 
 pub use reprint::Reprinter;
 
-use crate::model::{Diagnostic, Node, Text, Weigh};
+use crate::model::{Diagnostic, Error, Map, Node, Result, Text, Weigh};
 
 pub struct Decoded {
     pub text: Text,
@@ -73,6 +73,25 @@ pub fn float_text(value: f64, point: bool) -> String {
         }
         None => text,
     }
+}
+
+/// Refuses what YAML can hold, but a format with only UTF-8 strings for text and keys would change without a word.
+pub fn refuse_lossy(node: &Node, format: &str) -> Result<()> {
+    let refuse = |node: &Node, what: String| {
+        Err(Error::invalid(&node.origin, format!("{format} can't hold {what}; read the view as YAML")))
+    };
+    for (key, child) in node.as_map().into_iter().flat_map(Map::own) {
+        if key.typed && node.as_map().is_some_and(|map| map.own().contains_key(&key.namesake())) {
+            return refuse(child, format!("both the keys {0} and \"{0}\"", key.name));
+        }
+        if !key.name.is_utf8() {
+            return refuse(child, "a key that is not UTF-8".into());
+        }
+    }
+    if node.as_text().is_some_and(|text| !text.is_utf8()) {
+        return refuse(node, "bytes that are not UTF-8".into());
+    }
+    node.own_children().try_for_each(|child| refuse_lossy(child, format))
 }
 
 fn duplicate_key(name: &Text, earlier: &Node, later: &Node) -> Diagnostic {

@@ -65,6 +65,7 @@ impl Converter<'_> {
 
 /// Fails, before it writes anything, on a value that TOML can't hold.
 pub fn write(out: &mut impl Write, root: &Node) -> Result<()> {
+    super::refuse_lossy(root, "TOML")?;
     let text = ::toml::to_string(&convert(root)?).map_err(|error| Error::invalid(&root.origin, error))?;
     Ok(out.write_all(text.as_bytes())?)
 }

@@ -24,6 +24,13 @@ impl<T: Into<Text>> From<T> for Key {
     }
 }
 
+impl Key {
+    /// `"1"` for `1`, and the other way round.
+    pub fn namesake(&self) -> Key {
+        Key { name: self.name.clone(), typed: !self.typed }
+    }
+}
+
 impl Hash for Key {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.name.hash(state);

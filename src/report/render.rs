@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use super::explain::Explanation;
 use super::{Mask, Report, Terminal};
 use crate::engine::{Engine, Rendering, Target};
-use crate::format::{conf, json, toml, yaml};
+use crate::format::{conf, json, refuse_lossy, toml, yaml};
 use crate::model::{Document, Error, Key, Node, Result, Syntax, Text, Value, Weigh};
 use crate::source::{Reader, split};
 use crate::system::View;
@@ -58,7 +58,7 @@ impl Renderer {
     }
 
     pub fn write(&self, out: &mut impl Write) -> Result<()> {
-        let Document { root, .. } = &*self.view.document;
+        let Document { root, syntax, .. } = &*self.view.document;
         let overhead = match self.form {
             Form::Values(_) => 0,
             Form::Btool(_) | Form::Explanation { .. } => EXPLAINED_KEY,
@@ -69,7 +69,9 @@ impl Renderer {
             Form::Values(Rendering::Conf) => Ok(conf::write(out, self.view.document.top())?),
             Form::Values(Rendering::Yaml) => Ok(yaml::write(out, root)?),
             Form::Values(Rendering::Toml) => toml::write(out, root),
-            Form::Values(_) => json::write(out, root),
+            // Splunk passes any bytes through, and one stray byte must not cost a script the whole view.
+            Form::Values(_) if *syntax == Syntax::Conf => json::write(out, root),
+            Form::Values(_) => refuse_lossy(root, "JSON").and_then(|()| json::write(out, root)),
             Form::Btool(style) => Ok(style.write(out, &self.view.document, b"")?),
             Form::Explanation { mask, as_json: true } => {
                 super::write_json(out, &Explanation::of_view(&self.view, mask))

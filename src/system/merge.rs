@@ -22,6 +22,8 @@ pub struct Rules {
     pub lists: Lists,
     pub null_removes: bool,
     pub remover: Option<Value>,
+    /// YAML's `80` and another input's `"80"` are one key, as they must be where some formats can write only the second.
+    pub joins_namesakes: bool,
 }
 
 #[derive(Clone, Default)]
@@ -88,11 +90,18 @@ impl<'a> Merger<'a> {
     /// Keys keep the place that they have in the lowest layer.
     fn maps(&mut self, maps: &[Candidate<'a>], position: Position, is_top: bool) -> (Entries, Vec<Step>) {
         let mut by_key = self.spare.pop().unwrap_or_default();
-        for &(input, node) in maps.iter().rev() {
-            node.as_map()
-                .into_iter()
-                .flat_map(|map| map.own())
-                .for_each(|(key, child)| by_key.entry(key).or_default().push((input, child)));
+        let mut has_typed_keys = false;
+        for (input, map) in maps.iter().rev().filter_map(|(input, node)| Some((*input, node.as_map()?.own()))) {
+            for (key, child) in map {
+                has_typed_keys |= key.typed;
+                let namesake = (has_typed_keys && position.rules.joins_namesakes && !by_key.contains_key(&key))
+                    .then(|| key.namesake())
+                    .filter(|namesake| !map.contains_key(namesake));
+                match namesake.and_then(|namesake| by_key.get_index_of(&namesake)) {
+                    Some(index) => by_key[index].push((input, child)),
+                    None => by_key.entry(key).or_default().push((input, child)),
+                }
+            }
         }
         let (mut entries, mut removals) = (Vec::with_capacity(by_key.len()), Vec::new());
         for (key, mut candidates) in by_key.drain(..) {

@@ -149,3 +149,32 @@ fn the_manifest_is_live_and_everything_under_a_secret_name_is_masked() {
     scratch.write("etc/effective.toml", "[[view]]\npath = 'new/w.json'\nlayers = []");
     assert_eq!((scratch.list("mnt"), scratch.read("mnt/new/w.json")), (vec!["new".to_owned()], "{}\n".to_owned()));
 }
+
+#[test]
+fn a_number_as_a_key_is_overridden_from_formats_that_have_only_strings() {
+    let scratch = stack(
+        "path = 'v.yaml'\nlayers = ['a.env', 'b.json', 'c.yaml', 'd.toml']",
+        "-- etc/a.env\nports__22=env\n-- etc/b.json\n{\"ports\": {\"80\": \"json\"}}\n\
+         -- etc/c.yaml\nports: {22: yaml, 80: yaml, 443: yaml, 25: yaml}\n-- etc/d.toml\nports.25 = 'toml'",
+    );
+    assert_eq!(
+        scratch.run(0, "cat v.yaml --set ports.443=set"),
+        "ports:\n  \"25\": yaml\n  22: env\n  80: json\n  443: set\n"
+    );
+    assert_has(&scratch.run(0, "explain v.yaml ports.80"), &["b.json:1", "overrides  c.yaml:1"]);
+}
+
+#[test]
+fn what_only_yaml_can_hold_is_never_changed_in_another_format() {
+    for (yaml, cause) in [
+        ("k:\n  1: a\n  \"1\": b\n", "a.yaml:2: FORMAT can't hold both the keys 1 and \"1\""),
+        ("k: !!binary \"/w==\"\n", "a.yaml:1: FORMAT can't hold bytes that are not UTF-8"),
+        ("!!binary \"/w==\": 1\n", "a.yaml:1: FORMAT can't hold a key that is not UTF-8"),
+    ] {
+        let scratch = stack("path = 'v.yaml'\nlayers = ['a.yaml']", "");
+        scratch.write("etc/a.yaml", yaml);
+        assert_eq!(scratch.run(0, "cat v.yaml"), yaml);
+        assert_has(&scratch.run(2, "cat v.json"), &[&cause.replace("FORMAT", "JSON")]);
+        assert_has(&scratch.run(2, "cat v.toml"), &[&cause.replace("FORMAT", "TOML")]);
+    }
+}

@@ -2,6 +2,7 @@
 
 use std::io::{Result, Write};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use bstr::ByteSlice;
 
 use crate::format::{float_text, json};
@@ -119,6 +120,9 @@ fn needs_escape(c: char) -> bool {
 
 fn write_quoted(out: &mut impl Write, text: &[u8]) -> Result<()> {
     let clean = text.iter().take_while(|byte| matches!(byte, b' '..=b'~') && !b"\"\\".contains(byte)).count();
+    if !text[clean..].is_utf8() {
+        return write!(out, "!!binary \"{}\"", BASE64_STANDARD.encode(text));
+    }
     out.write_all(b"\"")?;
     out.write_all(&text[..clean])?;
     for c in text[clean..].chars() {

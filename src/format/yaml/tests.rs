@@ -52,6 +52,13 @@ fn keys_and_items_have_lines() {
 }
 
 #[test]
+fn anchors_and_tags_belong_to_their_own_value() {
+    let text = "a: &a !!map {&n x: !!str &t 5}\nk: [*a, *t, {*n : 1, <<: *a}]";
+    assert_eq!(read(text, Core), r#"[{"x": "5"}, "5", {"x": 1}]"#);
+    assert_eq!(load(text, Core).unwrap().descend(&["k".into(), "1".into()]).unwrap().origin.line, 1);
+}
+
+#[test]
 fn invisible_mistakes_are_named() {
     assert_eq!(
         load("# é\na:\n\tb: 1", Core).unwrap_err().to_string(),
@@ -104,6 +111,14 @@ proptest! {
         }
         json::write(&mut json_text, &node).unwrap();
         prop_assert_eq!(json::parse(&"x.json".into(), json_text.into()).unwrap().root.value, node.value);
+    }
+
+    #[test]
+    fn any_bytes_read_back(key in any::<Vec<u8>>(), value in any::<Vec<u8>>()) {
+        let entry = (Key::from(key), Node::new(Value::string(value), Origin::new("", 0)));
+        let (root, mut yaml) = (Node::new(Value::Map(Entries::from_iter([entry]).into()), Origin::new("", 0)), Vec::new());
+        super::write(&mut yaml, &root).unwrap();
+        prop_assert_eq!(load(std::str::from_utf8(&yaml).unwrap(), Core).unwrap().value, root.value);
     }
 
     #[test]

@@ -189,6 +189,7 @@ fn rules(node: &Node, inherited: &Rules) -> Result<Rules> {
         .unwrap_or(inherited.lists),
         null_removes: choice(node, "nulls", &[("keep", false), ("remove", true)])?.unwrap_or(inherited.null_removes),
         remover: node.child("remove").map(|marker| marker.value.clone()).or_else(|| inherited.remover.clone()),
+        joins_namesakes: true,
     })
 }
 
