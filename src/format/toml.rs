@@ -4,7 +4,9 @@ use std::io::Write;
 
 use ::toml::Spanned;
 use ::toml::de::{DeTable, DeValue};
+use ::toml::ser::{Buffer, Serializer};
 use arcstr::ArcStr;
+use serde::Serialize;
 
 use super::{DataFile, LineIndex};
 use crate::model::{Entries, Error, MAX_DEPTH, Node, Origin, Result, Text, Value};
@@ -66,8 +68,10 @@ impl Converter<'_> {
 /// Fails, before it writes anything, on a value that TOML can't hold.
 pub fn write(out: &mut impl Write, root: &Node) -> Result<()> {
     super::refuse_lossy(root, "TOML")?;
-    let text = ::toml::to_string(&convert(root)?).map_err(|error| Error::invalid(&root.origin, error))?;
-    Ok(out.write_all(text.as_bytes())?)
+    // Not `to_string`, which takes quadratic time when values come after tables.
+    let mut buffer = Buffer::new();
+    convert(root)?.serialize(Serializer::new(&mut buffer)).map_err(|error| Error::invalid(&root.origin, error))?;
+    Ok(write!(out, "{buffer}")?)
 }
 
 fn convert(node: &Node) -> Result<::toml::Value> {

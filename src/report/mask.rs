@@ -73,13 +73,17 @@ impl Mask {
         // The line may continue a secret: after a backslash, as a stray word, or nested under a secret's name.
         let (mut depth, mut may_continue) = (indent(line), true);
         let mut is_stray = line.find_byteset(b"=:").is_none() || line.trim_ascii_end().ends_with(b"=");
-        let continues_a_secret = above.filter(|line| !line.trim_ascii().is_empty()).any(|earlier| {
+        let mut continues_a_secret = false;
+        for earlier in above.filter(|line| !line.trim_ascii().is_empty()) {
             may_continue &= earlier.trim_ascii_end().ends_with(b"\\") || is_stray;
             is_stray = is_stray && earlier.find_byteset(b"=:[").is_none();
-            let encloses = indent(earlier) < depth;
+            continues_a_secret =
+                (may_continue || indent(earlier) < depth) && secret_starts_at(secrets, earlier).is_some();
             depth = depth.min(indent(earlier));
-            (may_continue || encloses) && secret_starts_at(secrets, earlier).is_some()
-        });
+            if continues_a_secret || !may_continue && depth == 0 {
+                break;
+            }
+        }
         match if continues_a_secret || holds_secret { Some(indent(line)) } else { secret_starts_at(secrets, line) } {
             Some(start) => format!("{}{MASKED}", line[..start].to_str_lossy()),
             None => line.to_str_lossy().into_owned(),

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use super::Dialect::{self, Core, Psych, PyYaml};
-use crate::format::json;
+use crate::format::{json, toml};
 use crate::model::{Entries, Key, Node, Origin, Result, Value};
 
 fn load(text: &str, dialect: Dialect) -> Result<Node> {
@@ -87,6 +87,7 @@ fn any_node() -> impl Strategy<Value = Node> {
         Just(Value::Null),
         any::<bool>().prop_map(Value::Bool),
         any::<i128>().prop_map(Value::integer),
+        any::<i16>().prop_map(Value::integer),
         prop::num::f64::NORMAL.prop_map(Value::Float),
         text().prop_map(Value::string),
     ];
@@ -111,6 +112,16 @@ proptest! {
         }
         json::write(&mut json_text, &node).unwrap();
         prop_assert_eq!(json::parse(&"x.json".into(), json_text.into()).unwrap().root.value, node.value);
+    }
+
+    #[test]
+    fn toml_reads_back_the_same_unless_it_holds_what_toml_cannot(node in any_node(), more in any_node()) {
+        let entries = Entries::from_iter([("a".into(), node), ("b".into(), more)]);
+        let (root, mut text) = (Node::new(Value::Map(entries.into()), Origin::new("", 0)), Vec::new());
+        match toml::write(&mut text, &root) {
+            Ok(()) => prop_assert_eq!(toml::parse(&"x.toml".into(), text.into()).unwrap().root.value, root.value),
+            Err(error) => prop_assert!(text.is_empty() && error.to_string().contains("TOML can't hold"), "{}", error),
+        }
     }
 
     #[test]
