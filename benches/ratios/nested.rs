@@ -5,9 +5,9 @@ use crate::scale::scaled;
 use crate::trees::repeat;
 
 pub fn stack(bench: &mut Bench) {
-    bench.generate("stack10", |generator| generator.stack(10_000_000));
+    bench.generate("stack10", |generator| generator.stack(10_000_000, 4));
     bench.generate("stack1", |generator| {
-        generator.stack(1_000_000);
+        generator.stack(1_000_000, 4);
         generator.write(
             "load.py",
             "import sys, yaml\nfor path in sys.argv[1:]:\n    yaml.load(open(path, 'rb'), yaml.CSafeLoader)\n",
@@ -20,7 +20,21 @@ pub fn stack(bench: &mut Bench) {
         "effectivefs cat --from stack1 app.yaml",
         &python,
     );
-    scaled(bench, "10 MB against 1 MB", "cat --from {} app.yaml", ["stack10", "stack1"]);
+    bench.generate("single", |generator| generator.stack(1_000_000, 1));
+    bench.commands(
+        "The same in one layer, which only one core can parse",
+        Target::Faster(20.0),
+        "effectivefs cat --from single app.yaml",
+        "python3 stack1/load.py single/0.yaml",
+    );
+    for line in ["cat app.yaml", "cat app.json", "cat app.toml", "cat app.explain", "check"] {
+        scaled(
+            bench,
+            &format!("`{line}` of 10 MB, against 1 MB"),
+            &format!("{line} --from {{}}"),
+            ["stack10", "stack1"],
+        );
+    }
 }
 
 pub fn hiera(bench: &mut Bench) {
@@ -53,4 +67,6 @@ pub fn ansible(bench: &mut Bench) {
         inventory,
     );
     bench.commands("3,600 hosts against 360", Target::Within(13.0), &cat(3600), &cat(360));
+    let explain = "explain --from {}/hosts hosts/h0.yaml var_1 --playbook {}/site.yml";
+    scaled(bench, "`explain --playbook` with 300 plays, against 30", explain, ["hosts3600", "hosts360"]);
 }

@@ -1,5 +1,9 @@
 //! Ten times the input, against once. Nothing may be quadratic.
 
+use std::io::Read;
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
 use crate::measure::{Bench, Target, clock, time};
 use crate::trees::{Generator, repeat};
 
@@ -47,12 +51,37 @@ pub fn search_heads(bench: &mut Bench) {
         "explain apps/app_0/macros.conf [app_0_1] --everywhere",
         "props --sourcetype app_0_1",
         "check",
+        "btool check",
     ] {
         scaled(bench, &format!("`{line}`"), &format!("{line} --from {{}}"), ["apps500", "apps50"]);
     }
     scaled(bench, "`diff --without-app`", "diff {} --without-app app_0", ["apps500", "apps50"]);
+    scaled(bench, "`diff --with-app`", "diff {} --with-app apps50b/apps/app_0", ["apps500", "apps50"]);
+    bench.compare(
+        "`watch` of every context, until it reports an edit",
+        LINEAR,
+        || watch(&other, "apps500"),
+        || watch(&other, "apps50"),
+    );
     scaled(bench, "`diff` of two unrelated trees", "diff {} {}b", ["apps500", "apps50"]);
     scaled(bench, "`export global`", "export --from {} {}.export global", ["apps500", "apps50"]);
+}
+
+/// From starting, through one edit, to the report of it.
+fn watch(bench: &Bench, tree: &str) -> Duration {
+    let (edited, began) = (bench.scratch.join(tree).join("system/default/edited.conf"), Instant::now());
+    let mut watch = bench
+        .command(&format!("effectivefs watch --from {tree}"))
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    watch.stderr.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    std::fs::write(&edited, "[s]\nk = 1\n").unwrap();
+    watch.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    let elapsed = began.elapsed();
+    watch.kill().and_then(|()| watch.wait()).and_then(|_| std::fs::remove_file(edited)).unwrap();
+    elapsed
 }
 
 type Shape = (&'static str, &'static str, fn(&Generator, usize));

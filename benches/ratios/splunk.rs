@@ -74,6 +74,9 @@ pub fn cold(bench: &mut Bench) {
         "cat global/props.provenance",
         "props --source /var/log/secure --host web1",
         "check",
+        "check --format html",
+        "explain global/props.conf --format html",
+        "btool check",
     ] {
         bench.commands(
             &format!("`{}`, against the same", line.replace(&key, "KEY")),
@@ -82,6 +85,18 @@ pub fn cold(bench: &mut Bench) {
             cat,
         );
     }
+    for line in [
+        "cp -r real repo",
+        "git -C repo init",
+        "git -C repo add .",
+        "git -C repo -c user.name=bench -c user.email=bench@example.com commit -m etc",
+    ] {
+        time(&mut bench.command(line));
+    }
+    let (mut from_git, mut cat) =
+        (bench.command("effectivefs cat --from git:HEAD global/props.conf"), bench.command(cat));
+    from_git.current_dir(bench.scratch.join("repo"));
+    bench.compare("`cat` from `git:HEAD`, against the same", Target::None, || time(&mut from_git), || time(&mut cat));
 }
 
 pub fn mount(bench: &mut Bench) {
@@ -107,6 +122,8 @@ pub fn mount(bench: &mut Bench) {
         &format!("getfattr -n user.origin.{key} mnt/global/props.conf"),
         "cat copy/props.conf",
     );
+
+    bench.commands("`status`, against the same", Target::None, "effectivefs status mnt", "cat copy/props.conf");
 
     fs::create_dir_all(bench.scratch.join("real/system/local")).unwrap();
     let (edited, mut read, mut cold) = (

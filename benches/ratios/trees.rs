@@ -105,12 +105,10 @@ impl Generator {
     }
 
     /// Four YAML layers of about this many bytes in all.
-    pub fn stack(&mut self, bytes: usize) {
-        self.write(
-            "effective.toml",
-            "[[view]]\npath = \"app.yaml\"\nlayers = [\"0.yaml\", \"1.yaml\", \"2.yaml\", \"3.yaml\"]\n",
-        );
-        for layer in 0..4 {
+    pub fn stack(&mut self, bytes: usize, layers: usize) {
+        let names = repeat(layers, |layer| format!("\"{layer}.yaml\", "));
+        self.write("effective.toml", format!("[[view]]\npath = \"app.yaml\"\nlayers = [{names}]\n"));
+        for layer in 0..layers {
             let service = |index: usize| {
                 let (name, port) = (index * 2 + self.random.usize(..2), self.random.u16(..));
                 let env = repeat(3, |key| format!("    KEY_{}: {}\n", key * 2 + self.random.usize(..2), self.words(1)));
@@ -121,7 +119,7 @@ impl Generator {
                     self.words(1)
                 )
             };
-            let text = repeat(bytes / 4 / 178, service);
+            let text = repeat(bytes / layers / 178, service);
             self.write(&format!("{layer}.yaml"), text);
         }
     }
@@ -176,6 +174,11 @@ impl Generator {
                 repeat(hosts / 12, group),
                 repeat(hosts / 12, |group| format!("g{group}\n"))
             ),
+        );
+        let tasks = repeat(20, |task| format!("    - name: task {task}\n      set_fact: {{var_{task}: x}}\n"));
+        self.write(
+            "site.yml",
+            repeat(hosts / 12, |group| format!("- hosts: g{group}\n  vars: {{var_1: play}}\n  tasks:\n{tasks}")),
         );
         let groups = (0..hosts / 12).map(|group| (format!("group_vars/g{group}"), 20));
         for (path, count) in groups
