@@ -79,7 +79,7 @@ impl Parser<'_> {
             items.push(self.node(first, self.here(), depth)?);
             next = self.tokens.array_step()?;
         }
-        Ok(Value::list(items))
+        Ok(super::secrets::list(items))
     }
 
     fn map(&mut self, depth: usize) -> Result<Value, Failure> {
@@ -90,7 +90,7 @@ impl Parser<'_> {
             let first = self.tokens.peek()?;
             let node = self.node(first, origin, depth)?;
             if let Some((earlier, later)) = entries.insert(Key::from(name.clone()), node) {
-                self.warnings.push(super::duplicate_key(&name, &earlier, later));
+                self.warnings.push(super::duplicate_key(&name, &earlier.origin, &later.origin));
             }
             next = self.tokens.next_key()?.map(|name| self.text.share(name.as_bytes()));
         }
@@ -118,6 +118,7 @@ pub fn compact(value: &Value) -> String {
 pub fn key_of(value: &Value) -> Key {
     match value {
         Value::String(name) | Value::Timestamp(name) => name.clone().into(),
+        Value::Float(number) => Key { name: super::yaml::float_word(*number).into(), typed: true },
         other => Key { name: compact(other).into(), typed: true },
     }
 }

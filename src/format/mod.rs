@@ -5,6 +5,7 @@ pub mod env;
 pub mod json;
 pub mod python;
 mod reprint;
+mod secrets;
 pub mod toml;
 pub mod yaml;
 
@@ -12,7 +13,7 @@ use bstr::ByteSlice;
 
 pub use reprint::Reprinter;
 
-use crate::model::{Diagnostic, Error, Map, Node, Result, Text, Weigh};
+use crate::model::{Diagnostic, Error, Map, Node, Origin, Result, Text, Weigh};
 
 pub struct Decoded {
     pub text: Text,
@@ -94,7 +95,7 @@ pub fn refuse_lossy(node: &Node, format: &str) -> Result<()> {
     node.own_children().try_for_each(|child| refuse_lossy(child, format))
 }
 
-fn duplicate_key(name: &Text, earlier: &Node, later: &Node) -> Diagnostic {
-    let message = format!("the key {name} is repeated, so its value on line {} is ignored", earlier.origin.line);
-    Diagnostic::warning("duplicate-key", later.origin.clone(), message, "delete one of the two")
+pub fn duplicate_key(name: &Text, earlier: &Origin, later: &Origin) -> Diagnostic {
+    let message = format!("the key {name} is repeated, so its value on line {} is ignored", earlier.line);
+    Diagnostic::warning("duplicate-key", later.clone(), message, "delete one of the two")
 }

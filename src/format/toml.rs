@@ -5,14 +5,17 @@ use std::io::Write;
 use ::toml::Spanned;
 use ::toml::de::{DeTable, DeValue};
 use ::toml::ser::{Buffer, Serializer};
+use ::toml::value::{Datetime, Time};
 use arcstr::ArcStr;
+use bstr::ByteSlice;
 use serde::Serialize;
 
 use super::{DataFile, LineIndex};
 use crate::model::{Entries, Error, MAX_DEPTH, Node, Origin, Result, Text, Value};
 
 pub fn parse(path: &ArcStr, bytes: Text) -> Result<DataFile> {
-    let text = super::decode(bytes).text;
+    // Or a multi-line string would depend on the editor that saved it.
+    let text: Text = super::decode(bytes).text.replace("\r\n", "\n").into();
     let converter = Converter { path, text: &text, lines: LineIndex::new(&text) };
     let source =
         std::str::from_utf8(&text).map_err(|error| converter.error(error.valid_up_to(), "the text is not UTF-8"))?;
@@ -55,8 +58,12 @@ impl Converter<'_> {
             ),
             DeValue::Float(number) => Value::Float(number.as_str().parse().map_err(|error| self.error(offset, error))?),
             DeValue::Boolean(value) => Value::Bool(*value),
-            DeValue::Datetime(moment) => Value::Timestamp(moment.to_string().into()),
-            DeValue::Array(items) => Value::list(
+            DeValue::Datetime(moment) => {
+                // TOML 1.0 and ISO 8601 readers need the seconds.
+                let time = moment.time.map(|time| Time { second: time.second.or(Some(0)), ..time });
+                Value::Timestamp(Datetime { time, ..*moment }.to_string().into())
+            }
+            DeValue::Array(items) => super::secrets::list(
                 items.iter().map(|item| self.node(item, item.span().start, depth + 1)).collect::<Result<_>>()?,
             ),
             DeValue::Table(table) => self.table(table, depth)?,

@@ -19,7 +19,7 @@ pub use entries::{Entries, Key};
 pub use error::{Error, Result};
 pub use key_path::KeyPath;
 pub use map::Map;
-pub use node::{Node, Origin, Step, Value};
+pub use node::{Node, Origin, Removal, Step, Value};
 pub use reason::Reason;
 pub use secret::{SecretField, Secrets};
 pub use text::{Text, nearest, printable};

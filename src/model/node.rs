@@ -150,13 +150,10 @@ pub enum Step {
     },
     /// Another place that contributed to this list or map.
     MergedWith(Origin),
-    /// A key of this map, or an item of this list, that `by` took out.
-    Removed {
-        key: Option<Key>,
-        loser: Option<Box<Node>>,
-        by: Origin,
-        reason: Reason,
-    },
+    /// Together in one step, since a list can lose very many items and each of the rest looks through its history.
+    Removed(Vec<Removal>),
+    /// The YAML anchor whose value this is.
+    AliasOf(Origin),
     /// Another key or a variable that was interpolated here. `input` is `None` if it was undefined.
     BuiltFrom {
         name: ArcStr,
@@ -172,15 +169,13 @@ pub enum Step {
     SecretKeys,
 }
 
-impl Step {
-    /// The value that this step is about, if there is one.
-    pub fn other(&self) -> Option<&Node> {
-        match self {
-            Step::Overrode { loser, .. } => Some(loser),
-            Step::Removed { loser: other, .. } | Step::BuiltFrom { input: other, .. } => other.as_deref(),
-            _ => None,
-        }
-    }
+/// What `by` took out of a list or a map: an item, a key, or with no key, all that a lower layer had there.
+#[derive(Clone, Debug, Hash)]
+pub struct Removal {
+    pub key: Option<Key>,
+    pub loser: Option<Node>,
+    pub by: Origin,
+    pub reason: Reason,
 }
 
 /// Most have one step, which then needs no allocation of its own.
@@ -215,6 +210,28 @@ impl Node {
         }
     }
 
+    pub fn record_removals(&mut self, removals: Vec<Removal>) {
+        match self
+            .history
+            .as_mut()
+            .filter(|_| !removals.is_empty())
+            .and_then(|history| Arc::make_mut(history).last_mut())
+        {
+            Some(Step::Removed(earlier)) => earlier.extend(removals),
+            _ if removals.is_empty() => {}
+            _ => self.record(Step::Removed(removals)),
+        }
+    }
+
+    pub fn removals(&self) -> impl Iterator<Item = &Removal> {
+        self.history().iter().flat_map(|step| if let Step::Removed(removals) = step { &removals[..] } else { &[] })
+    }
+
+    /// Every value that lost to this one or was taken out of it.
+    pub fn discarded(&self) -> impl Iterator<Item = &Node> {
+        self.losers().map(|(loser, _)| loser).chain(self.removals().filter_map(|removal| removal.loser.as_ref()))
+    }
+
     /// Nodes that have no history yet come to share one.
     pub fn record_on_all<'a>(nodes: impl Iterator<Item = &'a mut Node>, step: &Step) {
         let shared = Arc::new(History::from_buf([step.clone()]));
@@ -247,6 +264,10 @@ impl Node {
             Value::List(items) => Arc::make_mut(items).iter_mut().for_each(Node::mark_secret),
             _ => {}
         }
+    }
+
+    pub fn anchors(&self) -> impl Iterator<Item = &Origin> {
+        self.history().iter().filter_map(|step| if let Step::AliasOf(anchor) = step { Some(anchor) } else { None })
     }
 
     pub fn has_secret_keys(&self) -> bool {
@@ -338,11 +359,8 @@ impl Weigh for Node {
     fn weight(&self) -> usize {
         const CONTAINER_OVERHEAD: usize = 96;
         const ENTRY_OVERHEAD: usize = size_of::<Key>() + 8;
-        let history = self.history().iter().map(|step| match step {
-            // An input is weighed under its own key.
-            Step::BuiltFrom { .. } => size_of::<Step>() + size_of::<Node>(),
-            _ => size_of::<Step>() + step.other().map_or(0, Node::weight),
-        });
+        let steps = (self.history().len() + self.removals().count()) * size_of::<Step>();
+        let history = steps + self.discarded().map(Node::weight).sum::<usize>();
         let content = match &self.value {
             Value::String(text) | Value::Vault(text) => text.len(),
             Value::List(_) | Value::Map(_) => {
@@ -350,6 +368,6 @@ impl Weigh for Node {
             }
             _ => 0,
         };
-        size_of::<Node>() + content + history.sum::<usize>()
+        size_of::<Node>() + content + history
     }
 }

@@ -57,6 +57,21 @@ impl Secrets {
         names_one_secret(name) || has_ending(name, COLLECTION_ENDINGS)
     }
 
+    /// For nested data, where `api.key` is as secret as `api_key`.
+    pub fn ends_in_secret_name(path: &[impl AsRef<[u8]>]) -> bool {
+        match path {
+            [.., parent, last] if last.as_ref().eq_ignore_ascii_case(b"key") => {
+                names_one_secret(&[parent.as_ref(), b"key"].concat())
+            }
+            _ => path.last().is_some_and(|last| Secrets::is_secret_name(last.as_ref())),
+        }
+    }
+
+    /// Whether any name on a path in nested data marks a secret.
+    pub fn is_under_secret_name(path: &[impl AsRef<[u8]>]) -> bool {
+        (1..=path.len()).any(|depth| Secrets::ends_in_secret_name(&path[..depth]))
+    }
+
     pub fn is_encrypted(value: &Value) -> bool {
         match value {
             Value::String(text) => has_encrypted_prefix(text),
@@ -71,7 +86,7 @@ impl Secrets {
             true => path
                 .get(1)
                 .is_some_and(|key| names_one_secret(key) || key.ends_with(b"credentials") && !key.contains(&b'.')),
-            false => path.iter().any(|name| Secrets::is_secret_name(name)),
+            false => Secrets::is_under_secret_name(path),
         };
         by_name || self.fields.iter().any(declared)
     }
@@ -121,7 +136,7 @@ fn has_encrypted_prefix(text: &[u8]) -> bool {
     ENCRYPTED_PREFIXES.iter().any(|prefix| text.starts_with(prefix.as_bytes()))
 }
 
-/// A private key, or a URL with `user:password@`.
+/// A private key, a URL with `user:password@`, or a URL or connection string with a `password=` in it.
 fn holds_credentials(text: &[u8]) -> bool {
     let has_password = |rest: &[u8]| {
         let authority = rest.split(|byte| b"/ \n".contains(byte)).next().unwrap_or_default();
@@ -129,7 +144,28 @@ fn holds_credentials(text: &[u8]) -> bool {
     };
     // Every value comes through here, and a search for one byte costs much less to set up than one for a word.
     text.contains(&b'@') && text.split_str("://").skip(1).any(has_password)
+        || has_password_parameter(text)
         || text.len() > 60 && text.contains(&b'Y') && text.contains_str("PRIVATE KEY-----")
+}
+
+fn has_password_parameter(text: &[u8]) -> bool {
+    let is_password = |parameter: &[u8]| {
+        parameter.split_once_str("=").is_some_and(|(name, value)| {
+            let name = name.trim_ascii();
+            !value.is_empty()
+                && name.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
+                && names_one_secret(name)
+        })
+    };
+    // These begin with a scheme or a setting's name, which keeps out searches and patterns that only mention passwords.
+    let rest =
+        text.iter().position(|byte| !byte.is_ascii_alphanumeric() && !b" +".contains(byte)).map(|end| &text[end..]);
+    let separators: &[u8] = match rest {
+        Some([b':', ..]) => b"?&;",
+        Some([b'=', ..]) => b";",
+        _ => return false,
+    };
+    text.iter().any(|byte| separators.contains(byte)) && text.split(|byte| separators.contains(byte)).any(is_password)
 }
 
 #[cfg(test)]
@@ -150,5 +186,9 @@ mod tests {
     fn a_url_is_secret_only_with_a_password() {
         assert!(holds_credentials(b"postgres://app:hunter2@db/x"));
         assert!(!holds_credentials(b"https://app@db:8089/a:b@c"));
+        assert!(holds_credentials(b"jdbc:mysql://h/x?user=a&password=hunter2"));
+        assert!(holds_credentials(b"Data Source=db; Pwd=hunter2"));
+        assert!(!holds_credentials(b"s/&password=[^&]+/&password=xxx/g"));
+        assert!(!holds_credentials(b"index=web password=* | stats count"));
     }
 }

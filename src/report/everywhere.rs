@@ -68,10 +68,11 @@ impl Report for Everywhere {
     fn write_text(&self, out: &mut Terminal<impl Write>) -> std::io::Result<()> {
         match self.groups.len() {
             1 => out.plain(format_args!("{} is the same in every context.", self.key))?,
-            outcomes => out.plain(format_args!(
-                "{} has {outcomes} outcomes. A * stands for every app that is not named.",
-                self.key
-            ))?,
+            outcomes => {
+                let has_star = self.groups.iter().flat_map(|group| &group.views).any(|view| view.contains("/*/"));
+                let legend = if has_star { " A * stands for every app that is not named." } else { "" };
+                out.plain(format_args!("{} has {outcomes} outcomes.{legend}", self.key))?
+            }
         }
         for group in &self.groups {
             out.blank()?;

@@ -97,13 +97,50 @@ fn secret_starts_at(secrets: &Secrets, line: &[u8]) -> Option<usize> {
     let offset = |part: &[u8]| part.as_ptr().addr() - line.as_ptr().addr();
     line.fields_with(is_separator).find_map(|word| {
         let name = word.trim_end_with(|c| c == ':');
-        if Secrets::is_secret_name(name) || secrets.fields.iter().any(|field| *field.key == *name) {
+        let is_nested_secret = || !secrets.has_stanzas && Secrets::is_under_secret_name(&parts_of(name));
+        if Secrets::is_secret_name(name) || is_nested_secret() || secrets.fields.iter().any(|field| *field.key == *name)
+        {
             return Some(
                 line.len() - line[offset(word) + name.len()..].trim_start_with(|c| is_separator(c) || c == ':').len(),
             );
         }
         Secrets::is_secret_text(word).then(|| offset(word))
     })
+}
+
+/// The names in a TOML key or header, or in an env file's `A__B`.
+fn parts_of(name: &[u8]) -> Vec<&[u8]> {
+    name.split_str("__")
+        .flat_map(|part| part.split(|byte| b".[]\"' ".contains(byte)))
+        .filter(|part| !part.is_empty())
+        .collect()
+}
+
+/// TOML nests without indenting: under a header, and inside a string or a list of many lines.
+pub fn is_in_toml_secret<'a>(above: impl Iterator<Item = &'a [u8]>) -> bool {
+    let is_header = |line: &[u8]| {
+        line.starts_with(b"[")
+            && line
+                .split_str("#")
+                .next()
+                .is_some_and(|line| line.trim_ascii_end().ends_with(b"]") && !line.contains(&b','))
+    };
+    let mut may_be_open = true;
+    for line in above.map(<[u8]>::trim_ascii) {
+        let (name, value) = line.split_once_str("=").unwrap_or((line, b""));
+        let quotes = line.find_iter("\"\"\"").chain(line.find_iter("'''")).count();
+        let opens = quotes % 2 == 1
+            || value.iter().filter(|byte| b"[{".contains(byte)).count()
+                > value.iter().filter(|byte| b"]}".contains(byte)).count();
+        if is_header(line) {
+            return Secrets::is_under_secret_name(&parts_of(line.split_str("]").next().unwrap_or(line)));
+        }
+        if may_be_open && opens && Secrets::is_under_secret_name(&parts_of(name)) {
+            return true;
+        }
+        may_be_open &= quotes % 2 == 0 && !matches!(line, b"]" | b"}");
+    }
+    false
 }
 
 /// A value that is fit to report.
@@ -177,5 +214,7 @@ mod tests {
         assert_eq!(last_line("secrets:\n  a:\n    b: 010"), "    <masked>");
         assert_eq!(last_line("{\"api_key\": \"abc\"}"), "{\"api_key\": \"<masked>");
         assert_eq!(last_line("password = a\nindex = main"), "index = main");
+        assert_eq!(last_line("APP_SECRETS__STRIPE=abc"), "APP_SECRETS__STRIPE=<masked>");
+        assert_eq!(last_line("api.key = abc"), "api.key = <masked>");
     }
 }

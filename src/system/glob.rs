@@ -5,10 +5,12 @@ use std::sync::Arc;
 use globset::GlobBuilder;
 
 use crate::model::{Error, MAX_DEPTH, Result, Weigh};
-use crate::source::{Kind, Reader, join};
+use crate::source::{Entry, Kind, Reader, join};
 
 /// Bounds the alternatives of one pattern, and the folders that one `**` enters. Links can make both endless.
 const MAX_STEPS: usize = 1_000_000;
+
+const PATTERN_MARKS: [char; 5] = ['*', '?', '[', '{', '\\'];
 
 pub struct Matches(pub Vec<String>);
 
@@ -19,7 +21,7 @@ impl Weigh for Matches {
 }
 
 pub fn is_pattern(text: &str) -> bool {
-    text.contains(['*', '?', '[', '{', '\\'])
+    text.contains(PATTERN_MARKS)
 }
 
 pub fn escape(text: &str) -> String {
@@ -75,6 +77,14 @@ struct Walk<'a> {
     found: Vec<String>,
 }
 
+struct Listed(Vec<Entry>);
+
+impl Weigh for Listed {
+    fn weight(&self) -> usize {
+        self.0.iter().map(|entry| size_of::<Entry>() + entry.name.len()).sum()
+    }
+}
+
 struct Matcher(globset::GlobMatcher);
 
 impl Weigh for Matcher {
@@ -112,7 +122,11 @@ impl Walk<'_> {
             let glob = GlobBuilder::new(&name.replace("**", "*")).backslash_escape(true).build();
             Ok(Matcher(glob.map_err(|error| Error::unreadable(self.pattern, error.kind()))?.compile_matcher()))
         })?;
-        for entry in self.reader.list(path)? {
+        let listing = self.reader.cached(path, |reader| reader.list(path).map(Listed))?;
+        // A pattern for each of many hosts would otherwise try every host's file.
+        let start = if is_recursive { "" } else { name.split(PATTERN_MARKS).next().unwrap_or_default() };
+        let from_start = &listing.0[listing.0.partition_point(|entry| *entry.name < *start)..];
+        for entry in from_start.iter().take_while(|entry| entry.name.starts_with(start)) {
             let (child, is_hidden) = (join(path, &entry.name), entry.name.starts_with('.'));
             if (!is_hidden || name.starts_with('.')) && matcher.0.is_match(&entry.name) {
                 match rest {

@@ -4,7 +4,7 @@ use arcstr::ArcStr;
 use foldhash::HashMap;
 use indexmap::IndexMap;
 
-use crate::model::{Document, Entries, Key, Node, Reason, Step, Text, Value};
+use crate::model::{Document, Entries, Key, Node, Reason, Removal, Step, Text, Value};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Lists {
@@ -49,7 +49,7 @@ pub fn merge(inputs: &[Input], rules: &RuleTree, outranks: impl Fn(usize, usize)
     let (entries, removals) = Merger { inputs, outranks: &outranks, reasons: HashMap::default(), spare: Vec::new() }
         .maps(&roots, Position { rules: &rules.rules, tree: Some(rules) }, true);
     let mut root = Document::root_of(entries);
-    removals.into_iter().for_each(|removal| root.record(removal));
+    root.record_removals(removals);
     root
 }
 
@@ -88,7 +88,7 @@ struct Merger<'a> {
 
 impl<'a> Merger<'a> {
     /// Keys keep the place that they have in the lowest layer.
-    fn maps(&mut self, maps: &[Candidate<'a>], position: Position, is_top: bool) -> (Entries, Vec<Step>) {
+    fn maps(&mut self, maps: &[Candidate<'a>], position: Position, is_top: bool) -> (Entries, Vec<Removal>) {
         let mut by_key = self.spare.pop().unwrap_or_default();
         let mut has_typed_keys = false;
         for (input, map) in maps.iter().rev().filter_map(|(input, node)| Some((*input, node.as_map()?.own()))) {
@@ -115,13 +115,8 @@ impl<'a> Merger<'a> {
                     continue;
                 }
             };
-            let loser = candidates.get(1).map(|(_, node)| Box::new((*node).clone()));
-            removals.push(Step::Removed {
-                key: Some(key.clone()),
-                loser,
-                by: first.origin.clone(),
-                reason: reason.into(),
-            });
+            let loser = candidates.get(1).map(|(_, node)| (*node).clone());
+            removals.push(Removal { key: Some(key.clone()), loser, by: first.origin.clone(), reason: reason.into() });
         }
         // Clearing a table takes as long as it is large, so only small ones are worth using again.
         self.spare.extend(Some(by_key).filter(|by_key| by_key.capacity() <= 64));
@@ -130,11 +125,11 @@ impl<'a> Merger<'a> {
 
     fn value(&mut self, candidates: &[Candidate<'a>], position: Position, is_top: bool) -> Node {
         let (winner, first) = candidates[0];
-        let (joined, losers) = match candidates {
-            [_] if position.is_inert() => Default::default(),
+        let Partition { joined, losers, cut_off } = match candidates {
+            [_] if position.is_inert() => Partition::default(),
             _ => self.partition(candidates, position.rules),
         };
-        let (value, steps) = match &first.value {
+        let (value, removals) = match &first.value {
             _ if joined.len() <= 1 && position.is_inert() => (first.value.clone(), Vec::new()),
             Value::Map(_) => {
                 let (entries, removals) = self.maps(&joined, position, false);
@@ -148,12 +143,9 @@ impl<'a> Merger<'a> {
             node
         };
         let mut node = ranked(first.with_value(value), &self.inputs[winner]);
-        joined
-            .iter()
-            .skip(1)
-            .map(|(_, other)| Step::MergedWith(other.origin.clone()))
-            .chain(steps)
-            .for_each(|step| node.record(step));
+        joined.iter().skip(1).for_each(|(_, other)| node.record(Step::MergedWith(other.origin.clone())));
+        node.record_removals(removals);
+        node.record_removals(cut_off);
         for (input, loser) in losers {
             let reason = self.reasons.entry((winner, input)).or_insert_with(|| (self.outranks)(winner, input)).clone();
             node.record(Step::Overrode { loser: ranked(loser.clone(), &self.inputs[input]), reason });
@@ -161,31 +153,55 @@ impl<'a> Merger<'a> {
         node
     }
 
-    /// Those that join the first, and those that lose. A value of another shape cuts off what its group has below it.
-    fn partition(&self, candidates: &[Candidate<'a>], rules: &Rules) -> (Candidates<'a>, Candidates<'a>) {
+    /// A value of another shape cuts off what its group has below it.
+    fn partition(&self, candidates: &[Candidate<'a>], rules: &Rules) -> Partition<'a> {
         let joins = |node: &Node| match (&candidates[0].1.value, &node.value) {
             (Value::Map(_), Value::Map(_)) => !rules.replaces_maps,
             (Value::List(_), Value::List(_)) => rules.lists != Lists::Replace,
             _ => false,
         };
-        let (mut joined, mut losers, mut cut) = (Candidates::from_slice(&candidates[..1]), Candidates::new(), None);
+        let is_marker = |node: &Node| rules.remover.as_ref() == Some(&node.value);
+        let mut parts = Partition { joined: Candidates::from_slice(&candidates[..1]), ..Partition::default() };
+        let mut cut: Option<(&[usize], &Node)> = None;
         for &(input, node) in &candidates[1..] {
             let group = &self.inputs[input].group;
-            if cut.is_some_and(|prefix| group.starts_with(prefix)) {
-                losers.push((input, node));
-            } else if joins(node) {
-                joined.push((input, node));
-            } else {
-                let above = &self.inputs[joined[joined.len() - 1].0].group;
-                cut = Some(&group[..group.iter().zip(above).take_while(|(a, b)| a == b).count()]);
-                losers.push((input, node));
+            match (cut.filter(|(prefix, _)| group.starts_with(prefix)), joins(node)) {
+                (None, true) => parts.joined.push((input, node)),
+                (Some((_, cutter)), true) => {
+                    let what = if is_marker(cutter) { "the removal marker" } else { cutter.value.kind() };
+                    let reason = format!("{what} in a layer between them cuts it off").into();
+                    parts.cut_off.push(Removal {
+                        key: None,
+                        loser: Some(node.clone()),
+                        by: cutter.origin.clone(),
+                        reason,
+                    });
+                }
+                (earlier, false) => {
+                    let above = &self.inputs[parts.joined[parts.joined.len() - 1].0].group;
+                    let shared = group.iter().zip(above).take_while(|(a, b)| a == b).count();
+                    cut = earlier.or(Some((&group[..shared], node)));
+                    // A marker is no value, so it has no shape to clash with.
+                    parts
+                        .losers
+                        .extend((!is_marker(node) || !candidates[0].1.value.is_container()).then_some((input, node)));
+                }
             }
         }
-        (joined, losers)
+        parts
     }
 }
 
-fn concatenate(lists: &[Candidate], mode: Lists) -> (Value, Vec<Step>) {
+#[derive(Default)]
+struct Partition<'a> {
+    /// The first candidate, and those that merge with it.
+    joined: Candidates<'a>,
+    losers: Candidates<'a>,
+    /// Those that would have joined.
+    cut_off: Vec<Removal>,
+}
+
+fn concatenate(lists: &[Candidate], mode: Lists) -> (Value, Vec<Removal>) {
     let items = lists.iter().rev().filter_map(|(_, node)| node.as_list()).flatten();
     let (items, repeats) =
         if mode == Lists::Unique { without_repeats(items) } else { (items.cloned().collect(), Vec::new()) };
@@ -193,14 +209,14 @@ fn concatenate(lists: &[Candidate], mode: Lists) -> (Value, Vec<Step>) {
 }
 
 /// The first of each value, and a record of those that were dropped.
-pub fn without_repeats<'a>(items: impl IntoIterator<Item = &'a Node>) -> (Vec<Node>, Vec<Step>) {
+pub fn without_repeats<'a>(items: impl IntoIterator<Item = &'a Node>) -> (Vec<Node>, Vec<Removal>) {
     let (mut kept, mut repeats, mut firsts) = (Vec::new(), Vec::new(), HashMap::<&Value, usize>::default());
     let reason = Reason::from("it repeats an item");
     for item in items {
         match kept.get(*firsts.entry(&item.value).or_insert(kept.len())) {
-            Some(Node { origin, .. }) => repeats.push(Step::Removed {
+            Some(Node { origin, .. }) => repeats.push(Removal {
                 key: None,
-                loser: Some(Box::new(item.clone())),
+                loser: Some(item.clone()),
                 by: origin.clone(),
                 reason: reason.clone(),
             }),

@@ -7,8 +7,8 @@ use foldhash::HashMap;
 use super::Dialect;
 use super::events::{Event, Events};
 use super::scalar::{self, Typed};
-use crate::format::{DataFile, Decoded, decode, duplicate_key, json};
-use crate::model::{Diagnostic, Entries, Error, Key, MAX_DEPTH, Node, Origin, Result, Severity, Text, Value};
+use crate::format::{DataFile, Decoded, LineIndex, decode, duplicate_key, json, secrets};
+use crate::model::{Diagnostic, Entries, Error, Key, MAX_DEPTH, Node, Origin, Result, Severity, Step, Text, Value};
 
 /// How much the aliases of one file may expand to, counting each value as its text plus `NODE_COST`.
 const MAX_ALIAS_EXPANSION: usize = 64 << 20;
@@ -23,6 +23,9 @@ pub fn parse(path: &ArcStr, bytes: Text, dialect: Dialect) -> Result<DataFile> {
             format!("the file is UTF-16, which {tool} can't read; save it as UTF-8"),
         ));
     }
+    if dialect == Dialect::Core {
+        refuse_old_line_breaks(path, &text)?;
+    }
     let mut composer = Composer {
         path,
         dialect,
@@ -35,7 +38,21 @@ pub fn parse(path: &ArcStr, bytes: Text, dialect: Dialect) -> Result<DataFile> {
         deepest: 0,
         warnings: Vec::new(),
     };
-    Ok(DataFile::new(composer.stream()?, composer.warnings, &text))
+    let mut root = composer.stream()?;
+    if composer.expansion > 0 {
+        secrets::mark_aliases(&mut root);
+    }
+    Ok(DataFile::new(root, composer.warnings, &text))
+}
+
+/// libyaml ends a line at these, as YAML 1.1 does, so the rest of a comment would become a setting.
+fn refuse_old_line_breaks(path: &ArcStr, text: &[u8]) -> Result<()> {
+    let found =
+        ['\u{85}', '\u{2028}', '\u{2029}'].into_iter().filter_map(|c| Some((text.find_char(c)?, u32::from(c)))).min();
+    found.map_or(Ok(()), |(offset, code)| {
+   let cause = format!("U+{code:04X} ends a line in YAML 1.1 but not in 1.2; delete it, or write \\u{code:04X} inside double quotes");
+   Err(Error::invalid(&Origin::new(path.clone(), LineIndex::new(text).line_at(offset)), cause))
+ })
 }
 
 struct Anchored {
@@ -215,13 +232,12 @@ impl Composer<'_> {
     fn list(&mut self, depth: usize) -> Result<Value> {
         let start = self.items.len();
         loop {
-            let (event, line) = (self.next()?, self.events.line());
-            let line = match event {
-                Event::End => return Ok(Value::list(self.items.split_off(start))),
-                // An item has no key to give it a line, so it keeps the one where its value is written.
-                Event::Alias => self.anchors.get(self.events.bytes()).map_or(line, |anchored| anchored.line),
-                _ => line,
-            };
+            let event = self.next()?;
+            if event == Event::End {
+                return Ok(secrets::list(self.items.split_off(start)));
+            }
+            // An item has no key to give it a line, so it keeps the one where its value is written.
+            let line = self.line_of_anchor(event).unwrap_or(self.events.line());
             let value = self.value(event, depth + 1)?;
             self.items.push(Node::new(value, self.origin(line)));
         }
@@ -241,12 +257,18 @@ impl Composer<'_> {
                 _ => self.unusual_key(event, depth)?,
             };
             let event = self.next()?;
-            let value = self.value(event, depth + 1)?;
-            self.pairs.push((key, Node::new(value, self.origin(line))));
+            let anchor = self.line_of_anchor(event);
+            let mut node = Node::new(self.value(event, depth + 1)?, self.origin(line));
+            anchor.into_iter().for_each(|anchor| node.record(Step::AliasOf(self.origin(anchor))));
+            self.pairs.push((key, node));
         }
         let pairs = self.pairs.split_off(start);
         let plain = if merge_keys.is_empty() { Entries::if_distinct(pairs) } else { Err(pairs) };
         Ok(Value::Map(plain.or_else(|pairs| self.combine(pairs, &merge_keys))?.into()))
+    }
+
+    fn line_of_anchor(&self, event: Event) -> Option<u32> {
+        if event == Event::Alias { Some(self.anchors.get(self.events.bytes())?.line) } else { None }
     }
 
     fn is_merge_key(&self) -> bool {
@@ -272,7 +294,8 @@ impl Composer<'_> {
                     let name = key.name.clone();
                     // A key that came through << was written above this map, and overriding it is the point.
                     let repeat = entries.insert(key, node).filter(|(earlier, _)| earlier.origin.line >= first_line);
-                    self.warnings.extend(repeat.map(|(earlier, later)| duplicate_key(&name, &earlier, later)));
+                    self.warnings
+                        .extend(repeat.map(|(earlier, later)| duplicate_key(&name, &earlier.origin, &later.origin)));
                 }
             }
         }

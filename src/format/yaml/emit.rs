@@ -76,11 +76,18 @@ fn write_scalar(out: &mut impl Write, value: &Value, depth: usize) -> Result<()>
         Value::String(text) if depth > 0 && suits_a_block(text) => write_block(out, text, depth),
         Value::String(text) | Value::Timestamp(text) => write_quoted(out, text),
         Value::Integer(digits) => out.write_all(digits),
-        Value::Float(number) if number.is_nan() => out.write_all(b".nan"),
-        Value::Float(number) if number.is_infinite() => out.write_all(if *number < 0.0 { b"-.inf" } else { b".inf" }),
-        Value::Float(number) => out.write_all(float_text(*number, true).as_bytes()),
+        Value::Float(number) => out.write_all(float_word(*number).as_bytes()),
         Value::Bool(flag) => out.write_all(if *flag { b"true" } else { b"false" }),
         other => out.write_all(json::compact(other).as_bytes()),
+    }
+}
+
+pub fn float_word(number: f64) -> String {
+    match number {
+        _ if number.is_nan() => ".nan".into(),
+        f64::INFINITY => ".inf".into(),
+        f64::NEG_INFINITY => "-.inf".into(),
+        _ => float_text(number, true),
     }
 }
 

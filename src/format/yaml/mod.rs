@@ -8,7 +8,7 @@ mod scalar;
 mod tests;
 
 pub use compose::parse;
-pub use emit::write;
+pub use emit::{float_word, write};
 pub use scalar::unquoted;
 
 /// Every dialect parses with libyaml. They differ in how they type what it gives them.

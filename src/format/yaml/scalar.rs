@@ -125,8 +125,13 @@ fn core_number(text: &str) -> Outcome {
         }
     }
     let is_float = digits.starts_with(|c: char| c == '.' || c.is_ascii_digit());
-    let number = special_float(text, false).or_else(|| text.parse().ok().filter(|_| is_float));
-    Ok(number.map_or(Typed::String, |number| Typed::Value(Value::Float(number))))
+    Ok(match (special_float(text, false), text.parse::<f64>().ok().filter(|_| is_float)) {
+        (None, Some(number)) if number.is_infinite() => {
+            Typed::Trap(Value::Float(number), "a number so large that it is infinity", Severity::Warning)
+        }
+        (Some(number), _) | (None, Some(number)) => Typed::Value(Value::Float(number)),
+        (None, None) => Typed::String,
+    })
 }
 
 fn psych_number(dialect: Dialect, text: &str) -> Outcome {

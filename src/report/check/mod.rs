@@ -8,8 +8,10 @@ use std::collections::BTreeMap;
 use bstr::ByteSlice;
 use serde::Serialize;
 
+use super::mask::is_in_toml_secret;
+use super::render::Renderer;
 use super::{Mask, Progress};
-use crate::engine::Engine;
+use crate::engine::{Engine, Rendering};
 use crate::model::{Diagnostic, Origin, Result, Severity};
 use crate::source::Reader;
 use crate::system::Surveyed;
@@ -29,6 +31,7 @@ pub const CODES: &[&str] = &[
     "hidden-file",
     "idle-knockout",
     "idle-layer",
+    "idle-rule",
     "inline-comment",
     "invalid-key",
     "invisible-character",
@@ -119,6 +122,12 @@ fn examine(engine: &Engine, reader: &Reader, progress: Progress) -> Result<(Vec<
                 Ok(document) => document.iter().for_each(|document| outcomes.add(document)),
                 Err(error) => failures.push(Diagnostic::failure(&view.path, error)),
             }
+            // These two can't hold every value.
+            if matches!(Rendering::of(&view.path), Some(Rendering::Json | Rendering::Toml)) {
+                let written =
+                    Renderer::new(engine, reader, &view.path).and_then(|renderer| renderer.write(&mut std::io::sink()));
+                failures.extend(written.err().map(|error| Diagnostic::failure(&view.path, error)));
+            }
         }
     };
     let mut diagnostics = engine.system.check(reader, &mut |family| {
@@ -145,8 +154,9 @@ fn with_snippets(
     let lines: Vec<&[u8]> = text.lines().collect();
     let snippet = |origin: &Origin| {
         let (line, above) = lines.get(..origin.line as usize)?.split_last()?;
-        let shown =
-            mask.source_line(line, above.iter().rev().take(LINES_OF_CONTEXT).copied(), secret_lines.contains(origin));
+        let above = above.iter().rev().take(LINES_OF_CONTEXT).copied();
+        let holds_secret = secret_lines.contains(origin) || file.ends_with(".toml") && is_in_toml_secret(above.clone());
+        let shown = mask.source_line(line, above, holds_secret);
         Some(shown[..shown.floor_char_boundary(LONGEST_SNIPPET)].to_owned())
     };
     diagnostics

@@ -1,12 +1,13 @@
 //! What won and what lost, over every view of a source.
 
+use std::fmt::Arguments;
 use std::sync::{Arc, Weak};
 
 use arcstr::ArcStr;
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
-use crate::model::{Diagnostic, Document, KeyPath, Node, Origin, Secrets, Severity, Step, Syntax};
+use crate::model::{Diagnostic, Document, KeyPath, Node, Origin, Removal, Secrets, Severity, Step, Syntax, Text};
 
 #[derive(Default)]
 pub struct Outcomes {
@@ -15,7 +16,8 @@ pub struct Outcomes {
     files: IndexMap<ArcStr, FileOutcome, foldhash::fast::RandomState>,
     /// The place in `files` that was asked for last. Most keys come from the same file as the key before.
     recent: usize,
-    losers: HashMap<Origin, Diagnostic>,
+    /// By place and key.
+    losers: HashMap<(Origin, Text), Diagnostic>,
     layers: HashSet<ArcStr>,
 
     findings: HashSet<Diagnostic>,
@@ -25,8 +27,10 @@ pub struct Outcomes {
 
 #[derive(Default)]
 struct FileOutcome {
-    /// By line, whether it wins somewhere.
-    wins: Vec<bool>,
+    /// By line, whether all of it is needed somewhere.
+    lines: Vec<bool>,
+    /// The keys that win somewhere, with their lines. In nested data, one line can hold many keys.
+    keys: HashSet<(u32, Text)>,
     has_effect: bool,
 }
 
@@ -41,44 +45,28 @@ impl Outcomes {
     }
 
     fn visit(&mut self, syntax: Syntax, path: &mut KeyPath, node: &Node) {
-        let removers =
-            node.history().iter().filter_map(|step| if let Step::Removed { by, .. } = step { Some(by) } else { None });
         // A map that merges has no effect of its own: its keys do, or do not.
         let is_value = node.as_map().is_none_or(|map| map.is_empty());
-        node.contributors().for_each(|origin| self.note_winner(origin, is_value));
-        removers.for_each(|origin| self.note_winner(origin, true));
+        let key = path.last().filter(|_| syntax == Syntax::Nested);
+        node.contributors().for_each(|origin| self.note_winner(origin, key, is_value));
+        let needed = node.removals().map(|removal| &removal.by).chain(node.anchors());
+        needed.for_each(|origin| self.note_winner(origin, None, true));
         if std::iter::once(node).chain(node.losers().map(|(loser, _)| loser)).any(Secrets::is_secret_node) {
             self.note_secret(node);
+        } else if syntax == Syntax::Nested && Secrets::ends_in_secret_name(path) {
+            self.note_inside_secret(path, node);
         }
-        for (loser, reason) in
-            node.losers().filter(|(loser, _)| loser.origin.file != node.origin.file || syntax == Syntax::Nested)
-        {
-            if node.value.clashes_with(&loser.value) {
-                let message = format!(
-                    "{} is {} here, and replaces {} at {}",
-                    syntax.spell(path),
-                    node.value.kind(),
-                    loser.value.kind(),
-                    loser.origin
-                );
-                self.findings.insert(Diagnostic::warning(
-                    "type-clash",
-                    node.origin.clone(),
-                    message,
-                    "give it the same shape in both",
-                ));
+        for (loser, reason) in node.losers() {
+            if loser.origin.file != node.origin.file || syntax == Syntax::Nested {
+                self.note_clash(syntax, path, node, loser);
+                let severity = if loser.value == node.value { Severity::Note } else { Severity::Warning };
+                self.note_loser(syntax, path, loser, severity, format_args!("{} beats it ({reason})", node.origin));
             }
-            self.losers.entry(loser.origin.clone()).or_insert_with(|| {
-                let message =
-                    format!("{} is never in effect from here: {} beats it ({reason})", syntax.spell(path), node.origin);
-                let finding = Diagnostic::warning(
-                    "never-wins",
-                    loser.origin.clone(),
-                    message,
-                    "delete it, or change the setting that wins",
-                );
-                finding.rated(if loser.value == node.value { Severity::Note } else { Severity::Warning })
-            });
+        }
+        for Removal { key, loser, by, reason } in node.removals().filter(|_| node.as_map().is_some()) {
+            let Some(loser) = loser else { continue };
+            let path = [&path[..], key.as_ref().map(|key| key.name.clone()).as_slice()].concat();
+            self.note_loser(syntax, &path, loser, Severity::Warning, format_args!("{by} removes it ({reason})"));
         }
         let own = node.as_map().into_iter().flat_map(|map| map.own()).map(|(key, child)| (key.name.clone(), child));
         for (name, child) in own.chain(node.as_list().into_iter().flat_map(|_| node.children())) {
@@ -89,29 +77,68 @@ impl Outcomes {
         }
     }
 
-    fn note_winner(&mut self, origin: &Origin, has_effect: bool) {
+    fn note_clash(&mut self, syntax: Syntax, path: &[Text], node: &Node, loser: &Node) {
+        if node.value.clashes_with(&loser.value) {
+            let (key, [kind, other]) = (syntax.spell(path), [node, loser].map(|node| node.value.kind()));
+            let message = format!("{key} is {kind} here, and replaces {other} at {}", loser.origin);
+            let fix = "give it the same shape in both";
+            self.findings.insert(Diagnostic::warning("type-clash", node.origin.clone(), message, fix));
+        }
+    }
+
+    fn note_loser(&mut self, syntax: Syntax, path: &[Text], loser: &Node, severity: Severity, why: Arguments) {
+        self.losers.entry((loser.origin.clone(), path.last().cloned().unwrap_or_default())).or_insert_with(|| {
+            let message = format!("{} is never in effect from here: {why}", syntax.spell(path));
+            let fix = "delete it, or change the setting that wins";
+            Diagnostic::warning("never-wins", loser.origin.clone(), message, fix).rated(severity)
+        });
+        if syntax == Syntax::Nested && Secrets::is_under_secret_name(path) {
+            self.note_inside_secret(path, loser);
+        }
+    }
+
+    /// With no key, the whole line is needed.
+    fn note_winner(&mut self, origin: &Origin, key: Option<&Text>, has_effect: bool) {
         if self.files.get_index(self.recent).is_none_or(|(file, _)| *file != origin.file) {
             let entry = self.files.entry(origin.file.clone());
             self.recent = entry.index();
             entry.or_default();
         }
         let (file, line) = (&mut self.files[self.recent], origin.line as usize);
-        file.wins.resize(file.wins.len().max(line + 1), false);
-        file.wins[line] = true;
         file.has_effect |= has_effect;
+        if let Some(key) = key {
+            file.keys.insert((origin.line, key.clone()));
+        } else {
+            file.lines.resize(file.lines.len().max(line + 1), false);
+            file.lines[line] = true;
+        }
+    }
+
+    /// A line that names its own secret needs no mark, and its snippet can then show the name.
+    fn note_inside_secret(&mut self, path: &[Text], node: &Node) {
+        if path.last().is_some_and(|name| Secrets::is_secret_name(name)) {
+            node.own_children().filter(|child| child.origin != node.origin).for_each(|child| self.note_secret(child));
+        } else {
+            self.note_secret(node);
+        }
     }
 
     fn note_secret(&mut self, node: &Node) {
         self.secret_lines.insert(node.origin.clone());
-        node.history().iter().filter_map(Step::other).for_each(|other| self.note_secret(other));
-        node.own_children().for_each(|child| self.note_secret(child));
+        let inputs = node.history().iter().filter_map(|step| match step {
+            Step::BuiltFrom { input, .. } => input.as_deref(),
+            _ => None,
+        });
+        node.discarded().chain(inputs).chain(node.own_children()).for_each(|other| self.note_secret(other));
     }
 
     pub fn findings(self) -> Vec<Diagnostic> {
-        let wins = |origin: &Origin| {
-            self.files.get(&origin.file).and_then(|file| file.wins.get(origin.line as usize)) == Some(&true)
+        let wins = |(origin, key): &(Origin, Text)| {
+            self.files.get(&origin.file).is_some_and(|file| {
+                file.lines.get(origin.line as usize) == Some(&true) || file.keys.contains(&(origin.line, key.clone()))
+            })
         };
-        let never_win = self.losers.into_values().filter(|finding| !wins(&finding.origin));
+        let never_win = self.losers.into_iter().filter(|(loser, _)| !wins(loser)).map(|(_, finding)| finding);
         let idle =
             self.layers.into_iter().filter(|file| !self.files.get(file).is_some_and(|file| file.has_effect)).map(
                 |file| {

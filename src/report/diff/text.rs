@@ -45,7 +45,11 @@ impl Diff {
         ];
         let parts: Vec<String> =
             counts.iter().filter(|(number, _)| *number > 0).map(|(number, what)| format!("{number} {what}")).collect();
-        if parts.is_empty() { "No effective value differs.".to_owned() } else { format!("Keys: {}.", parts.join(", ")) }
+        match parts[..] {
+            [] if self.is_same() => "No effective value differs.".to_owned(),
+            [] => "No value differs in the views that both sides have.".to_owned(),
+            _ => format!("Keys: {}.", parts.join(", ")),
+        }
     }
 }
 

@@ -149,13 +149,13 @@ impl<'a> Reporter<'a> {
         // A key that was asked for by name also gets what was noted on the lists and maps above it.
         for above in if is_asked { &trail[path.len().min(1)..] } else { &trail[path.len()..] } {
             report.notes.extend(notes(above).cloned());
+            report.notes.extend(above.anchors().map(|anchor| arcstr::format!("through an alias of {anchor}")));
             self.inputs(above, 0, is_hidden, &mut HashSet::default(), &mut report.built_from);
         }
-        for step in node.history() {
-            let Step::Removed { key, loser, by, reason } = step else { continue };
+        for crate::model::Removal { key, loser, by, reason } in node.removals() {
             let path = [path, key.as_ref().map(|key| key.name.clone()).as_slice()].concat();
             let value = loser
-                .as_deref()
+                .as_ref()
                 .map(|loser| self.mask.show(syntax, &path, loser, is_hidden || self.mask.hides(&path, [loser])));
             let (key, origin) = (
                 key.as_ref().map(|_| syntax.spell(&path).to_string()),

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::model::{Document, Step, Text, nearest};
+use crate::model::{Document, Node, Removal, Text, nearest};
 use crate::system::Cause;
 
 #[derive(Serialize)]
@@ -17,34 +17,32 @@ impl Missing {
         let trail: Vec<_> = (0..path.len()).map_while(|depth| document.root.descend(&path[..depth])).collect();
         let mut add = |origin, message| causes.push(Cause { origin: Some(Clone::clone(origin)), message });
         for (depth, node) in trail.iter().enumerate() {
-            for step in node.history() {
-                match step {
-                    Step::Removed { key: Some(key), loser, by, reason } if key.name == path[depth] => {
-                        let was =
-                            loser.as_ref().map(|loser| format!(", which {} had set", loser.origin)).unwrap_or_default();
-                        add(by, format!("this line removes {}{was} ({reason})", spell(&path[..=depth])));
+            let hides = |loser: &Node| {
+                let hidden = loser.descend(&path[depth..])?;
+                Some(format!("it is set at {}, but this line replaces all of {}", hidden.origin, spell(&path[..depth])))
+            };
+            for Removal { key, loser, by, reason } in node.removals() {
+                let what = match key {
+                    Some(key) if key.name == path[depth] => {
+                        let was = loser.as_ref().map(|loser| format!(", which {} had set", loser.origin));
+                        Some(format!("this line removes {}{}", spell(&path[..=depth]), was.unwrap_or_default()))
                     }
-                    Step::Overrode { loser, reason } => loser.descend(&path[depth..]).into_iter().for_each(|hidden| {
-                        add(
-                            &node.origin,
-                            format!(
-                                "it is set at {}, but this line replaces all of {} ({reason})",
-                                hidden.origin,
-                                spell(&path[..depth])
-                            ),
-                        );
-                    }),
-                    _ => {}
-                }
+                    None if node.as_map().is_some() => loser.as_ref().and_then(hides),
+                    _ => None,
+                };
+                what.into_iter().for_each(|what| add(by, format!("{what} ({reason})")));
+            }
+            for (loser, reason) in node.losers() {
+                hides(loser).into_iter().for_each(|what| add(&node.origin, format!("{what} ({reason})")));
             }
         }
         // The deepest part of the path that exists, and the name that it lacks.
         if let Some((parent, wanted)) = trail.last().zip(path.get(trail.len().wrapping_sub(1))) {
             let above = &path[..trail.len() - 1];
-            let near = nearest(
-                &wanted.lossy(),
-                parent.as_map().into_iter().flat_map(|map| map.iter()).map(|(key, _)| key.name.lossy()),
-            );
+            let was_removed =
+                parent.removals().any(|removal| removal.key.as_ref().is_some_and(|key| key.name == *wanted));
+            let others = parent.as_map().filter(|_| !was_removed).into_iter().flat_map(|map| map.iter());
+            let near = nearest(&wanted.lossy(), others.map(|(key, _)| key.name.lossy()));
             if let Some((near, node)) = near.and_then(|near| Some((Text::from(&*near), parent.child(&*near)?))) {
                 let how = if near.eq_ignore_ascii_case(wanted) {
                     "in another letter case, and names are case-sensitive"

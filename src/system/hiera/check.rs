@@ -9,7 +9,7 @@ use super::Hiera;
 use super::config::{Backend, Config, Locations};
 use super::deep::SPENT_KNOCKOUT;
 use super::hierarchy::read_data;
-use crate::model::{Diagnostic, Node, Origin, Result, Severity, Step};
+use crate::model::{Diagnostic, Node, Origin, Removal, Result, Severity};
 use crate::source::{Kind, Reader, join, split};
 use crate::system::{System, glob};
 
@@ -111,10 +111,8 @@ pub fn run(hiera: &Hiera, reader: &Reader) -> Result<Vec<Diagnostic>> {
 
 /// For each line that takes an item out, whether it ever does.
 fn note_knockouts(node: &Node, knockouts: &mut BTreeMap<Origin, bool>) {
-    for step in node.history() {
-        if let Step::Removed { by, reason, .. } = step {
-            *knockouts.entry(by.clone()).or_default() |= **reason != *SPENT_KNOCKOUT;
-        }
+    for Removal { by, reason, .. } in node.removals() {
+        *knockouts.entry(by.clone()).or_default() |= **reason != *SPENT_KNOCKOUT;
     }
     node.own_children().for_each(|child| note_knockouts(child, knockouts));
 }

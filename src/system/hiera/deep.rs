@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::lookup::Failure;
 use super::options::Pattern;
 use super::strategy::{absorb, deduplicated, higher_wins};
-use crate::model::{Diagnostic, Node, Step, Text, Value};
+use crate::model::{Diagnostic, Node, Removal, Step, Text, Value};
 
 /// How a knockout that met no such item is recorded.
 pub const SPENT_KNOCKOUT: &str = "a knockout that matched nothing in the next value found";
@@ -141,18 +141,18 @@ impl Deep {
             };
             let hit: Vec<Node> =
                 below.extract_if(.., |other| is_bare || other.value == target || other.value == item.value).collect();
-            let removal = |loser, reason: &str| Step::Removed {
+            let removal = |loser, reason: &str| Removal {
                 key: None,
-                loser: Some(Box::new(loser)),
+                loser: Some(loser),
                 by: item.origin.clone(),
                 reason: reason.into(),
             };
             let mut hit =
                 hit.into_iter().filter(|other| other.value != item.value && !(is_itself && is_bare)).peekable();
             if hit.peek().is_none() {
-                result.record(removal(item.clone(), SPENT_KNOCKOUT));
+                result.record_removals(vec![removal(item.clone(), SPENT_KNOCKOUT)]);
             }
-            hit.for_each(|loser| result.record(removal(loser, "knocked out")));
+            result.record_removals(hit.map(|loser| removal(loser, "knocked out")).collect());
         }
         self.join(&result, &kept, &below, is_itself, warnings)
     }
@@ -232,8 +232,8 @@ impl Deep {
                 "delete it: a knockout needs a lower list to act on, and can't remove a hash key",
             ));
         }
-        for step in node.history() {
-            let Step::Removed { loser: Some(knockout), reason, .. } = step else { continue };
+        for removal in node.removals() {
+            let Removal { loser: Some(knockout), reason, .. } = removal else { continue };
             let target = self.target_of(knockout).filter(|_| **reason == *SPENT_KNOCKOUT);
             if let Some(survivor) = target.and_then(|target| node.as_list()?.iter().find(|item| item.value == target)) {
                 let message = format!(

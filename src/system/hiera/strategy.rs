@@ -109,7 +109,7 @@ fn flattened(node: &Node) -> Box<dyn Iterator<Item = &Node> + '_> {
 pub fn deduplicated<'a>(list: &Node, items: impl IntoIterator<Item = &'a Node>) -> Node {
     let (items, repeats) = without_repeats(items);
     let mut result = list.with_value(Value::list(items));
-    repeats.into_iter().for_each(|repeat| result.record(repeat));
+    result.record_removals(repeats);
     result
 }
 

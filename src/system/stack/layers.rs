@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::manifest::{SET_LAYER, Template};
-use super::startup;
+use super::startup::{self, Given};
 use super::tree::{Branch, files_matching};
 use crate::format::yaml::Dialect;
 use crate::format::{DataFile, env, json, toml, yaml};
-use crate::model::{Document, Error, Layer, Node, Origin, Reason, Result, Syntax, Value};
+use crate::model::{Diagnostic, Document, Error, Layer, Node, Origin, Reason, Result, Syntax, Value};
 use crate::source::{Reader, split};
 use crate::system::glob::is_pattern;
-use crate::system::merge::{Input, merge};
+use crate::system::merge::{Input, RuleTree, Rules, merge};
 
 struct Chosen {
     file: String,
@@ -19,44 +19,30 @@ struct Chosen {
     root: Option<Node>,
 }
 
-pub fn resolve(reader: &Reader, branch: &Branch, given: &Node) -> Result<Document> {
-    let (mut chosen, mut warnings) = (Vec::new(), Vec::new());
-    let has_given = given.children().next().is_some();
-    let set_layer = |position| Chosen { file: SET_LAYER.into(), position, root: has_given.then(|| given.clone()) };
-    chosen.extend((has_given && branch.view.layers.iter().all(|layer| layer.text != SET_LAYER)).then(|| set_layer(0)));
-    let mut seen = foldhash::HashSet::default();
-    for (layer, position) in branch.view.layers.iter().zip(1..) {
-        match &*layer.text {
-            SET_LAYER => chosen.push(set_layer(position)),
-            // A file that two layers name counts once, at the higher place.
-            _ => chosen.extend(
-                files_of(reader, layer, branch)?
-                    .into_iter()
-                    .filter(|file| seen.insert(file.clone()))
-                    .map(|file| Chosen { file, position, root: None }),
-            ),
-        }
-    }
-    reader.preload(chosen.iter().map(|layer| &*layer.file), |reader, file| drop(read(reader, file)));
-    for layer in chosen.iter_mut().filter(|layer| layer.file != SET_LAYER) {
+pub fn resolve(reader: &Reader, branch: &Branch, given: &[Given]) -> Result<Document> {
+    let (mut chosen, mut warnings) = (choose(reader, branch, !given.is_empty())?, Vec::new());
+    let data_files = chosen.iter().map(|layer| &*layer.file).filter(|file| !is_supplied(file));
+    reader.preload(data_files, |reader, file| drop(read(reader, file)));
+    for layer in chosen.iter_mut().filter(|layer| !is_supplied(&layer.file)) {
         let Some(data) = read(reader, &layer.file)? else { continue };
         warnings.extend_from_slice(&data.warnings);
         layer.root = Some(data.root.clone()).filter(|root| root.value != Value::Null);
     }
     for index in (0..chosen.len()).rev() {
         let (own, below) = chosen[index..].split_first_mut().expect("the index is in range");
-        if let Some(flat) = own.root.as_mut().filter(|_| is_env_file(&own.file)) {
-            *flat = startup::nest(
-                flat,
-                &branch.view.env_prefix,
-                &below.iter().filter_map(|layer| layer.root.as_ref()).collect::<Vec<_>>(),
-            )?;
+        let lower = || below.iter().filter_map(|layer| layer.root.as_ref()).collect::<Vec<_>>();
+        if own.file == SET_LAYER && !given.is_empty() {
+            own.root = Some(startup::from_options(given, &lower())?);
+        } else if is_env_file(&own.file)
+            && let Some(lines) = reader.parsed(&own.file, "env", env::parse)?
+        {
+            own.root = Some(startup::from_env(&own.file, &lines.0, &branch.view.env_prefix, &lower(), &mut warnings)?);
         }
     }
     let present: Vec<(&Chosen, &Node)> =
         chosen.iter().filter_map(|layer| Some((layer, layer.root.as_ref()?))).collect();
-    let is_base =
-        |index: usize, layer: &Chosen| index + 1 == present.len() && layer.position == branch.view.layers.len();
+    let last_file = branch.view.layers.iter().rposition(|layer| layer.text != SET_LAYER).unwrap_or_default();
+    let is_base = |index: usize, layer: &Chosen| index + 1 == present.len() && layer.position > last_file;
     let inputs: Vec<Input> = present
         .iter()
         .enumerate()
@@ -64,13 +50,15 @@ pub fn resolve(reader: &Reader, branch: &Branch, given: &Node) -> Result<Documen
         .collect();
     let root = merge(&inputs, &branch.view.rules, |winner, loser| match (present[winner].0, present[loser].0) {
         (winner, _) if winner.position == 0 => "--set outranks every layer".into(),
-        (winner, loser) if winner.position == loser.position => Reason::by_name(format!(
-            "{} sorts after {}, and in a glob the last wins",
-            split(&winner.file).1,
-            split(&loser.file).1
-        )),
+        (winner, loser) if winner.position == loser.position => {
+            let is_beside = split(&winner.file).0 == split(&loser.file).0;
+            let [winner, loser] =
+                [winner, loser].map(|layer| if is_beside { split(&layer.file).1 } else { &layer.file });
+            Reason::by_name(format!("{winner} sorts after {loser}, and in a glob the last wins"))
+        }
         (winner, loser) => format!("layer {} outranks layer {}", winner.position, loser.position).into(),
     });
+    warn_of_markers(&root, &branch.view.rules.rules, Some(&branch.view.rules), &mut warnings);
     let describe = |layer: &Chosen| Layer {
         file: layer.file.as_str().into(),
         level: if layer.position == 0 { "the command line".into() } else { format!("layer {}", layer.position).into() },
@@ -79,22 +67,60 @@ pub fn resolve(reader: &Reader, branch: &Branch, given: &Node) -> Result<Documen
     Ok(Document::new(Syntax::Nested, root, chosen.iter().map(describe).collect(), warnings))
 }
 
-/// Highest first. As in a conf.d folder, the last name in a glob wins.
-fn files_of(reader: &Reader, layer: &Template, branch: &Branch) -> Result<Vec<String>> {
-    if is_pattern(&layer.fill(str::to_owned, |_| String::new())) {
-        return Ok(files_matching(reader, layer, &branch.bindings)?.0.iter().rev().cloned().collect());
+/// Highest first.
+fn choose(reader: &Reader, branch: &Branch, has_given: bool) -> Result<Vec<Chosen>> {
+    let is_undeclared = has_given && branch.view.layers.iter().all(|layer| layer.text != SET_LAYER);
+    let (mut files, mut seen) =
+        (Vec::from_iter(is_undeclared.then(|| (SET_LAYER.to_owned(), 0))), foldhash::HashSet::default());
+    for (layer, position) in branch.view.layers.iter().zip(1..) {
+        files.extend(files_of(reader, layer, branch)?.into_iter().map(|file| (file, position)));
     }
-    Ok(vec![layer.fill(str::to_owned, |name| branch.bindings[name].clone()).trim_start_matches("./").to_owned()])
+    // A file that two layers name counts once, at the higher place.
+    files.retain(|(file, _)| seen.insert(file.clone()));
+    Ok(files.into_iter().map(|(file, position)| Chosen { file, position, root: None }).collect())
 }
 
-fn is_env_file(path: &str) -> bool {
+/// Highest first. As in a conf.d folder, the last path in a glob wins.
+fn files_of(reader: &Reader, layer: &Template, branch: &Branch) -> Result<Vec<String>> {
+    if !is_pattern(&layer.fill(str::to_owned, |_| String::new())) {
+        return Ok(vec![layer.fill(str::to_owned, |name| branch.bindings[name].clone())]);
+    }
+    let mut files = files_matching(reader, layer, &branch.bindings)?.0.clone();
+    files.sort_unstable_by(|a, b| b.cmp(a));
+    Ok(files)
+}
+
+/// The merge has taken out every marker but those inside lists. A marker such as `false` may be a true item there.
+fn warn_of_markers(node: &Node, rules: &Rules, tree: Option<&RuleTree>, warnings: &mut Vec<Diagnostic>) {
+    if rules.remover.as_ref() == Some(&node.value) && node.as_text().is_some_and(|text| !text.is_empty()) {
+        let message = "the removal marker does nothing inside a list, and is in the view as it stands";
+        warnings.push(Diagnostic::warning(
+            "leaked-knockout",
+            node.origin.clone(),
+            message,
+            "delete it, and replace the list instead",
+        ));
+    }
+    if rules.remover.is_some() || tree.is_some_and(|tree| !tree.keys.is_empty()) {
+        for (name, child) in node.children() {
+            let tree = tree.and_then(|tree| tree.keys.get(&name));
+            warn_of_markers(child, tree.map_or(rules, |tree| &tree.rules), tree, warnings);
+        }
+    }
+}
+
+pub fn is_env_file(path: &str) -> bool {
     path.ends_with(".env") || split(path).1.starts_with(".env.")
 }
 
-fn read(reader: &Reader, path: &str) -> Result<Option<Arc<DataFile>>> {
+/// Whether a layer is bare text, which the layers below it give a shape.
+fn is_supplied(path: &str) -> bool {
+    path == SET_LAYER || is_env_file(path)
+}
+
+pub fn read(reader: &Reader, path: &str) -> Result<Option<Arc<DataFile>>> {
     reader.parsed(path, "layer", |path, bytes| {
         let data = match path.rsplit_once('.').unwrap_or_default().1 {
-            _ if is_env_file(path) => env::parse(path, bytes),
             "yaml" | "yml" => yaml::parse(path, bytes, Dialect::Core),
             "json" => json::parse(path, bytes),
             "toml" => toml::parse(path, bytes),

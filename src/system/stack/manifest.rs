@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use crate::format::toml;
-use crate::model::{Error, MAX_DEPTH, Node, Origin, Result, Syntax, Weigh, nearest};
+use crate::model::{Error, KeyPath, MAX_DEPTH, Node, Origin, Result, Syntax, Weigh, nearest};
 use crate::source::Reader;
 use crate::system::merge::{Lists, RuleTree, Rules};
 
@@ -34,6 +34,8 @@ pub struct Declaration {
     /// Highest first.
     pub layers: Vec<Template>,
     pub rules: RuleTree,
+    /// The keys under `[view.keys]`.
+    pub ruled_keys: Vec<(KeyPath, Origin)>,
     /// Values that no file implies.
     pub values: IndexMap<String, Vec<String>>,
     pub env_prefix: String,
@@ -62,7 +64,7 @@ impl Template {
     }
 
     pub fn variables(&self) -> impl Iterator<Item = &str> {
-        self.text.split(['{', '}']).skip(1).step_by(2)
+        variables_in(&self.text)
     }
 
     pub fn fill(&self, literal: impl Fn(&str) -> String, mut variable: impl FnMut(&str) -> String) -> String {
@@ -74,6 +76,10 @@ impl Template {
     }
 }
 
+pub fn variables_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split(['{', '}']).skip(1).step_by(2)
+}
+
 impl Manifest {
     pub fn load(reader: &Reader) -> Result<Arc<Manifest>> {
         let manifest = reader.parsed(MANIFEST, "manifest", |path, bytes| {
@@ -83,6 +89,14 @@ impl Manifest {
             let views = views
                 .as_list()
                 .ok_or_else(|| Error::invalid(&views.origin, "write each view as [[view]], with two brackets"))?;
+            let mut paths = foldhash::HashSet::default();
+            if let Some(repeat) = views
+                .iter()
+                .filter_map(|view| view.child("path"))
+                .find(|path| !paths.insert(path.as_text()) && path.as_text().is_some())
+            {
+                return Err(Error::invalid(&repeat.origin, "an earlier view has the same path"));
+            }
             Ok(Manifest { views: views.iter().map(|view| declaration(view).map(Arc::new)).collect::<Result<_>>()? })
         });
         manifest?.ok_or_else(|| Error::unreadable(MANIFEST, "it is missing"))
@@ -109,10 +123,12 @@ fn declaration(view: &Node) -> Result<Declaration> {
                 .ok_or_else(|| Error::invalid(&node.origin, "this can't be part of a file's name"))
         })
     };
+    let ruled_keys = ruled_keys(view)?;
     let declaration = Declaration {
         path: names.iter().map(|name| Template::new(name, &path.origin)).collect::<Result<_>>()?,
         layers: list(required("layers")?)?.iter().map(layer).collect::<Result<_>>()?,
-        rules: rule_tree(view)?,
+        rules: rule_tree(view, &ruled_keys)?,
+        ruled_keys: ruled_keys.into_iter().map(|(path, node)| (path, node.origin.clone())).collect(),
         values: values
             .map(|(name, node)| Ok((name.to_string(), list(node)?.iter().map(value).collect::<Result<_>>()?)))
             .collect::<Result<_>>()?,
@@ -131,7 +147,9 @@ fn has_extension(path: &str, extensions: &[&str]) -> bool {
 }
 
 fn layer(node: &Node) -> Result<Template> {
-    Template::new(string(node)?, &node.origin)
+    let names =
+        string(node)?.split('/').enumerate().filter(|(index, name)| *name != "." && (*index == 0 || !name.is_empty()));
+    Template::new(&names.map(|(_, name)| name).collect::<Vec<_>>().join("/"), &node.origin)
 }
 
 fn check_variables(declaration: &Declaration, view: &Node) -> Result<()> {
@@ -159,21 +177,36 @@ fn check_variables(declaration: &Declaration, view: &Node) -> Result<()> {
     }
 }
 
-fn rule_tree(view: &Node) -> Result<RuleTree> {
-    let mut tree = RuleTree { rules: rules(view, &Rules::default())?, ..RuleTree::default() };
+/// Shorter paths come first, so that a key starts from the rules of the keys above it.
+fn ruled_keys(view: &Node) -> Result<Vec<(KeyPath, &Node)>> {
     let mut keys = Vec::new();
     for (spelt, node) in view.child("keys").map(table).transpose()?.into_iter().flat_map(Node::children) {
         allow_only(node, RULE_NAMES)?;
         let path = Syntax::Nested.parse_key(&spelt, node).ok().filter(|path| path.len() <= MAX_DEPTH);
         keys.push((path.ok_or_else(|| Error::invalid(&node.origin, format!("{spelt} is not a dotted path")))?, node));
     }
-    // Shorter paths first, so that a key starts from the rules of the keys above it.
     keys.sort_by_key(|(path, _)| path.len());
+    Ok(keys)
+}
+
+fn rule_tree(view: &Node, keys: &[(KeyPath, &Node)]) -> Result<RuleTree> {
+    let mut tree = RuleTree { rules: rules(view, &Rules::default())?, ..RuleTree::default() };
     for (path, node) in keys {
-        let leaf = path.into_iter().fold(&mut tree, |tree, name| {
-            tree.keys.entry(name).or_insert_with(|| RuleTree { rules: tree.rules.clone(), ..RuleTree::default() })
-        });
+        let (mut leaf, mut replaced) = (&mut tree, None);
+        for (depth, name) in path.iter().enumerate() {
+            replaced = replaced.or((depth > 0 && leaf.rules.replaces_maps).then_some(&path[..depth]));
+            let inherited = RuleTree { rules: leaf.rules.clone(), ..RuleTree::default() };
+            leaf = leaf.keys.entry(name.clone()).or_insert(inherited);
+        }
         leaf.rules = rules(node, &leaf.rules)?;
+        let joins = |name| node.child(name).is_some_and(|mode| mode.as_str() != Some("replace"));
+        if let Some(replaced) = replaced.filter(|_| joins("maps") || joins("lists")) {
+            let cause = format!(
+                "nothing is joined here, since one layer supplies all of {}; give that maps = \"deep\"",
+                Syntax::Nested.spell(replaced)
+            );
+            return Err(Error::invalid(&node.origin, cause));
+        }
     }
     Ok(tree)
 }

@@ -1,5 +1,6 @@
 //! A hierarchy that the user declares in `effective.toml`.
 
+mod check;
 mod layers;
 mod manifest;
 mod startup;
@@ -8,24 +9,22 @@ mod tree;
 use std::sync::Arc;
 
 use super::{Listing, Settings, System, View};
-use crate::model::{Diagnostic, Entries, Error, Node, Origin, Result, Syntax, Value};
+use crate::model::{Diagnostic, Error, Result};
 use crate::source::{Entry, Kind, Reader, join, split};
-use manifest::{MANIFEST, Manifest};
+use manifest::MANIFEST;
 use tree::Folder;
 
 pub struct Stack {
-    /// The layer that `--set` gives.
-    given: Node,
+    given: Vec<startup::Given>,
 }
 
 impl Stack {
     pub fn new(settings: &Settings) -> Result<Stack> {
-        let (origin, mut given) = (Origin::new(manifest::SET_LAYER, 0), Entries::default());
-        for (key, value) in &settings.set {
-            let path = Syntax::Nested.parse_key(key.as_bytes(), &Node::new(Value::Null, origin.clone()))?;
-            startup::assign(&mut given, &path, Node::new(crate::format::yaml::unquoted(value), origin.clone()))?;
-        }
-        Ok(Stack { given: Node::new(Value::Map(given.into()), origin) })
+        let given: Vec<_> =
+            settings.set.iter().map(|(key, value)| startup::given(key, value)).collect::<Result<_>>()?;
+        // Options that contradict each other are refused now, and not by every view of a mount.
+        startup::from_options(&given, &[])?;
+        Ok(Stack { given })
     }
 
     pub fn is_at(reader: &Reader, folder: &str) -> Result<bool> {
@@ -86,23 +85,6 @@ impl System for Stack {
     }
 
     fn check(&self, reader: &Reader, _: &mut dyn FnMut(&str)) -> Result<Vec<Diagnostic>> {
-        let mut findings = Vec::new();
-        for layer in Manifest::load(reader)?
-            .views
-            .iter()
-            .flat_map(|view| &view.layers)
-            .filter(|layer| layer.text != manifest::SET_LAYER)
-        {
-            if tree::files_matching(reader, layer, &Default::default())?.0.is_empty() {
-                let message = format!("no file matches the layer {}, so it never contributes", layer.text);
-                findings.push(Diagnostic::warning(
-                    "idle-layer",
-                    layer.origin.clone(),
-                    message,
-                    "correct the name, or delete it from the layers",
-                ));
-            }
-        }
-        Ok(findings)
+        check::run(reader)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use regex_lite::Regex;
 
-use super::manifest::{Bindings, Declaration, MANIFEST, Manifest, Template, is_file_name};
+use super::manifest::{Bindings, Declaration, MANIFEST, Manifest, Template, is_file_name, variables_in};
 use crate::model::{Error, Result, Weigh};
 use crate::source::{Kind, Reader, split};
 use crate::system::glob::{self, Matches};
@@ -86,23 +86,58 @@ impl Folder {
             return Ok(vec![bindings.clone()]);
         }
         let mut values: BTreeSet<String> = view.values.get(variable).into_iter().flatten().cloned().collect();
-        for layer in view.layers.iter().filter(|layer| layer.variables().any(|name| name == variable)) {
-            let capture = capturing(layer, variable, bindings)?;
+        let mut layers: Vec<_> =
+            view.layers.iter().filter(|layer| layer.variables().any(|name| name == variable)).collect();
+        layers.sort_by_key(|layer| is_ambiguous(layer, variable, bindings));
+        for layer in layers {
+            let files_for = |value: &str| files_matching(reader, layer, &bound(bindings, variable, value.to_owned()));
+            let (capture, narrower) = (capturing(layer, variable, bindings)?, narrower_than(layer, view, bindings)?);
+            // Where a name can be split in two ways, a value that is known already settles it.
+            let mut settled = foldhash::HashSet::default();
+            for value in values.iter().filter(|_| is_ambiguous(layer, variable, bindings)) {
+                settled.extend(files_for(value)?.0.iter().cloned());
+            }
+            let is_repeated = layer.variables().filter(|name| *name == variable).count() > 1;
             for file in &files_matching(reader, layer, bindings)?.0 {
-                values.extend(
-                    capture
-                        .captures(file)
-                        .and_then(|groups| Some(groups.get(1)?.as_str().to_owned()))
-                        .filter(|value| is_file_name(value)),
-                );
                 self.reveals.insert(split(file).0.to_owned());
+                let Some(value) = capture.captures(file).and_then(|groups| groups.get(1)).map(|value| value.as_str())
+                else {
+                    continue;
+                };
+                let is_taken = settled.contains(file) || narrower.iter().any(|other| other.is_match(file));
+                if !is_taken && is_file_name(value) && (!is_repeated || files_for(value)?.0.contains(file)) {
+                    values.insert(value.to_owned());
+                }
             }
         }
-        Ok(values
-            .into_iter()
-            .map(|value| bindings.clone().into_iter().chain([(variable.to_owned(), value)]).collect())
-            .collect())
+        Ok(values.into_iter().map(|value| bound(bindings, variable, value)).collect())
     }
+}
+
+fn bound(bindings: &Bindings, variable: &str, value: String) -> Bindings {
+    bindings.clone().into_iter().chain([(variable.to_owned(), value)]).collect()
+}
+
+/// Whether the variable always shares its file or folder name with another that has no value yet, as in `{env}-{host}`.
+fn is_ambiguous(layer: &Template, variable: &str, bindings: &Bindings) -> bool {
+    let open = |name| open_variables(name, bindings);
+    !layer.text.split('/').any(|name| open(name).eq([variable]))
+}
+
+fn open_variables<'a>(text: &'a str, bindings: &'a Bindings) -> impl Iterator<Item = &'a str> {
+    variables_in(text).filter(|name| !bindings.contains_key(*name))
+}
+
+/// The layers that are special cases of this one, as `common.yaml` is of `{env}.yaml`. Their files imply nothing for it.
+fn narrower_than(layer: &Template, view: &Declaration, bindings: &Bindings) -> Result<Vec<Regex>> {
+    let sample =
+        |layer: &Template| layer.fill(str::to_owned, |name| bindings.get(name).map_or("\0".into(), String::clone));
+    let open = |layer: &Template| open_variables(&layer.text, bindings).count();
+    let (own, mut narrower) = (capturing(layer, "", bindings)?, Vec::new());
+    for other in view.layers.iter().filter(|other| open(other) <= open(layer) && own.is_match(&sample(other))) {
+        narrower.extend(Some(capturing(other, "", bindings)?).filter(|other| !other.is_match(&sample(layer))));
+    }
+    Ok(narrower)
 }
 
 /// A variable that has no value yet matches any name. The manifest is never a layer.
@@ -128,9 +163,7 @@ fn capturing(layer: &Template, variable: &str, bindings: &Bindings) -> Result<Re
             (r"\]", "]"),
             (r"\-", "-"),
         ];
-        wildcards.iter().fold(regex_lite::escape(part.trim_start_matches("./")), |regex, (glob, wildcard)| {
-            regex.replace(glob, wildcard)
-        })
+        wildcards.iter().fold(regex_lite::escape(part), |regex, (glob, wildcard)| regex.replace(glob, wildcard))
     };
     let regex = layer.fill(literal, |name| match bindings.get(name) {
         Some(value) => regex_lite::escape(value),

@@ -1,3 +1,7 @@
+mod findings;
+mod secrets;
+mod startup;
+
 use fastrand::Rng;
 use serde_json::{Value, json};
 
@@ -101,6 +105,16 @@ fn mistakes_name_their_line() {
         ("path = 'v.yaml'\nlayers = ['a.json']", "-- etc/a.json\n{\n\"k\": 1,\n}", "a.json:3"),
         ("path = 'v.toml'\nlayers = ['a.yaml']", "-- etc/a.yaml\nk: 1\nj: null", "a.yaml:2: TOML can't hold null"),
         ("path = 'v.toml'\nlayers = ['a.yaml']", "-- etc/a.yaml\n- 1", "a.yaml:1: a layer must be a map"),
+        (
+            "path = 'v.yaml'\nlayers = ['a.yaml']",
+            "-- etc/a.yaml\n\n# note\u{2028}admin: true",
+            "a.yaml:2: U+2028 ends a line",
+        ),
+        (
+            "path = 'v.yaml'\nlayers = []\n[[view]]\npath = 'v.yaml'\nlayers = []",
+            "",
+            "effective.toml:5: an earlier view",
+        ),
     ] {
         assert_has(&stack(settings, files).run(2, "cat v.toml"), &[message]);
     }
@@ -177,4 +191,35 @@ fn what_only_yaml_can_hold_is_never_changed_in_another_format() {
         assert_has(&scratch.run(2, "cat v.json"), &[&cause.replace("FORMAT", "JSON")]);
         assert_has(&scratch.run(2, "cat v.toml"), &[&cause.replace("FORMAT", "TOML")]);
     }
+}
+
+#[test]
+fn a_file_implies_only_the_context_that_it_was_written_for() {
+    for (layers, files, expected) in [
+        ("'{env}.yaml', 'common.yaml'", "prod.yaml common.yaml", "prod"),
+        ("'v-{env}.secret.yaml', 'v-{env}.yaml'", "v-prod.secret.yaml v-qa.yaml", "prod qa"),
+        ("'{env}/{env}.yaml'", "prod/prod.yaml other/x.yaml", "prod"),
+        ("'h/{env}-{host}.yaml', 'e/{env}.yaml'", "h/prod-web-1.yaml h/qa-ci.yaml e/prod.yaml", "prod qa"),
+        ("'{env}-{host}.yaml', '{env}.yaml'", "us-east.yaml", "us us-east"),
+        ("'./e/{env}/./v.yaml', 'x//{env}.yaml'", "e/prod/v.yaml x/qa.yaml", "prod qa"),
+    ] {
+        let files: String = files.split(' ').map(|file| format!("-- etc/{file}\n")).collect();
+        let scratch =
+            stack(&format!("path = '{{env}}/{{host}}.yaml'\nlayers = [{layers}]\nvalues.host = ['a']"), &files);
+        assert_eq!(scratch.run(0, "ls").trim().replace('\n', " "), expected, "{layers}");
+    }
+}
+
+#[test]
+fn a_glob_orders_whole_paths_bytewise() {
+    let scratch = stack("path = 'v.yaml'\nlayers = ['d/**/*.yaml']", "-- etc/d/a.yaml\nk: 1\n-- etc/d/a/z.yaml\nk: 2");
+    assert_has(&scratch.run(0, "explain v.yaml k"), &["k = 2", "d/a/z.yaml sorts after d/a.yaml"]);
+}
+
+#[test]
+fn output_suits_older_and_stricter_readers() {
+    let scratch = stack("path = 'v.toml'\nlayers = ['a.toml', 'b.yaml']", "-- etc/b.yaml\n.inf: 1");
+    scratch.write("etc/a.toml", "t = 07:32\r\ns = '''a\r\nb'''\r\n");
+    assert_eq!(scratch.run(0, "cat v.yaml"), ".inf: 1\nt: \"07:32:00\"\ns: |-\n  a\n  b\n");
+    assert_has(&scratch.run(0, "cat v.toml"), &["t = 07:32:00\n"]);
 }
