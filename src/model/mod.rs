@@ -8,9 +8,11 @@ mod error;
 mod key_path;
 mod map;
 mod node;
+mod origin;
 mod reason;
 mod secret;
 mod text;
+mod value;
 
 pub use diagnostic::{Diagnostic, Severity};
 pub use digest::{digest, sha256_hex};
@@ -19,10 +21,12 @@ pub use entries::{Entries, Key};
 pub use error::{Error, Result};
 pub use key_path::KeyPath;
 pub use map::Map;
-pub use node::{Node, Origin, Removal, Step, Value};
+pub use node::{Node, Removal, Step};
+pub use origin::Origin;
 pub use reason::Reason;
 pub use secret::{SecretField, Secrets};
 pub use text::{Text, nearest, printable};
+pub use value::Value;
 
 /// How deep lists and maps may nest, in a file or after interpolation.
 pub const MAX_DEPTH: usize = 256;

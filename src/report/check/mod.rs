@@ -1,21 +1,21 @@
 //! Mistakes in a source: what any document shows, plus what its system finds.
 
 mod outcomes;
+mod snippet;
 mod text;
 
 use std::collections::BTreeMap;
 
-use bstr::ByteSlice;
 use serde::Serialize;
 
-use super::mask::is_in_toml_secret;
+use super::Progress;
 use super::render::Renderer;
-use super::{Mask, Progress};
 use crate::engine::{Engine, Rendering};
-use crate::model::{Diagnostic, Origin, Result, Severity};
+use crate::model::{Diagnostic, Result, Severity};
 use crate::source::Reader;
 use crate::system::Surveyed;
 use outcomes::Outcomes;
+use snippet::with_snippets;
 
 /// Every code that a finding can have.
 pub const CODES: &[&str] = &[
@@ -137,30 +137,4 @@ fn examine(engine: &Engine, reader: &Reader, progress: Progress) -> Result<(Vec<
     families.into_values().for_each(visit);
     diagnostics.append(&mut failures);
     Ok((diagnostics, outcomes))
-}
-
-fn with_snippets(
-    engine: &Engine,
-    reader: &Reader,
-    diagnostics: &[Diagnostic],
-    secret_lines: &foldhash::HashSet<Origin>,
-    options: &Options,
-) -> Vec<Finding> {
-    const LONGEST_SNIPPET: usize = 300;
-    const LINES_OF_CONTEXT: usize = 500;
-    let file = &diagnostics[0].origin.file;
-    let mask = Mask::new(engine, reader, file, options.show_secrets);
-    let text = reader.read_text(file).ok().flatten().unwrap_or_default();
-    let lines: Vec<&[u8]> = text.lines().collect();
-    let snippet = |origin: &Origin| {
-        let (line, above) = lines.get(..origin.line as usize)?.split_last()?;
-        let above = above.iter().rev().take(LINES_OF_CONTEXT).copied();
-        let holds_secret = secret_lines.contains(origin) || file.ends_with(".toml") && is_in_toml_secret(above.clone());
-        let shown = mask.source_line(line, above, holds_secret);
-        Some(shown[..shown.floor_char_boundary(LONGEST_SNIPPET)].to_owned())
-    };
-    diagnostics
-        .iter()
-        .map(|diagnostic| Finding { snippet: snippet(&diagnostic.origin), diagnostic: diagnostic.clone() })
-        .collect()
 }
