@@ -9,7 +9,7 @@ use crate::model::{Key, KeyPath, Node, Secrets, Value};
 /// A list, where an item such as `{name: DB_PASSWORD, value: x}` names its own secret.
 pub(super) fn list(mut items: Vec<Node>) -> Value {
     for item in &mut items {
-        let name = item.as_map().and_then(|map| map.get(b"name")).and_then(Node::as_text);
+        let name = item.as_map().and_then(|map| map.get(b"name").or_else(|| map.get(b"key"))).and_then(Node::as_text);
         if name.is_some_and(|name| Secrets::is_secret_name(name))
             && let Value::Map(map) = &mut item.value
         {

@@ -21,6 +21,8 @@ pub enum Step {
     MergedWith(Origin),
     /// Together in one step, since a list can lose very many items and each of the rest looks through its history.
     Removed(Vec<Removal>),
+    /// It has a YAML anchor, so other lines need it wherever it loses.
+    Anchor,
     /// The YAML anchor whose value this is.
     AliasOf(Origin),
     /// Another key or a variable that was interpolated here. `input` is `None` if it was undefined.
@@ -138,7 +140,11 @@ impl Node {
         }
     }
 
-    pub fn anchors(&self) -> impl Iterator<Item = &Origin> {
+    pub fn holds_anchor(&self) -> bool {
+        self.history().iter().any(|step| matches!(step, Step::Anchor)) || self.own_children().any(Node::holds_anchor)
+    }
+
+    pub fn aliased(&self) -> impl Iterator<Item = &Origin> {
         self.history().iter().filter_map(|step| if let Step::AliasOf(anchor) = step { Some(anchor) } else { None })
     }
 

@@ -35,7 +35,11 @@ const COLLECTION_ENDINGS: &[&str] = &["passwords", "tokens", "secrets", "apikeys
 /// Too short to trust inside a word: `db_pass` is a secret, and `bypass` is not.
 const SECRET_LAST_WORDS: &[&str] = &["pass", "pwd", "pw", "psk"];
 
-const ENCRYPTED_PREFIXES: &[&str] = &["$1$", "$5$", "$6$", "$7$", "$8$", "ENC[", "$ANSIBLE_VAULT"];
+/// Web servers' directives, which only look like the above.
+const LOOKALIKES: &[&str] = &["proxypass", "fastcgipass", "uwsgipass", "grpcpass", "servertokens"];
+
+const ENCRYPTED_PREFIXES: &[&str] =
+    &["$1$", "$5$", "$6$", "$7$", "$8$", "$2a$", "$2b$", "$2y$", "$y$", "$apr1$", "ENC[", "$ANSIBLE_VAULT"];
 
 /// A key that the source itself declares secret, in stanzas that start with a prefix.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,7 +58,7 @@ pub struct Secrets {
 
 impl Secrets {
     pub fn is_secret_name(name: &[u8]) -> bool {
-        names_one_secret(name) || has_ending(name, COLLECTION_ENDINGS)
+        (names_one_secret(name) || has_ending(name, COLLECTION_ENDINGS)) && !has_ending(name, LOOKALIKES)
     }
 
     /// For nested data, where `api.key` is as secret as `api_key`.
@@ -105,12 +109,15 @@ impl Secrets {
     /// Whether anything in `node` is secret, by name or by nature.
     pub fn holds_secret(node: &Node) -> bool {
         Secrets::is_secret_node(node)
-            || node.children().any(|(name, child)| Secrets::is_secret_name(&name) || Secrets::holds_secret(child))
+            || node.children().any(|(name, child)| {
+                let has_secret_key = child.child("key").is_some() && Secrets::ends_in_secret_name(&[&name[..], b"key"]);
+                Secrets::is_secret_name(&name) || has_secret_key || Secrets::holds_secret(child)
+            })
     }
 
     /// Switches such as `change_own_password = enabled` carry a secret's name and hide nothing. Nor does an empty value.
     pub fn is_harmless(value: &Value) -> bool {
-        const SWITCHES: &[&str] = &["", "0", "1", "true", "false", "enabled", "disabled"];
+        const SWITCHES: &[&str] = &["", "0", "1", "true", "false", "yes", "no", "enabled", "disabled"];
         match value {
             Value::String(text) => SWITCHES.iter().any(|word| text.eq_ignore_ascii_case(word.as_bytes())),
             other => matches!(other, Value::Null | Value::Bool(_) | Value::Error(_)),
@@ -136,7 +143,7 @@ fn has_encrypted_prefix(text: &[u8]) -> bool {
     ENCRYPTED_PREFIXES.iter().any(|prefix| text.starts_with(prefix.as_bytes()))
 }
 
-/// A private key, a URL with `user:password@`, or a URL or connection string with a `password=` in it.
+/// A private key, a URL with `user:password@`, or a `password=` in a URL, a connection string, options or an INI text.
 fn holds_credentials(text: &[u8]) -> bool {
     let has_password = |rest: &[u8]| {
         let authority = rest.split(|byte| b"/ \n".contains(byte)).next().unwrap_or_default();
@@ -149,23 +156,22 @@ fn holds_credentials(text: &[u8]) -> bool {
 }
 
 fn has_password_parameter(text: &[u8]) -> bool {
+    let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_.-".contains(byte);
     let is_password = |parameter: &[u8]| {
-        parameter.split_once_str("=").is_some_and(|(name, value)| {
-            let name = name.trim_ascii();
-            !value.is_empty()
-                && name.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
-                && names_one_secret(name)
+        let mut sides = parameter.splitn(2, |byte| *byte == b'=').map(<[u8]>::trim_ascii);
+        sides.next().zip(sides.next()).is_some_and(|(name, value)| {
+            !matches!(value, [] | [b'*' | b'$', ..]) && name.iter().all(is_in_name) && names_one_secret(name)
         })
     };
-    // These begin with a scheme or a setting's name, which keeps out searches and patterns that only mention passwords.
-    let rest =
-        text.iter().position(|byte| !byte.is_ascii_alphanumeric() && !b" +".contains(byte)).map(|end| &text[end..]);
-    let separators: &[u8] = match rest {
-        Some([b':', ..]) => b"?&;",
-        Some([b'=', ..]) => b";",
+    // How the text begins says what it is, which keeps out searches and patterns that only mention passwords.
+    let separators: &[u8] = match text.iter().find(|byte| !is_in_name(byte) && !b" +".contains(byte)) {
+        _ if text.starts_with(b"-") => b" ",
+        Some(b':') => b"?&;",
+        Some(b'=') => b";\n",
+        Some(b'[') => b"\n",
         _ => return false,
     };
-    text.iter().any(|byte| separators.contains(byte)) && text.split(|byte| separators.contains(byte)).any(is_password)
+    text.contains(&b'=') && text.split(|byte| separators.contains(byte)).any(is_password)
 }
 
 #[cfg(test)]
@@ -177,7 +183,9 @@ mod tests {
         for name in ["sslPassword", "pass4SymmKey", "token", "remote.s3.secret_key", "db::root_pass", "API-KEY"] {
             assert!(Secrets::is_secret_name(name.as_bytes()), "{name}");
         }
-        for name in ["minPasswordLength", "bypass", "token_ttl", "key", "SOURCE_KEY"] {
+        for name in
+            ["minPasswordLength", "bypass", "token_ttl", "key", "SOURCE_KEY", "proxy_pass", "apache::server_tokens"]
+        {
             assert!(!Secrets::is_secret_name(name.as_bytes()), "{name}");
         }
     }
@@ -187,7 +195,9 @@ mod tests {
         assert!(holds_credentials(b"postgres://app:hunter2@db/x"));
         assert!(!holds_credentials(b"https://app@db:8089/a:b@c"));
         assert!(holds_credentials(b"jdbc:mysql://h/x?user=a&password=hunter2"));
-        assert!(holds_credentials(b"Data Source=db; Pwd=hunter2"));
+        for text in ["Data Source=db; Pwd=x", "DB_PASSWORD=x", "-Xmx1g -Ddb.password=x", "[client]\npassword = x"] {
+            assert!(holds_credentials(text.as_bytes()), "{text}");
+        }
         assert!(!holds_credentials(b"s/&password=[^&]+/&password=xxx/g"));
         assert!(!holds_credentials(b"index=web password=* | stats count"));
     }

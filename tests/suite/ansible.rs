@@ -171,3 +171,39 @@ fn a_template_does_not_clash_with_a_list() {
     assert_has(&findings, &["users is a string here"]);
     assert!(!findings.contains("ports is"), "{findings}");
 }
+
+fn with_vars(files: &str) -> Scratch {
+    Scratch::new(&format!("-- etc/hosts\n[a]\nw1\n[b]\nw1\n{files}"))
+}
+
+#[test]
+fn advice_names_the_one_file_that_ansible_reads_for_a_host() {
+    for (existing, advised) in
+        [("w1.json", "w1.json"), ("w1.yml", "w1.yml"), ("w1/main.yml", "w1/main.yml"), ("w2.yml", "w1.yaml")]
+    {
+        let scratch = with_vars(&format!("-- etc/group_vars/all.yml\nport: 80\n-- etc/host_vars/{existing}\n{{}}"));
+        assert_has(&scratch.run(0, "explain hosts/w1.yaml port"), &[&format!("set it in host_vars/{advised}\n")]);
+    }
+}
+
+#[test]
+fn nothing_is_called_dead_that_something_may_need() {
+    let overrides = "-- etc/host_vars/w1.yml\nbase: 1\nntp: 1";
+    let anchors = with_vars(&format!(
+        "-- etc/group_vars/all.yml\nbase: &b 2\nntp: &n x\nsite: {{<<: {{a: *b}}}}\nall: [*n]\n{overrides}"
+    ));
+    assert_eq!(anchors.findings(""), [""; 0]);
+    let plain = with_vars(&format!("w2\n-- etc/group_vars/all.yml\nbase: 2\n{overrides}"));
+    assert_eq!(plain.findings("-e base=3"), [""; 0]);
+    plain.write("etc/host_vars/w2.yml", "[");
+    assert_eq!(plain.findings(""), ["error failed-view host_vars/w2.yml:2"]);
+}
+
+#[test]
+fn a_merged_key_has_its_own_level_and_its_own_ties() {
+    let scratch = with_vars(
+        "-- etc/group_vars/a.yml\nc: {x: 1}\n-- etc/group_vars/b.yml\nc: {x: 2}\n-- etc/host_vars/w1.yml\nc: {q: 1}",
+    );
+    assert_has(&scratch.run(0, "explain hosts/w1.yaml c.x --hash-behaviour merge"), &["group_vars/b.yml:1 (level 6"]);
+    assert_has(&scratch.findings("--hash-behaviour merge").join("\n"), &["name-order group_vars/b.yml:1"]);
+}

@@ -182,3 +182,21 @@ fn a_private_file_that_only_fails_or_warns_still_narrows_the_view() {
         assert_eq!(scratch.sh(&format!("unshare -rm bash -ec '{script}'")), "600\n");
     }
 }
+
+#[test]
+fn interpolation_never_unmasks_a_secret() {
+    for data in [
+        "env: [{name: DB_PASSWORD, value: 'hunter2-%{site}'}]",
+        "env: [{name: DB_PASSWORD, value: 'a%{hunter2}'}]",
+        "api: {key: hunter2}\nk: \"Bearer %{lookup('api.key')}\"",
+        "api: {key: hunter2}\nk: \"%{alias('api')}\"",
+        "app: {api: {key: hunter2}}\nk: \"%{lookup('app')}\"",
+        "db_pass: hunter2\nk: \"%{lookup('\\\"db_pass\\\"')}\"",
+        "k: 'a%{hunter2}'\nlookup_options: {k: {convert_to: Sensitive}}",
+    ] {
+        let scratch = levels(data, "", "");
+        let reports = scratch
+            .sh("effectivefs explain nodes/n.yaml --facts facts 2>&1; effectivefs check --facts facts || [ $? = 1 ]");
+        assert!(reports.contains("<masked>") && !reports.contains("hunter2"), "{data}\n{reports}");
+    }
+}

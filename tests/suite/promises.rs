@@ -97,7 +97,11 @@ fn fresh_on_a_filesystem_that_raises_no_events() {
         lower.write("etc/a.yaml", format!("k: {round}"));
         assert_eq!(upper.read("mnt/b.json"), format!("{{\n  \"k\": {round}\n}}\n"));
     }
-    assert_has(&upper.run(0, "status mnt"), &["network or unknown filesystem"]);
+    // Any other test's mount makes the watcher start over, and then it has nothing to report until the next read.
+    eventually("status names the cause", || {
+        upper.read("mnt/b.json");
+        upper.run(0, "status mnt").contains("network or unknown filesystem")
+    });
 }
 
 #[test]

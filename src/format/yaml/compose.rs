@@ -103,7 +103,7 @@ impl Composer<'_> {
             return Ok(Node::new(Value::Null, self.origin(1)));
         }
         let (first, line) = (self.next()?, self.events.line());
-        let root = Node::new(self.value(first, 0)?, self.origin(line));
+        let root = self.node(first, line, 0)?;
         self.next()?;
         match self.next() {
             Ok(Event::StreamEnd) => {}
@@ -123,8 +123,13 @@ impl Composer<'_> {
 
     /// The value that begins with `event`, which is the current one.
     #[inline(always)]
-    fn value(&mut self, event: Event, depth: usize) -> Result<Value> {
-        if self.events.anchor().is_some() { self.anchored(event, depth) } else { self.bare_value(event, depth) }
+    fn node(&mut self, event: Event, line: u32, depth: usize) -> Result<Node> {
+        if self.events.anchor().is_none() {
+            return Ok(Node::new(self.bare_value(event, depth)?, self.origin(line)));
+        }
+        let mut node = Node::new(self.anchored(event, depth)?, self.origin(line));
+        node.record(Step::Anchor);
+        Ok(node)
     }
 
     #[inline(always)]
@@ -238,8 +243,8 @@ impl Composer<'_> {
             }
             // An item has no key to give it a line, so it keeps the one where its value is written.
             let line = self.line_of_anchor(event).unwrap_or(self.events.line());
-            let value = self.value(event, depth + 1)?;
-            self.items.push(Node::new(value, self.origin(line)));
+            let item = self.node(event, line, depth + 1)?;
+            self.items.push(item);
         }
     }
 
@@ -250,6 +255,14 @@ impl Composer<'_> {
             let key = match event {
                 Event::End => break,
                 Event::Scalar if self.is_merge_key() => {
+                    if self.dialect == Dialect::PyYaml && !merge_keys.is_empty() {
+                        self.warn(
+                            "duplicate-key",
+                            "<< is repeated, and some versions of PyYAML merge only the last",
+                            "write one <<: [*a, *b]",
+                            Severity::Warning,
+                        );
+                    }
                     merge_keys.push(self.pairs.len() - start);
                     Key::from("<<")
                 }
@@ -258,7 +271,7 @@ impl Composer<'_> {
             };
             let event = self.next()?;
             let anchor = self.line_of_anchor(event);
-            let mut node = Node::new(self.value(event, depth + 1)?, self.origin(line));
+            let mut node = self.node(event, line, depth + 1)?;
             anchor.into_iter().for_each(|anchor| node.record(Step::AliasOf(self.origin(anchor))));
             self.pairs.push((key, node));
         }
@@ -272,9 +285,9 @@ impl Composer<'_> {
     }
 
     fn is_merge_key(&self) -> bool {
+        let is_untagged_merge = || self.events.is_plain() || self.dialect.is_psych();
         self.events.bytes() == b"<<"
-            && self.events.tag().is_none()
-            && (self.events.is_plain() || self.dialect.is_psych())
+            && self.events.tag().map_or_else(is_untagged_merge, |tag| tag == b"tag:yaml.org,2002:merge")
     }
 
     /// Settles repeated keys, and the `<<` keys at the positions `merge_keys`.
@@ -310,7 +323,7 @@ impl Composer<'_> {
             return Ok(name.into());
         }
         let line = self.events.line();
-        match self.value(event, depth + 1)? {
+        match self.node(event, line, depth + 1)?.value {
             Value::String(name) => Ok(name.into()),
             Value::List(_) | Value::Map(_) | Value::Vault(_) | Value::Error(_) => {
                 self.fail(line, "a list or a map can't be a key; a value that starts with {{ needs quotes")

@@ -65,7 +65,9 @@ pub fn tagged(dialect: Dialect, text: &Text, tag: &str) -> Outcome {
         _ => Err(format!("the value does not fit its tag {tag}")),
     };
     match (tag.strip_prefix(STANDARD_TAG).unwrap_or(tag), dialect) {
-        ("str", _) | ("!", Dialect::Core) | ("!str", Dialect::Psych) => Ok(Typed::String),
+        ("str", _) | ("!", Dialect::Core) | ("!str", Dialect::Psych) | ("python/unicode", Dialect::PyYaml) => {
+            Ok(Typed::String)
+        }
         ("binary", _) | ("!binary", Dialect::Psych) => {
             let digits: Vec<u8> = text.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect();
             BASE64_STANDARD
@@ -160,7 +162,9 @@ fn psych_number(dialect: Dialect, text: &str) -> Outcome {
 
 fn python_number(text: &str) -> Outcome {
     let (sign, digits) = split_sign(text);
-    match timestamp(text).filter(|_| text.len() >= 10) {
+    // PyYAML wants a colon in an offset such as +0100.
+    let has_bare_offset = text.rsplit_once(['+', '-']).is_some_and(|(_, end)| end.len() > 2 && is_run(end, 10, ""));
+    match timestamp(text).filter(|_| text.len() >= 10 && !has_bare_offset) {
         Some(Some(moment)) => return Ok(Typed::Value(Value::Timestamp(moment.into()))),
         Some(None) => return Err("this looks like a date, but is not a valid one; put it in quotes".into()),
         None => {}

@@ -6,12 +6,13 @@ mod text;
 
 use std::collections::BTreeMap;
 
+use foldhash::HashSet;
 use serde::Serialize;
 
 use super::Progress;
 use super::render::Renderer;
 use crate::engine::{Engine, Rendering};
-use crate::model::{Diagnostic, Result, Severity};
+use crate::model::{Diagnostic, Origin, Result, Severity};
 use crate::source::Reader;
 use crate::system::Surveyed;
 use outcomes::Outcomes;
@@ -85,14 +86,12 @@ pub struct Finding {
 
 impl Check {
     pub fn new(engine: &Engine, reader: &Reader, options: &Options, progress: Progress) -> Result<Check> {
-        let (mut diagnostics, mut outcomes) = examine(engine, reader, progress)?;
-        let secret_lines = std::mem::take(&mut outcomes.secret_lines);
-        diagnostics.extend(outcomes.findings());
+        let (diagnostics, secret_lines) = examine(engine, reader, progress)?;
         let mut diagnostics: Vec<_> =
             diagnostics.into_iter().filter_map(|finding| engine.system.rate(finding)).collect();
         diagnostics.retain(|finding| !options.silenced.iter().any(|code| code == finding.code));
         diagnostics.sort_unstable();
-        let mut seen = foldhash::HashSet::default();
+        let mut seen = HashSet::default();
         diagnostics.retain(|finding| seen.insert((finding.origin.clone(), finding.code)));
         let is_hidden = |finding: &mut Diagnostic| {
             !options.shipped && finding.severity == Severity::Note && engine.system.is_shipped(&finding.origin)
@@ -109,32 +108,39 @@ impl Check {
     }
 }
 
-/// The system's own findings and the views that fail, and what the other views show.
-fn examine(engine: &Engine, reader: &Reader, progress: Progress) -> Result<(Vec<Diagnostic>, Outcomes)> {
-    let (survey, mut outcomes, mut failures, mut done) = (engine.survey(reader)?, Outcomes::default(), Vec::new(), 0);
+/// Every finding, and the lines that hold secrets.
+fn examine(engine: &Engine, reader: &Reader, progress: Progress) -> Result<(Vec<Diagnostic>, HashSet<Origin>)> {
+    let (survey, mut findings, mut secret_lines, mut done) =
+        (engine.survey(reader)?, Vec::new(), HashSet::default(), 0);
     let mut families: BTreeMap<&str, &[Surveyed]> =
         survey.chunk_by(|a, b| a.family == b.family).map(|views| (&*views[0].family, views)).collect();
-    let mut visit = |views: &[Surveyed]| {
-        for view in views {
+    let mut visit = |family: &[Surveyed]| {
+        let (mut outcomes, mut saw_every_view) = (Outcomes::default(), true);
+        for Surveyed { path, .. } in family {
             progress(done, survey.len());
             done += 1;
-            match engine.system.resolve_surveyed(reader, &view.path) {
-                Ok(document) => document.iter().for_each(|document| outcomes.add(document)),
-                Err(error) => failures.push(Diagnostic::failure(&view.path, error)),
-            }
-            // These two can't hold every value.
-            if matches!(Rendering::of(&view.path), Some(Rendering::Json | Rendering::Toml)) {
-                let written =
-                    Renderer::new(engine, reader, &view.path).and_then(|renderer| renderer.write(&mut std::io::sink()));
-                failures.extend(written.err().map(|error| Diagnostic::failure(&view.path, error)));
-            }
+            let resolved = engine.system.resolve_surveyed(reader, path);
+            resolved.iter().flatten().for_each(|document| outcomes.add(document));
+            saw_every_view &= resolved.is_ok();
+            let failure = resolved.and_then(|_| try_printing(engine, reader, path)).err();
+            findings.extend(failure.map(|error| Diagnostic::failure(path, error)));
         }
+        secret_lines.extend(outcomes.secret_lines.drain());
+        findings.extend(outcomes.findings(saw_every_view));
     };
-    let mut diagnostics = engine.system.check(reader, &mut |family| {
+    let own = engine.system.check(reader, &mut |family| {
         visit(families.remove(family).unwrap_or_default());
         reader.move_on();
     })?;
     families.into_values().for_each(visit);
-    diagnostics.append(&mut failures);
-    Ok((diagnostics, outcomes))
+    findings.extend(own);
+    Ok((findings, secret_lines))
+}
+
+/// JSON and TOML can't hold every value.
+fn try_printing(engine: &Engine, reader: &Reader, path: &str) -> Result<()> {
+    match Rendering::of(path) {
+        Some(Rendering::Json | Rendering::Toml) => Renderer::new(engine, reader, path)?.write(&mut std::io::sink()),
+        _ => Ok(()),
+    }
 }

@@ -1,4 +1,4 @@
-//! What won and what lost, over every view of a source.
+//! What won and what lost, over every view of one family.
 
 use std::fmt::Arguments;
 use std::sync::{Arc, Weak};
@@ -49,8 +49,7 @@ impl Outcomes {
         let is_value = node.as_map().is_none_or(|map| map.is_empty());
         let key = path.last().filter(|_| syntax == Syntax::Nested);
         node.contributors().for_each(|origin| self.note_winner(origin, key, is_value));
-        let needed = node.removals().map(|removal| &removal.by).chain(node.anchors());
-        needed.for_each(|origin| self.note_winner(origin, None, true));
+        node.removals().for_each(|removal| self.note_winner(&removal.by, None, true));
         if std::iter::once(node).chain(node.losers().map(|(loser, _)| loser)).any(Secrets::is_secret_node) {
             self.note_secret(node);
         } else if syntax == Syntax::Nested && Secrets::ends_in_secret_name(path) {
@@ -59,6 +58,10 @@ impl Outcomes {
         for (loser, reason) in node.losers() {
             if loser.origin.file != node.origin.file || syntax == Syntax::Nested {
                 self.note_clash(syntax, path, node, loser);
+                // What loses to the command line is in effect on any other run.
+                if node.origin.line == 0 {
+                    self.note_winner(&loser.origin, key, true);
+                }
                 let severity = if loser.value == node.value { Severity::Note } else { Severity::Warning };
                 self.note_loser(syntax, path, loser, severity, format_args!("{} beats it ({reason})", node.origin));
             }
@@ -87,6 +90,9 @@ impl Outcomes {
     }
 
     fn note_loser(&mut self, syntax: Syntax, path: &[Text], loser: &Node, severity: Severity, why: Arguments) {
+        if loser.holds_anchor() {
+            self.note_winner(&loser.origin, path.last(), false);
+        }
         self.losers.entry((loser.origin.clone(), path.last().cloned().unwrap_or_default())).or_insert_with(|| {
             let message = format!("{} is never in effect from here: {why}", syntax.spell(path));
             let fix = "delete it, or change the setting that wins";
@@ -132,7 +138,8 @@ impl Outcomes {
         node.discarded().chain(inputs).chain(node.own_children()).for_each(|other| self.note_secret(other));
     }
 
-    pub fn findings(self) -> Vec<Diagnostic> {
+    /// Where some view could not be resolved, nothing is known to lose everywhere.
+    pub fn findings(self, saw_every_view: bool) -> Vec<Diagnostic> {
         let wins = |(origin, key): &(Origin, Text)| {
             self.files.get(&origin.file).is_some_and(|file| {
                 file.lines.get(origin.line as usize) == Some(&true) || file.keys.contains(&(origin.line, key.clone()))
@@ -150,6 +157,6 @@ impl Outcomes {
                     )
                 },
             );
-        self.findings.into_iter().chain(never_win).chain(idle).collect()
+        self.findings.into_iter().chain(never_win.chain(idle).filter(|_| saw_every_view)).collect()
     }
 }

@@ -50,11 +50,14 @@ fn masked_line<'a>(
     // The line may continue a secret: after a backslash, as a stray word, or nested under a secret's name.
     let (mut depth, mut may_continue) = (indent(line), true);
     let mut is_stray = line.find_byteset(b"=:").is_none() || line.trim_ascii_end().ends_with(b"=");
+    // The line above may be `- name: DB_PASSWORD`.
+    let mut is_named_above = line[depth..].trim_start_with(|c| c == '"').starts_with(b"value");
     let mut continues_a_secret = false;
     for earlier in above.filter(|line| !line.trim_ascii().is_empty()) {
         may_continue &= earlier.trim_ascii_end().ends_with(b"\\") || is_stray;
         is_stray = is_stray && earlier.find_byteset(b"=:[").is_none();
-        continues_a_secret = (may_continue || indent(earlier) < depth) && secret_starts_at(secrets, earlier).is_some();
+        continues_a_secret = (std::mem::take(&mut is_named_above) || may_continue || indent(earlier) < depth)
+            && secret_starts_at(secrets, earlier).is_some();
         depth = depth.min(indent(earlier));
         if continues_a_secret || !may_continue && depth == 0 {
             break;
@@ -138,6 +141,7 @@ mod tests {
         assert_eq!(last_line("{\"api_key\": \"abc\"}"), "{\"api_key\": \"<masked>");
         assert_eq!(last_line("password = a\nindex = main"), "index = main");
         assert_eq!(last_line("APP_SECRETS__STRIPE=abc"), "APP_SECRETS__STRIPE=<masked>");
+        assert_eq!(last_line("- name: DB_PASSWORD\n  value: @abc"), "  <masked>");
         assert_eq!(last_line("api.key = abc"), "api.key = <masked>");
     }
 }

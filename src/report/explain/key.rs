@@ -96,7 +96,8 @@ impl<'a> Reporter<'a> {
     ) -> Result<(), E> {
         let node = trail[path.len()];
         let is_leaf = node.children().next().is_none() || node.has_secret_keys();
-        if !node.history().is_empty() || !path.is_empty() && (is_asked || is_leaf) {
+        let has_history = node.history().iter().any(|step| !matches!(step, Step::Anchor));
+        if has_history || !path.is_empty() && (is_asked || is_leaf) {
             visit(self.report(path, trail, is_asked, is_leaf))?;
         }
         for (name, child) in node.children().filter(|_| !is_leaf) {
@@ -120,10 +121,12 @@ impl<'a> Reporter<'a> {
             key: syntax.spell(path).to_string(),
             value: has_value.then(|| show(node)),
             origin: node.origin.clone(),
+            // A map that was merged has the rank of its highest part, which is not that of a key from another file.
             level: trail
                 .iter()
                 .rev()
-                .find_map(|node| rank(node))
+                .filter(|above| above.origin.file == node.origin.file)
+                .find_map(|above| rank(above))
                 .or(self.levels.get(&*node.origin.file).copied())
                 .cloned(),
             notes: Vec::new(),
@@ -149,7 +152,7 @@ impl<'a> Reporter<'a> {
         // A key that was asked for by name also gets what was noted on the lists and maps above it.
         for above in if is_asked { &trail[path.len().min(1)..] } else { &trail[path.len()..] } {
             report.notes.extend(notes(above).cloned());
-            report.notes.extend(above.anchors().map(|anchor| arcstr::format!("through an alias of {anchor}")));
+            report.notes.extend(above.aliased().map(|anchor| arcstr::format!("through an alias of {anchor}")));
             self.inputs(above, 0, is_hidden, &mut HashSet::default(), &mut report.built_from);
         }
         for crate::model::Removal { key, loser, by, reason } in node.removals() {

@@ -5,11 +5,13 @@ use super::inventory::Inventory;
 use super::ladder::vars_roots;
 use super::playbook::{self, Level};
 use super::vars_files::{EXTENSIONS, Folder, files_under, read_data};
-use crate::model::{Diagnostic, Document, Origin, Result, Text, nearest};
+use crate::model::{Diagnostic, Document, KeyPath, Map, Node, Origin, Result, Syntax, Text, nearest};
 use crate::source::{Kind, Reader, join};
 use crate::system::Cause;
 
 const MAX_OTHER_FILES: usize = 5;
+/// Each suggestion is a comparison with every host, and more unread files than this are no misspellings.
+const MAX_SUGGESTIONS: usize = 100;
 
 fn folders(ansible: &Ansible, reader: &Reader) -> Result<Vec<std::sync::Arc<Folder>>> {
     let (beside_inventory, beside_playbook) = vars_roots(ansible, reader)?;
@@ -24,35 +26,16 @@ pub fn run(ansible: &Ansible, reader: &Reader) -> Result<Vec<Diagnostic>> {
     let (inventory, mut findings) = (Inventory::load(ansible, reader)?, Vec::new());
     findings.extend_from_slice(&inventory.warnings);
     for folder in folders(ansible, reader)? {
-        findings.extend(
-            folder
-                .entries
-                .keys()
-                .filter(|entry| !entry.starts_with('.'))
-                .filter_map(|entry| unread(&inventory, &folder, entry)),
-        );
+        for entry in folder.entries.keys().filter(|entry| !entry.starts_with('.')) {
+            findings.extend(unread(&inventory, &folder, entry, findings.len() < MAX_SUGGESTIONS));
+        }
     }
     let plays =
         ansible.playbook.as_ref().map(|path| playbook::load(ansible, reader, path)).transpose()?.unwrap_or_default();
     for (host, name) in inventory.hosts.keys().enumerate() {
         // A host that fails is reported with the other views.
         let Ok(document) = ansible.document(reader, &join("hosts", &super::to_file_name(name))) else { continue };
-        for (key, node) in document.top().own() {
-            if let Some((loser, reason)) =
-                node.losers().next().filter(|(loser, reason)| reason.is_by_name() && loser.value != node.value)
-            {
-                let message = format!(
-                    "on {name}, {} beats a different value at {} only because {reason}",
-                    key.name, loser.origin
-                );
-                findings.push(Diagnostic::warning(
-                    "name-order",
-                    node.origin.clone(),
-                    message,
-                    "set ansible_group_priority in the inventory, or make one group the other's child",
-                ));
-            }
-        }
+        find_ties(name, &mut KeyPath::new(), &document.root, &mut findings);
         for (play, _) in playbook::targeting(&plays, &inventory, host).into_iter().filter(|(_, is_sure)| *is_sure) {
             for definition in play.definitions.iter().filter(|definition| {
                 definition.scope.covers_play() && !definition.depends_on_run && definition.level > Level::RoleDefaults
@@ -75,7 +58,7 @@ pub fn run(ansible: &Ansible, reader: &Reader) -> Result<Vec<Diagnostic>> {
                         "shadowed-in-play",
                         own.origin.clone(),
                         message,
-                        "move the play's value to a role's defaults, or delete this one",
+                        "if this one is meant to win, move the play's value to a role's defaults",
                     ));
                 }
             }
@@ -84,8 +67,24 @@ pub fn run(ansible: &Ansible, reader: &Reader) -> Result<Vec<Diagnostic>> {
     Ok(findings)
 }
 
+fn find_ties(host: &str, path: &mut KeyPath, node: &Node, findings: &mut Vec<Diagnostic>) {
+    if let Some((loser, reason)) =
+        node.losers().next().filter(|(loser, reason)| reason.is_by_name() && loser.value != node.value)
+    {
+        let key = Syntax::Nested.spell(path);
+        let message = format!("on {host}, {key} beats a different value at {} only because {reason}", loser.origin);
+        let fix = "set ansible_group_priority in the inventory, or make one group the other's child";
+        findings.push(Diagnostic::warning("name-order", node.origin.clone(), message, fix));
+    }
+    for (key, child) in node.as_map().into_iter().flat_map(Map::own) {
+        path.push(key.name.clone());
+        find_ties(host, path, child, findings);
+        path.pop();
+    }
+}
+
 /// Why Ansible does not read an entry of group_vars or host_vars, if it does not.
-fn unread(inventory: &Inventory, folder: &Folder, entry: &str) -> Option<Diagnostic> {
+fn unread(inventory: &Inventory, folder: &Folder, entry: &str, suggests: bool) -> Option<Diagnostic> {
     let (kind, is_groups) = if folder.path.ends_with("group_vars") { ("group", true) } else { ("host", false) };
     let exists = |name: &&str| {
         if is_groups {
@@ -98,9 +97,11 @@ fn unread(inventory: &Inventory, folder: &Folder, entry: &str) -> Option<Diagnos
     let origin = Origin::new(join(&folder.path, entry), 0);
     let Some(name) = stems.clone().find(exists) else {
         let stem = stems.next_back()?;
-        let names: Vec<&String> =
-            if is_groups { inventory.groups.keys().collect() } else { inventory.hosts.keys().collect() };
-        let fix = nearest(stem, names)
+        let near =
+            || if is_groups { nearest(stem, inventory.groups.keys()) } else { nearest(stem, inventory.hosts.keys()) };
+        let fix = suggests
+            .then(near)
+            .flatten()
             .map_or("delete it, unless another inventory uses it".into(), |near| format!("did you mean {near}?"));
         return Some(Diagnostic::warning(
             "unread-file",
@@ -134,7 +135,7 @@ pub fn where_else(ansible: &Ansible, reader: &Reader, document: &Document, key: 
                 else {
                     continue;
                 };
-                let why = unread(&inventory, &folder, entry)
+                let why = unread(&inventory, &folder, entry, false)
                     .map_or("that file is for other hosts".into(), |finding| finding.message);
                 causes.push(Cause { origin: Some(origin), message: format!("it is set here, but {why}") });
             }

@@ -11,6 +11,9 @@ use crate::system::merge::{Input, RuleTree, Rules, merge};
 
 pub const EXTRA_VARS: &str = "level 22, extra vars";
 
+const INVENTORY_HOST_VARS: &str = "level 9, inventory host_vars";
+const PLAYBOOK_HOST_VARS: &str = "level 10, playbook host_vars";
+
 /// Ansible sets these itself, and ansible-inventory leaves them out.
 const RESERVED: &[&str] = &[
     "ansible_async_path",
@@ -90,6 +93,17 @@ pub fn vars_roots(ansible: &Ansible, reader: &Reader) -> Result<(Vec<String>, Ve
     Ok((roots, vec![ansible.playbook_dir.clone()]))
 }
 
+/// Where a host's own variables go. Ansible reads only one file for a host, so a second would hide it or be hidden.
+pub fn host_file(document: &Document, host: &str) -> String {
+    let own =
+        || document.layers.iter().filter(|layer| [INVENTORY_HOST_VARS, PLAYBOOK_HOST_VARS].contains(&&*layer.level));
+    // A host that has no file is listed under its bare name.
+    match own().find(|layer| layer.contributes || split(&layer.file).1 != host) {
+        Some(existing) => existing.file.to_string(),
+        None => own().next().map_or_else(|| format!("host_vars/{host}.yaml"), |absent| format!("{}.yaml", absent.file)),
+    }
+}
+
 pub fn resolve(ansible: &Ansible, reader: &Reader, inventory: &Inventory, subject: Subject) -> Result<Document> {
     let groups = match subject {
         Subject::Host(host) => inventory.groups_of_host(host),
@@ -111,18 +125,8 @@ pub fn resolve(ansible: &Ansible, reader: &Reader, inventory: &Inventory, subjec
     ladder.files("level 7, playbook group_vars", &beside_playbook, "group_vars", &named(&groups))?;
     if let Subject::Host(host) = subject {
         ladder.inline("level 8, host vars in the inventory file", [(&inventory.hosts[host].vars, None)]);
-        ladder.files(
-            "level 9, inventory host_vars",
-            &beside_inventory,
-            "host_vars",
-            &[(inventory.host_name(host), None)],
-        )?;
-        ladder.files(
-            "level 10, playbook host_vars",
-            &beside_playbook,
-            "host_vars",
-            &[(inventory.host_name(host), None)],
-        )?;
+        ladder.files(INVENTORY_HOST_VARS, &beside_inventory, "host_vars", &[(inventory.host_name(host), None)])?;
+        ladder.files(PLAYBOOK_HOST_VARS, &beside_playbook, "host_vars", &[(inventory.host_name(host), None)])?;
     }
     let read = |extra: &Result<Node, String>| {
         extra

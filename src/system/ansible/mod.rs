@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use super::{Cause, Listing, Rivals, Settings, Surveyed, System, View};
 use crate::model::{Diagnostic, Document, Error, Node, Origin, Result, Text};
-use crate::source::{Kind, Reader, Source, join, split};
+use crate::source::{Kind, Reader, Source, split};
 use config::Config;
 use inventory::Inventory;
 use ladder::Subject;
@@ -189,7 +189,7 @@ impl System for Ansible {
             .path
             .strip_prefix("hosts/")
             .filter(|_| !origin.file.contains("host_vars/"))
-            .map(|name| join("host_vars", name));
+            .map(|name| ladder::host_file(&view.document, name.trim_end_matches(".yaml")));
         vec![match host_file {
             _ if view
                 .document

@@ -60,7 +60,7 @@ pub fn apply(mut node: Node, conversion: &Node) -> Result<Node, Failure> {
         )
     })?;
     node.record(Step::Note(format!("converted to {name} by {}", conversion.origin).into()));
-    if name.starts_with("Sensitive") {
+    if is_sensitive(conversion) {
         node.record(Step::Secret);
         node.record(Step::BuiltFrom {
             name: "the value as written".into(),
@@ -72,6 +72,10 @@ pub fn apply(mut node: Node, conversion: &Node) -> Result<Node, Failure> {
 }
 
 /// From `[[key, value], ...]`, or from `[key, value, ...]`.
+pub fn is_sensitive(conversion: &Node) -> bool {
+    conversion.child("0").unwrap_or(conversion).as_text().is_some_and(|name| name.starts_with(b"Sensitive"))
+}
+
 fn pairs(items: &[Node]) -> Option<Entries> {
     let nested: Option<Vec<&[Node]>> = items.iter().map(|item| item.as_list().filter(|pair| pair.len() == 2)).collect();
     nested

@@ -229,7 +229,7 @@ impl Deep {
                 "leaked-knockout",
                 leak.origin.clone(),
                 message,
-                "delete it: a knockout needs a lower list to act on, and can't remove a hash key",
+                "keep it to the nodes that have a lower list for it to act on; it can't remove a hash key",
             ));
         }
         for removal in node.removals() {

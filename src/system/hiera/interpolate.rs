@@ -6,7 +6,7 @@ use super::facts::Scope;
 use super::lookup::{Failure, Resolver};
 use super::ruby;
 use crate::format::json;
-use crate::model::{Diagnostic, Entries, Key, MAX_DEPTH, Node, Origin, Secrets, Step, Text, Value};
+use crate::model::{Diagnostic, Entries, Key, KeyPath, MAX_DEPTH, Node, Origin, Secrets, Step, Text, Value};
 
 /// How much the interpolations of one node may produce, counting each value as its text plus `NODE_COST`.
 const MAX_EXPANSION: usize = 64 << 20;
@@ -75,13 +75,23 @@ impl<'a, 'r> Interpolator<'a, 'r> {
             _ if self.budget().depth > 2 * MAX_DEPTH => {
                 Err(Failure::at(&node.origin, format!("interpolation nests more than {MAX_DEPTH} levels deep")))
             }
-            Value::String(text) if text.contains_str("%{") => self.string(text, node).map(Some),
+            Value::String(text) if text.contains_str("%{") => self.value(text, node).map(Some),
             Value::List(items) => self.list(items).map(|items| items.map(|items| node.with_value(Value::list(items)))),
             Value::Map(map) => self.map(node, map.own()),
             Value::Error(cause) => Err(Failure::at(&node.origin, &**cause)),
             _ => Ok(None),
         };
         self.budget().depth -= 1;
+        result
+    }
+
+    /// A string that is a value, and stays as secret as it was written.
+    fn value(&mut self, text: &Text, written: &Node) -> Result<Node, Failure> {
+        let (is_secret, was_in_secret) = (Secrets::is_secret_node(written), self.budget().is_in_secret);
+        self.budget().is_in_secret |= is_secret;
+        let mut result = self.string(text, written);
+        self.budget().is_in_secret = was_in_secret;
+        result.iter_mut().filter(|_| is_secret).for_each(Node::mark_secret);
         result
     }
 
@@ -238,9 +248,14 @@ impl<'a, 'r> Interpolator<'a, 'r> {
 }
 
 fn note_input(result: &mut Node, name: &str, is_key: bool, input: Option<&Node>, keeps_its_keys: bool) {
-    // An alias keeps the names of the keys inside it, and those are masked by themselves.
+    let path: KeyPath = ruby::split_key(name).into_iter().flatten().map(|key| key.name).collect();
+    // An alias keeps the names of the keys inside it, and those are masked by themselves, but `key` needs its parent's.
+    let has_secret_key = |input: &Node| {
+        input.child("key").is_some() && Secrets::ends_in_secret_name(&[&path[..], &["key".into()]].concat())
+    };
     let is_secret = |input: &Node| {
-        name.split('.').any(|part| Secrets::is_secret_name(part.as_bytes()))
+        Secrets::is_under_secret_name(&path)
+            || has_secret_key(input)
             || if keeps_its_keys { Secrets::is_secret_node(input) } else { Secrets::holds_secret(input) }
     };
     let mut bare = input.map(|input| Node::new(input.value.clone(), input.origin.clone()));

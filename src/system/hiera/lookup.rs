@@ -216,6 +216,8 @@ impl<'a> Resolver<'a> {
         let (usual, defaults) = split_defaults(found);
         let options = self.options(module_of(key), usual.is_empty())?;
         let merging = options.of(key)?;
+        let conversion = merging.and_then(|entry| entry.child("convert_to"));
+        self.budget.is_in_secret |= conversion.is_some_and(convert::is_sensitive);
         let asked = asked.filter(|_| !usual.is_empty());
         let declared = merging
             .filter(|_| asked.is_none())
