@@ -115,7 +115,15 @@ impl Document {
 
     /// Covers values and provenance, so two documents with one digest answer every question alike.
     pub fn digest(&self) -> u128 {
-        *self.digest.get_or_init(|| digest(&(&self.root, &self.layers, &self.warnings)))
+        *self.digest.get_or_init(|| {
+            // An excerpt has no [default], so what stanzas inherit is hashed here, once for all that share it.
+            let mut known = foldhash::HashMap::default();
+            let mut hash =
+                |keys: &Arc<Entries>| *known.entry(Arc::as_ptr(keys)).or_insert_with(|| digest(&keys.pairs()));
+            let inherited: Vec<_> =
+                self.top().own().values().map(|stanza| stanza.as_map()?.inherited().map(&mut hash)).collect();
+            digest(&(&self.root, inherited, &self.layers, &self.warnings))
+        })
     }
 
     /// Visits every scalar and every empty list or map, in order.

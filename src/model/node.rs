@@ -226,8 +226,8 @@ impl Hash for Node {
         (&self.origin, self.history()).hash(state);
         match &self.value {
             Value::List(items) => items.hash(state),
-            // Inherited keys are copies of keys that are hashed where they are defined.
-            Value::Map(map) => (map.own().pairs(), map.inherited().map(|entries| entries.len())).hash(state),
+            // Inherited keys are left to `Document::digest`.
+            Value::Map(map) => map.own().pairs().hash(state),
             scalar => scalar.hash(state),
         }
     }

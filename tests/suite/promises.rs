@@ -324,3 +324,21 @@ fn a_killed_daemon_fails_opens_and_can_be_replaced() {
     eventually("the daemon ends", || replacement.daemon.try_wait().unwrap().is_some_and(|status| status.success()));
     assert!(!replacement.is_listed());
 }
+
+#[test]
+fn a_stanzas_own_file_follows_what_the_stanza_inherits() {
+    let scratch = Scratch::new(
+        "-- etc/system/default/x.conf\nk = open\n-- etc/apps/a/default/x.conf\nk = closed\n[s]\n\
+         -- etc/apps/a/metadata/local.meta\n[x/default]\naccess = read : [ boss ]\n-- etc/passwd\n:al:x::A:boss:\n:bo:x::B:user:",
+    );
+    let _mounted = scratch.mount("etc");
+    let read = |user| scratch.read(&format!("mnt/users/{user}/a/x.d/s"));
+    assert_eq!([read("al"), read("bo")], ["[s]\nk = closed\n", "[s]\nk = open\n"]);
+    scratch.write("etc/apps/a/default/x.conf", "k = edited\n[s]\n");
+    assert_eq!(read("al"), "[s]\nk = edited\n");
+    let inode = || scratch.sh("stat -c %i mnt/users/al/a/x.d/s");
+    scratch.write("etc/apps/a/default/x.conf", "[s]\n[default]\nk = edited\n");
+    let before = inode();
+    scratch.write("etc/apps/a/default/x.conf", "[s]\n[default]\n\nk = edited\n");
+    assert_ne!(inode(), before, "an origin moved, so held descriptors need the old inode");
+}
