@@ -85,7 +85,7 @@ impl Secrets {
 
     /// Whether the name of this key, or of a key above it, marks a secret.
     pub fn covers(&self, path: &[Text]) -> bool {
-        let declared = |field: &SecretField| matches!(path, [stanza, key] if *key == field.key && stanza.starts_with(&field.stanza_prefix));
+        let declared = |field: &SecretField| matches!(path, [stanza, key] if *key == field.key && (stanza.starts_with(&field.stanza_prefix) || *stanza == *"default"));
         let by_name = match self.has_stanzas {
             true => path
                 .get(1)
@@ -152,6 +152,7 @@ fn holds_credentials(text: &[u8]) -> bool {
     // Every value comes through here, and a search for one byte costs much less to set up than one for a word.
     text.contains(&b'@') && text.split_str("://").skip(1).any(has_password)
         || has_password_parameter(text)
+        || has_password_word(text)
         || text.len() > 60 && text.contains(&b'Y') && text.contains_str("PRIVATE KEY-----")
 }
 
@@ -172,6 +173,16 @@ fn has_password_parameter(text: &[u8]) -> bool {
         _ => return false,
     };
     text.contains(&b'=') && text.split(|byte| separators.contains(byte)).any(is_password)
+}
+
+/// `Bearer X`, or `--password X`.
+fn has_password_word(text: &[u8]) -> bool {
+    let words = text.split(|byte| b" =".contains(byte));
+    let announces = |word: &[u8]| word == b"Bearer" || word.starts_with(b"--") && names_one_secret(word);
+    words
+        .clone()
+        .zip(words.skip(1))
+        .any(|(word, next)| announces(word) && !matches!(next, [] | [b'-' | b'$' | b'*' | b'(' | b'%' | b'{', ..]))
 }
 
 #[cfg(test)]
@@ -195,7 +206,15 @@ mod tests {
         assert!(holds_credentials(b"postgres://app:hunter2@db/x"));
         assert!(!holds_credentials(b"https://app@db:8089/a:b@c"));
         assert!(holds_credentials(b"jdbc:mysql://h/x?user=a&password=hunter2"));
-        for text in ["Data Source=db; Pwd=x", "DB_PASSWORD=x", "-Xmx1g -Ddb.password=x", "[client]\npassword = x"] {
+        for text in [
+            "Data Source=db; Pwd=x",
+            "DB_PASSWORD=x",
+            "-Xmx1g -Ddb.password=x",
+            "[client]\npassword = x",
+            "Authorization=Bearer x",
+            "run.sh --password x",
+            "https://h/x?api-key=x",
+        ] {
             assert!(holds_credentials(text.as_bytes()), "{text}");
         }
         assert!(!holds_credentials(b"s/&password=[^&]+/&password=xxx/g"));

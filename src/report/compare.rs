@@ -2,49 +2,39 @@
 
 use std::sync::Arc;
 
+use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 
-use crate::model::{Document, Entries, Key, KeyPath, Map, Node, Origin, Reason, Syntax};
+use crate::model::{Document, Entries, Key, KeyPath, Map, Node, Reason, Syntax, Text};
 
 pub struct Difference {
     pub path: KeyPath,
     pub old: Option<Node>,
     pub new: Option<Node>,
-    /// The stanza or top-level key that holds it is on one side only.
+    /// The stanza or top-level key that holds it is on one side only, and bears on no other.
     pub is_standalone: bool,
-
     /// For an edit that changed nothing: the value that beats `new`, and the rule.
     pub beaten_by: Option<Box<(Node, Reason)>>,
 }
 
+/// Of partial documents, only the stanzas that either has itself are compared, and those in `also`.
 /// With `ignored_edits`, a new or changed value that loses to an unchanged one is a difference too.
-pub fn compare(old: &Document, new: &Document, ignored_edits: bool) -> Vec<Difference> {
-    let from_base = |other: &Document| {
-        let names: Vec<Key> = other.top().own().keys().cloned().collect();
-        move |base: &Map| names.iter().filter_map(|key| Some((key.clone(), base.get_exact(key)?.clone()))).collect()
+pub fn compare(old: &Document, new: &Document, also: &[Key], ignored_edits: bool) -> Vec<Difference> {
+    let partial = [old, new].into_iter().filter(|document| document.base.is_some());
+    let names: Vec<&Key> = partial.flat_map(|document| document.top().own().keys()).chain(also).collect();
+    let pick = |top: &Map| -> Vec<_> {
+        names.iter().filter_map(|&key| Some((key.clone(), top.get_exact(key)?.clone()))).collect()
     };
-    let side = |document: &Document, other| {
-        if document.base.is_some() { document.completed(from_base(other)) } else { document.top().clone() }
-    };
-    // Where one side is whole and the other partial, the whole one is the other's base.
-    let only_own = |top: Map, partial: &Document| -> Map {
-        partial
-            .top()
-            .own()
-            .keys()
-            .filter_map(|key| Some((key.clone(), top.get_exact(key)?.clone())))
-            .collect::<Entries>()
-            .into()
-    };
-    let (old_top, new_top) = match (old.base.is_some(), new.base.is_some()) {
-        (false, true) => (only_own(old.top().clone(), new), new.top().clone()),
-        (true, false) => (old.top().clone(), only_own(new.top().clone(), old)),
-        _ => (side(old, new), side(new, old)),
-    };
+    let [old_top, new_top] = [old, new].map(|document| match document.base {
+        Some(_) => document.completed(pick),
+        None if old.base.is_some() || new.base.is_some() => Entries::from_iter(pick(document.top())).into(),
+        None => document.top().clone(),
+    });
     let mut comparison = Comparison { syntax: new.syntax, ignored_edits, path: KeyPath::new(), found: Vec::new() };
     comparison.maps(&old_top, &new_top, false);
     if new.syntax == Syntax::Conf {
         comparison.changed_inheritance(&old_top, &new_top);
+        comparison.find_far_reaching([old, new]);
     }
     comparison.found
 }
@@ -102,7 +92,6 @@ impl Comparison {
             old: old.map(bare),
             new: new.map(bare),
             is_standalone,
-
             beaten_by: None,
         });
     }
@@ -121,13 +110,26 @@ impl Comparison {
         }
     }
 
+    /// A pattern such as `[source::...]` matches other stanzas' events, and `[tcpout]` is the parent of `[tcpout:a]`.
+    fn find_far_reaching(&mut self, documents: [&Document; 2]) {
+        let names = documents.into_iter().flat_map(|document| document.top().own().keys());
+        let parents: HashSet<&[u8]> = names.filter_map(|key| Some(&key.name[..key.name.find_byte(b':')?])).collect();
+        for found in self.found.iter_mut().filter(|found| found.is_standalone) {
+            let is_pattern = ["source::", "host::", "rule::", "delayedrule::", "(?"]
+                .iter()
+                .any(|start| found.path[0].starts_with(start.as_bytes()));
+            found.is_standalone = !is_pattern && !parents.contains(&*found.path[0]);
+        }
+    }
+
     /// A stanza can inherit something else though no parent changed, as when its scheme becomes a modular one.
     fn changed_inheritance(&mut self, old: &Map, new: &Map) {
-        let reported: HashSet<Origin> = self
-            .found
-            .iter()
-            .flat_map(|found| found.old.iter().chain(&found.new))
-            .map(|node| node.origin.clone())
+        let places =
+            |name: &Text, sides: [Option<&Node>; 2]| (name.clone(), sides.map(|node| Some(node?.origin.clone())));
+        // Only [default] and a bare [scheme] are inherited from.
+        let parents = self.found.iter().filter(|found| !found.path[0].contains(&b':'));
+        let reported: HashSet<_> = parents
+            .filter_map(|found| Some(places(found.path.get(1)?, [found.old.as_ref(), found.new.as_ref()])))
             .collect();
         let mut unexplained: HashMap<[Option<usize>; 2], Vec<Key>> = HashMap::default();
         for (name, new) in new.own() {
@@ -139,7 +141,7 @@ impl Comparison {
                 let differs = |key: &&Key| {
                     let sides = [old, new].map(|stanza| stanza.get_inherited(&key.name));
                     sides[0].map(|node| &node.value) != sides[1].map(|node| &node.value)
-                        && !sides.iter().flatten().any(|node| reported.contains(&node.origin))
+                        && !reported.contains(&places(&key.name, sides))
                 };
                 all.into_iter().filter(differs).cloned().collect()
             });

@@ -101,7 +101,8 @@ impl Fleet {
                 (0..self.hosts.len()).filter(|host| !having.contains(host)).collect(),
             ));
             variants.retain(|(_, hosts)| !hosts.is_empty());
-            let differences = variants[1..].iter().flat_map(|(document, _)| compare(&variants[0].0, document, false));
+            let differences =
+                variants[1..].iter().flat_map(|(document, _)| compare(&variants[0].0, document, &[], false));
             let paths: BTreeSet<KeyPath> = differences.map(|difference| difference.path).collect();
             for path in
                 paths.iter().filter(|path| !(options.hide_identity && system.is_host_identity(split(&view).1, path)))
@@ -134,8 +135,8 @@ impl Fleet {
                         .hosts
                         .extend(hosts.iter().map(|&host| self.hosts[host].clone()));
                 }
-                let incomparable =
-                    groups.keys().flatten().count() > 1 && groups.keys().flatten().any(Secrets::is_encrypted);
+                let incomparable = groups.keys().flatten().filter(|value| !Secrets::is_harmless(value)).count() > 1
+                    && groups.keys().flatten().any(Secrets::is_encrypted);
                 let mut groups: Vec<Group> = groups.into_values().collect();
                 groups.sort_by_key(|group| group.hosts.len());
                 keys.push(Disagreement {

@@ -17,6 +17,8 @@ pub struct Watch<'a> {
     options: Options,
     /// Each view's last good state, and whether it fails now.
     views: BTreeMap<Pair, (Option<Arc<Document>>, Option<Error>)>,
+    /// As of the last look, by folder.
+    rights: HashMap<String, u128>,
     record: Arc<Record>,
 }
 
@@ -25,7 +27,14 @@ impl<'a> Watch<'a> {
     pub fn start(engine: &'a Engine, paths: Vec<String>, show_secrets: bool) -> Result<(Watch<'a>, Diff)> {
         pairs_of_sources(&[&Side::new("", engine)], &paths)?;
         let options = Options { show_secrets, ignored_edits: true, ..Options::default() };
-        let mut watch = Watch { engine, paths, options, views: BTreeMap::new(), record: Arc::default() };
+        let mut watch = Watch {
+            engine,
+            paths,
+            options,
+            views: BTreeMap::new(),
+            rights: HashMap::default(),
+            record: Arc::default(),
+        };
         let (current, failures) = watch.resolve_all();
         watch.views.extend(current.into_iter().map(|(pair, document)| (pair, (document, None))));
         Ok((watch, Diff { failures, ..Diff::default() }))
@@ -37,20 +46,11 @@ impl<'a> Watch<'a> {
         if side.reader.holds(&self.record) {
             return Diff::default();
         }
-        let before: HashMap<String, _> =
-            self.views.iter().map(|(pair, (document, _))| (pair.new.clone(), document.clone())).collect();
+        let before = Before::new(self);
         let (current, failures) = self.resolve_all();
         let mut collector = Collector::new(self.options);
         for (pair, new) in &current {
-            // A context that had nothing of its own used to see what the next wider one saw.
-            let wider = || {
-                self.engine
-                    .system
-                    .wider_views(&pair.new)
-                    .iter()
-                    .find_map(|wider| before.get(wider).filter(|_| pair.is_surveyed))
-            };
-            let old = before.get(&pair.new).or_else(wider).cloned().flatten();
+            let old = before.document(self.engine, pair);
             collector.add(&side, pair, [Ok(old), Ok(new.clone())], || {
                 Mask::new(self.engine, &side.reader, &pair.new, self.options.show_secrets)
             });
@@ -67,6 +67,14 @@ impl<'a> Watch<'a> {
             pairs.extend(self.paths.iter().flat_map(listed).map(|file| Pair::listed(self.engine, file.clone(), file)));
             let survey = if self.paths.is_empty() { self.engine.survey(reader) } else { Ok(Vec::new()) };
             pairs.extend(survey.iter().flatten().cloned().map(Pair::from));
+            // Rights that can't be read fail the survey too.
+            for (folder, now) in
+                self.engine.system.rights(reader).into_iter().flatten().filter(|_| self.paths.is_empty())
+            {
+                if self.rights.insert(folder.clone(), now).is_some_and(|was| was != now) {
+                    pairs.extend(self.engine.system.survey_for(reader, &folder).into_iter().flatten().map(Pair::from));
+                }
+            }
             let mut resolved: Vec<(Pair, Resolved)> =
                 pairs.into_iter().map(|pair| (pair.clone(), pair.resolve(self.engine, reader, &pair.new))).collect();
             resolved.extend(survey.err().map(|error| (Pair::listed(self.engine, "*".into(), "*".into()), Err(error))));
@@ -85,5 +93,42 @@ impl<'a> Watch<'a> {
             }
         }
         (current, failures)
+    }
+}
+
+/// The last state of every view, even of one that had nothing of its own then and so was not resolved.
+struct Before {
+    documents: HashMap<String, Option<Arc<Document>>>,
+    rights: HashMap<String, u128>,
+    /// What someone with no files of their own saw, by their rights and the view's path within their folder.
+    by_rights: HashMap<(u128, String), Arc<Document>>,
+}
+
+impl Before {
+    fn new(watch: &Watch) -> Before {
+        let documents = watch.views.iter().map(|(pair, (document, _))| (pair.new.clone(), document.clone())).collect();
+        let mut before = Before { documents, rights: watch.rights.clone(), by_rights: HashMap::default() };
+        let shared = |(path, document): (&String, &Option<Arc<Document>>)| {
+            let ((rights, within), document) = (before.owner(path)?, document.as_ref()?);
+            let folder = &path[..=path.len() - within.len()];
+            let has_own_files = document.layers.iter().any(|layer| layer.file.starts_with(folder));
+            Some(((rights, within), if has_own_files { document.base.clone()? } else { document.clone() }))
+        };
+        before.by_rights = before.documents.iter().filter_map(shared).collect();
+        before
+    }
+
+    fn owner(&self, path: &str) -> Option<(u128, String)> {
+        path.match_indices('/').find_map(|(end, _)| Some((*self.rights.get(&path[..end])?, path[end..].to_owned())))
+    }
+
+    fn document(&self, engine: &Engine, pair: &Pair) -> Option<Arc<Document>> {
+        let alike = || self.by_rights.get(&self.owner(&pair.new)?).cloned();
+        let wider = || engine.system.wider_views(&pair.new).iter().find_map(|wider| self.documents.get(wider))?.clone();
+        match self.documents.get(&pair.new) {
+            Some(known) => known.clone(),
+            None if pair.is_surveyed => alike().or_else(wider),
+            None => None,
+        }
     }
 }

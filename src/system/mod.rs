@@ -155,6 +155,16 @@ pub trait System: Any + Send + Sync {
         survey_under(self, reader, "")
     }
 
+    /// The folders whose views depend on who they are for, each with a digest of that person's rights.
+    fn rights(&self, _: &Reader) -> Result<Vec<(String, u128)>> {
+        Ok(Vec::new())
+    }
+
+    /// The views in one of those folders that the survey leaves to others with the same rights.
+    fn survey_for(&self, _: &Reader, _folder: &str) -> Result<Vec<Surveyed>> {
+        Ok(Vec::new())
+    }
+
     /// Like `resolve`, for a path from any source's survey. The document may be partial, or `None` if there is no such view.
     fn resolve_surveyed(&self, reader: &Reader, path: &str) -> Result<Option<Arc<Document>>> {
         self.find(reader, path)?.map(|_| Ok(self.resolve(reader, path)?.document)).transpose()

@@ -72,3 +72,27 @@ fn findings_set_the_status_and_can_be_silenced() {
     let expected = "\t\tInvalid key in stanza [t] in /s/etc/apps/a/local/props.conf, line 2: TZZ (value: UTC).\n";
     assert_eq!(scratch.run(1, "btool check --splunk-home /s"), expected);
 }
+
+#[test]
+fn a_setting_that_anything_relies_on_is_not_redundant() {
+    let redundant = |tree: &str| Scratch::new(tree).findings("").iter().any(|finding| finding.contains("redundant"));
+    let over_default = |conf: &str, stanza: &str| {
+        format!("-- etc/system/default/{conf}.conf\nk = 1\n-- etc/apps/a/local/{conf}.conf\n[{stanza}]\nk = 1\n")
+    };
+    assert!(redundant(&over_default("macros", "m")) && redundant(&over_default("inputs", "monitor:///x")));
+    for (conf, stanza) in
+        [("props", "source::/x"), ("inputs", "journald"), ("inputs", "http://x"), ("outputs", "tcpout:a")]
+    {
+        assert!(!redundant(&over_default(conf, stanza)), "{conf} {stanza}");
+    }
+    assert!(!redundant(&(over_default("macros", "m") + "-- etc/users/u/a/local/macros.conf\nk = 2")));
+    assert!(!redundant(
+        &(over_default("macros", "m") + "-- etc/apps/a/metadata/local.meta\n[macros/m/k]\nexport = system")
+    ));
+    let under_an_app = "-- etc/system/local/macros.conf\nk = 1\n-- etc/apps/a/default/macros.conf\nk = 1\n-- etc/apps/b/default/macros.conf\nk = 2\n\
+ -- etc/apps/b/metadata/local.meta\n[]\nexport = system\naccess = read : [ boss ]\n";
+    assert!(!redundant(&format!("{under_an_app}-- etc/passwd\n:u:x::U:user:")));
+    let private = "-- etc/apps/a/default/macros.conf\n[m]\nk = 1\n-- etc/users/u/a/local/macros.conf\n[m]\nk = 1\n";
+    assert!(redundant(private));
+    assert!(!redundant(&format!("{private}-- etc/apps/a/metadata/local.meta\n[macros/m]\naccess = read : [ boss ]")));
+}

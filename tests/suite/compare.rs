@@ -108,3 +108,55 @@ fn drift_groups_hosts_by_value_with_the_odd_one_first() {
     assert_eq!(scratch.run(0, "drift h1 h3 --view global/x.conf"), "The 2 hosts agree on every key.\n");
     scratch.run(2, "drift h1 h3 --view global/typo.conf");
 }
+
+/// `diff` of a tree against a copy that `edit` has changed.
+fn after(tree: &str, edit: &str) -> Value {
+    let scratch = Scratch::new(tree);
+    scratch.sh(&format!("cp -r etc new; cd new; {edit}"));
+    scratch.json(1, "diff etc new --format json")
+}
+
+#[test]
+fn a_change_that_only_one_user_sees_is_found() {
+    let app = "-- etc/apps/a/default/macros.conf\n[m]\nk = 1\n";
+    let private = "-- etc/passwd\n:al:x::A:user:\n-- etc/users/al/a/local/macros.conf\n[mine]";
+    let restrict = "mkdir apps/a/metadata; printf '[macros/m]\\naccess = read : [ boss ]' > apps/a/metadata/local.meta";
+    assert_eq!(changes(&after(&format!("{app}{private}"), restrict)), ["removed users/al/a/macros.conf [m]k"]);
+
+    let roles = "-- etc/apps/a/metadata/local.meta\n[macros/m]\naccess = read : [ boss ]\n\
+                 -- etc/passwd\n:al:x::A:boss:\n:bo:x::B:user:\n:zed:x::Z:boss:";
+    let demote = "sed -i 's/Z:boss/Z:user/' passwd";
+    assert_eq!(changes(&after(&format!("{app}{roles}"), demote)), ["removed users/zed/a/macros.conf [m]k"]);
+
+    let defaults = "-- etc/system/local/macros.conf\nk = 1\n-- etc/users/u/a/local/macros.conf\nk = 9";
+    let unset = "sed -i /k/d apps/a/default/macros.conf";
+    assert_eq!(changes(&after(&format!("{app}{defaults}"), unset)), ["changed users/u/a/macros.conf [m]k"]);
+}
+
+#[test]
+fn a_users_own_default_reaches_the_stanzas_that_the_user_sees() {
+    let tree = "-- etc/apps/a/default/macros.conf\n[m]\n[n]\n[o]\nk = 0\n-- etc/users/u/a/local/macros.conf\n[n]\nk = 0\n[p]\n[q]";
+    let report = after(tree, "printf '[default]\\nk = 1' >> users/u/a/local/macros.conf");
+    assert_eq!((changes(&report).len(), &report["changes"][0]["reaches"]), (1, &json!(3)));
+}
+
+#[test]
+fn a_modular_input_that_fares_differently_from_its_scheme_is_reported() {
+    let tree = "-- etc/system/local/inputs.conf\ninterval = 30\n[journald]\ninterval = 60\n[journald://x]";
+    assert_eq!(
+        changes(&after(tree, "sed -i /60/d system/local/inputs.conf")),
+        ["changed global/inputs.conf [journald]interval", "removed global/inputs.conf [journald://x]interval"]
+    );
+}
+
+#[test]
+fn a_what_if_lists_new_stanzas_that_reach_old_ones() {
+    let scratch = Scratch::new(
+        "-- etc/system/local/outputs.conf\n[tcpout:a]\n-- app/default/outputs.conf\n[tcpout]\nuseACK = true\n\
+         -- app/default/props.conf\n[source::...]\nTRUNCATE = 1\n[own]\nTZ = UTC",
+    );
+    assert_has(
+        &scratch.run(1, "diff etc --with-app app"),
+        &["[tcpout]useACK", "[source::...]TRUNCATE", "1 added in new"],
+    );
+}

@@ -15,11 +15,8 @@ impl Drop for Stopped {
     }
 }
 
-#[test]
-fn each_edit_is_one_line_with_its_cause_even_when_it_changes_nothing() {
-    let scratch = Scratch::new(
-        "-- etc/apps/a/local/inputs.conf\n[s]\nk = 1\ntoken = old\n-- etc/apps/a/default/macros.conf\n[m]\nk = 1\n-- etc/users/u/a/x\n-- etc/apps/b/x",
-    );
+/// Starts a watch, and returns a check that a shell command gives an event.
+fn watching(scratch: &Scratch) -> impl FnMut(&str, &str) {
     let mut watch = Stopped(
         scratch
             .shell("exec timeout 60 effectivefs watch --format json")
@@ -30,7 +27,8 @@ fn each_edit_is_one_line_with_its_cause_even_when_it_changes_nothing() {
     );
     assert!(BufReader::new(watch.0.stderr.as_mut().unwrap()).lines().next().unwrap().unwrap().contains("watching"));
     let mut events = BufReader::new(watch.0.stdout.take().unwrap()).lines();
-    let mut expect = |change: &str, expected: &str| {
+    move |change: &str, expected: &str| {
+        let _kept = &watch;
         scratch.sh(change);
         let event: Value = serde_json::from_str(&events.next().unwrap().unwrap()).unwrap();
         let fields = [
@@ -42,7 +40,15 @@ fn each_edit_is_one_line_with_its_cause_even_when_it_changes_nothing() {
             &event["cause"],
         ];
         assert_eq!(fields.map(|field| field.as_str().unwrap_or("-")).join(" "), expected);
-    };
+    }
+}
+
+#[test]
+fn each_edit_is_one_line_with_its_cause_even_when_it_changes_nothing() {
+    let scratch = Scratch::new(
+        "-- etc/apps/a/local/inputs.conf\n[s]\nk = 1\ntoken = old\n-- etc/apps/a/default/macros.conf\n[m]\nk = 1\n-- etc/users/u/a/x\n-- etc/apps/b/x",
+    );
+    let mut expect = watching(&scratch);
     expect(
         "sed -i s/1/2/ etc/apps/a/local/inputs.conf",
         "changed global/inputs.conf [s]k 1 2 apps/a/local/inputs.conf:2",
@@ -64,4 +70,22 @@ fn each_edit_is_one_line_with_its_cause_even_when_it_changes_nothing() {
         "changed users/u/a/macros.conf [m]k 1 2 users/u/a/local/macros.conf:2",
     );
     expect("mkdir -p etc/apps/b/local; mkfifo etc/apps/b/local/inputs.conf", "failed global/inputs.conf - - - -");
+}
+
+#[test]
+fn a_change_of_rights_is_seen_from_what_that_user_saw_before() {
+    let scratch = Scratch::new(
+        "-- etc/apps/a/default/macros.conf\n[m]\nk = 1\n-- etc/apps/a/metadata/local.meta\n[macros/m]\naccess = read : [ boss ]\n\
+         -- etc/passwd\n:al:x::A:boss:\n:bo:x::B:user:\n:cy:x::C:user:\n:di:x::D:user:\n:zed:x::Z:boss:",
+    );
+    let mut expect = watching(&scratch);
+    expect(
+        "sed -i s/Z:boss/Z:user/ etc/passwd",
+        "removed users/zed/a/macros.conf [m]k 1 - apps/a/default/macros.conf:2",
+    );
+    expect("sed -i s/C:user/C:boss/ etc/passwd", "added users/cy/a/macros.conf [m]k - 1 apps/a/default/macros.conf:2");
+    expect(
+        "mkdir -p etc/users/di/a/local; printf '[m]\\nk = 2' > etc/users/di/a/local/macros.conf",
+        "added users/di/a/macros.conf [m]k - 2 users/di/a/local/macros.conf:2",
+    );
 }

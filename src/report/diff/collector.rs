@@ -1,14 +1,15 @@
 //! Gathers the differences of many views, and reports each once with all the views that have it.
 
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use arcstr::ArcStr;
 use foldhash::{HashMap, HashSet};
 
+use super::bases::{Addresses, Bases, Both, bases_of};
 use super::change::{Change, ChangeKind, Setting, Winner};
 use super::heirs::Heirs;
 use super::{Diff, Failure, Options, Pair, Resolved, Side};
-use crate::model::{Document, Node, Secrets, Syntax, Text, digest};
+use crate::model::{Document, Key, Node, Secrets, Syntax, Text, digest};
 use crate::report::Mask;
 use crate::report::compare::{Difference, compare};
 use crate::source::split;
@@ -16,12 +17,6 @@ use crate::source::split;
 /// A digest of what makes two changes in one family of views one change: the key and both values.
 /// It is in halves because a `u128` would pad every entry of a table with millions.
 type Identity = [u64; 2];
-
-/// The weak references keep any other documents from taking the two addresses.
-struct Compared {
-    _documents: [Weak<Document>; 2],
-    changes: Vec<u32>,
-}
 
 /// No change spans two families, so this is forgotten between them.
 #[derive(Default)]
@@ -31,8 +26,11 @@ struct Family {
     /// or top-level key, since one table for all would miss the processor's cache at every key.
     known: HashMap<Text, HashMap<Identity, (u32, u8)>>,
     hidden: HashSet<Identity>,
-    /// By the documents' addresses and the contexts' narrowness. Many contexts share their documents.
-    compared: HashMap<([usize; 2], u8), Compared>,
+    /// The places of the changes between two documents, by the contexts' narrowness. Many contexts share their documents.
+    compared: HashMap<(Addresses, u8), Vec<u32>>,
+    /// Likewise for two bases: the stanzas with a change that no wider context has.
+    unreported: HashMap<(Addresses, u8), Vec<Key>>,
+    bases: Bases,
 }
 
 pub struct Collector {
@@ -71,24 +69,45 @@ impl Collector {
         } else {
             format!("{} -> {}", pair.old, pair.new).into()
         };
-        let key = ([&old, &new].map(|document| Arc::as_ptr(document).addr()), pair.narrowness);
-        let compared = self.family.compared.remove(&key).unwrap_or_else(|| Compared {
-            changes: self.record_all(side, pair, [&old, &new], mask),
-            _documents: [&old, &new].map(Arc::downgrade),
+        let key = (Addresses::of([&old, &new]), pair.narrowness);
+        let places =
+            self.family.compared.remove(&key).unwrap_or_else(|| self.record_all(side, pair, [&old, &new], mask));
+        places.iter().for_each(|&place| self.diff.changes[place as usize].views.push(label.clone()));
+        self.family.compared.insert(key, places);
+    }
+
+    fn differences(&mut self, documents: Both, narrowness: u8) -> Vec<Difference> {
+        let mut also = self.family.bases.restructured(documents).to_vec();
+        also.extend(bases_of(documents).map(|bases| self.unreported(bases, narrowness)).unwrap_or_default());
+        compare(documents[0], documents[1], &also, self.options.ignored_edits)
+    }
+
+    /// A base is mostly a wider context's document. But one that a user's roles narrow may be no other view's.
+    fn unreported(&mut self, bases: Both, narrowness: u8) -> Vec<Key> {
+        let addresses = Addresses::of(bases);
+        if Arc::ptr_eq(bases[0], bases[1])
+            || (0..narrowness).any(|wider| self.family.compared.contains_key(&(addresses.clone(), wider)))
+        {
+            return Vec::new();
+        }
+        let key = (addresses, narrowness);
+        let names = self.family.unreported.remove(&key).unwrap_or_else(|| {
+            let mut differences = self.differences(bases, narrowness);
+            differences.retain(|difference| {
+                let known =
+                    self.family.known.get(&difference.path[0]).and_then(|known| known.get(&identity(difference)));
+                known.is_none_or(|(_, reported_at)| *reported_at == narrowness)
+            });
+            differences.dedup_by(|a, b| a.path[0] == b.path[0]);
+            differences.iter().map(|difference| difference.path[0].clone().into()).collect()
         });
-        compared.changes.iter().for_each(|&index| self.diff.changes[index as usize].views.push(label.clone()));
-        self.family.compared.insert(key, compared);
+        self.family.unreported.insert(key, names.clone());
+        names
     }
 
     /// Returns the places of the changes, but for those that are hidden or that a wider context has.
-    fn record_all(
-        &mut self,
-        side: &Side,
-        pair: &Pair,
-        [old, new]: [&Document; 2],
-        mask: impl FnOnce() -> Mask,
-    ) -> Vec<u32> {
-        let differences = compare(old, new, self.options.ignored_edits);
+    fn record_all(&mut self, side: &Side, pair: &Pair, [old, new]: Both, mask: impl FnOnce() -> Mask) -> Vec<u32> {
+        let differences = self.differences([old, new], pair.narrowness);
         let mask = if differences.is_empty() { Mask::default() } else { mask() };
         let (mut heirs, mut places, mut differences) =
             (Heirs::new([old, new]), Vec::new(), differences.into_iter().peekable());
@@ -103,7 +122,7 @@ impl Collector {
                     continue;
                 }
                 let &mut (place, narrowness) = known.entry(identity).or_insert_with(|| {
-                    let reaches = heirs.of(&difference);
+                    let reaches = heirs.of(&difference, &mut self.family.bases);
                     self.diff.changes.push(describe(difference, reaches, new.syntax, pair.narrowness, &mask));
                     (self.diff.changes.len() as u32 - 1, pair.narrowness)
                 });

@@ -1,5 +1,6 @@
 //! What changes in effect between two sources, two views, or two moments.
 
+mod bases;
 mod change;
 mod collector;
 mod heirs;

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use foldhash::HashMap;
+
 use super::{Diff, Resolved};
 use crate::engine::Engine;
 use crate::model::Result;
@@ -64,6 +66,13 @@ pub fn pairs_of_sources(sides: &[&Side], paths: &[String]) -> Result<Vec<Pair>> 
     for side in sides.iter().filter(|_| paths.is_empty()) {
         pairs.extend(side.engine.survey(&side.reader)?.into_iter().map(Pair::from));
     }
+    if let ([old, new], []) = (sides, paths) {
+        for folder in with_other_rights(old, new)? {
+            for side in sides {
+                pairs.extend(side.engine.system.survey_for(&side.reader, &folder)?.into_iter().map(Pair::from));
+            }
+        }
+    }
     for path in paths {
         if sides.iter().all(|side| matches!(side.engine.locate(&side.reader, path), Ok(None))) {
             return Err(sides[0].engine.absence(&sides[0].reader, path));
@@ -78,6 +87,19 @@ pub fn pairs_of_sources(sides: &[&Side], paths: &[String]) -> Result<Vec<Pair>> 
         }
     }
     Ok(pairs.into_iter().collect())
+}
+
+/// A role that is redefined changes every one of its users alike, so a few stand for each change of rights.
+fn with_other_rights(old: &Side, new: &Side) -> Result<Vec<String>> {
+    const NAMED: usize = 10;
+    let before: HashMap<_, _> = old.engine.system.rights(&old.reader)?.into_iter().collect();
+    let (mut folders, mut counts) = (Vec::new(), HashMap::default());
+    for (folder, now) in new.engine.system.rights(&new.reader)? {
+        let Some(was) = before.get(&folder).filter(|was| **was != now) else { continue };
+        let count = counts.entry((was, now)).and_modify(|count| *count += 1).or_insert(1);
+        folders.extend((*count <= NAMED).then_some(folder));
+    }
+    Ok(folders)
 }
 
 /// Two views, or the views of two folders that have the same name inside them.

@@ -29,7 +29,11 @@ fn where_to_edit(context: Context, conf: &str, name: &Text, stanza: &Node, key: 
         _ => owner.to_owned(),
     };
     let reach = if context.app().is_some() && target != owner { " for this app" } else { "" };
-    Some(format!("to change it{reach}, set it under [{name}] in {target}/local/{conf}.conf{on_manager}"))
+    // A view shows an input's path expanded, and that spelling may be another input on the real host.
+    let is_path = conf == "inputs"
+        && ["script://", "monitor://", "batch://"].iter().any(|scheme| name.starts_with(scheme.as_bytes()));
+    let spelling = if is_path { format!(", spelling the header as {} does", stanza.origin) } else { String::new() };
+    Some(format!("to change it{reach}, set it under [{name}] in {target}/local/{conf}.conf{on_manager}{spelling}"))
 }
 
 /// The stanza that splunkd also applies to this one, such as `[tcpout]` to `[tcpout:group]`.

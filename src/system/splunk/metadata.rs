@@ -165,9 +165,14 @@ impl<'a> Gate<'a> {
 
     pub fn refusal(self) -> Option<Refusal<'a>> {
         if self.needs_export && !self.export.is_some_and(|(exports, _)| *exports) {
-            return Some(Refusal::NotExported(self.export.map(|(_, origin)| origin)));
+            return Some(Refusal::NotExported(self.export_rule()));
         }
         self.denial.map(|(readers, origin)| Refusal::Denied { readers, origin })
+    }
+
+    /// The `export` line that decides at this level.
+    pub fn export_rule(self) -> Option<&'a Origin> {
+        self.export.map(|(_, origin)| origin)
     }
 
     pub fn is_open(self) -> bool {

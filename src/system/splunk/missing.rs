@@ -95,8 +95,16 @@ impl Search<'_> {
                 self.key[1..].iter().fold(layer.gate(self.conf, roles).enter(written), |gate, key| gate.enter(key));
             let owner = &layer.folder.owner;
             let object = percent_encoding::percent_encode(written, META_ESCAPED);
+            // The most specific rule wins, so one that is about this very key can be undone only there.
+            let is_by_key = layer.gate(self.conf, roles).enter(written).export_rule() != gate.export_rule();
+            let key = self
+                .key
+                .get(1)
+                .filter(|_| is_by_key)
+                .map(|key| format!("/{}", percent_encoding::percent_encode(key, META_ESCAPED)))
+                .unwrap_or_default();
             let share = format!(
-                "to share it, put export = system under [{}/{object}] in {owner}/metadata/local.meta",
+                "to share it, put export = system under [{}/{object}{key}] in {owner}/metadata/local.meta",
                 self.conf
             );
             match gate.refusal() {

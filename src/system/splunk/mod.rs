@@ -21,7 +21,7 @@ use std::sync::Arc;
 
 use super::{Cause, Listing, Settings, Surveyed, System, View};
 use crate::format::conf::{self, ConfFile};
-use crate::model::{Diagnostic, Document, Error, Layer, Origin, Result, SecretField, Secrets, Text};
+use crate::model::{Diagnostic, Document, Error, Layer, Origin, Result, SecretField, Secrets, Text, digest};
 use crate::source::{Kind, Reader, Source};
 use context::Place;
 use host::Host;
@@ -100,6 +100,18 @@ impl System for Splunk {
 
     fn survey(&self, reader: &Reader) -> Result<Vec<Surveyed>> {
         self.survey_contexts(reader)
+    }
+
+    fn rights(&self, reader: &Reader) -> Result<Vec<(String, u128)>> {
+        let rights = |user: String| {
+            let roles = self.roles_in(reader, context::Context::User { user: &user, app: context::ANY_APP })?;
+            Ok((format!("users/{user}"), digest(&roles.filter(|roles| !roles.sees_everything))))
+        };
+        self.users(reader)?.into_iter().map(rights).collect()
+    }
+
+    fn survey_for(&self, reader: &Reader, folder: &str) -> Result<Vec<Surveyed>> {
+        tree::survey_user(reader, crate::source::split(folder).1)
     }
 
     fn resolve_surveyed(&self, reader: &Reader, path: &str) -> Result<Option<Arc<Document>>> {

@@ -126,20 +126,11 @@ impl Splunk {
     /// The global views, one for every app at once, and one for each app or user that has something of its own.
     pub(super) fn survey_contexts(&self, reader: &Reader) -> Result<Vec<Surveyed>> {
         let mut views = Vec::new();
-        let mut add = |context: Context, conf: &str, narrowness| {
-            let is_reported =
-                if conf == PER_APP { narrowness == 2 } else { context == Context::Global || !is_global_only(conf) };
-            if is_reported {
-                views.push(Surveyed { family: format!("{conf}.conf"), narrowness, path: context.view_path(conf) });
-            }
-        };
+        let mut add = |context: Context, conf: &str, narrowness| views.extend(surveyed(context, conf, narrowness));
         let (all, exported) = (shared_confs(reader, false)?, shared_confs(reader, true)?);
         all.0.iter().for_each(|conf| add(Context::Global, conf, 0));
         exported.0.iter().for_each(|conf| add(Context::App(ANY_APP), conf, 1));
-        let mut owned = Vec::new();
-        for app in apps::listed(reader, &Apps::load(reader)?.all) {
-            owned.extend(confs_of(reader, &app.path)?.0.iter().map(|conf| (app.clone(), conf.clone())));
-        }
+        let owned = confs_by_app(reader)?;
         owned.iter().for_each(|(app, conf)| add(Context::App(&app.name), conf, 2));
         // For each set of roles, the apps' own views that no user with those roles has stood for yet.
         let mut uncovered = foldhash::HashMap::default();
@@ -159,6 +150,25 @@ impl Splunk {
         }
         Ok(views)
     }
+}
+
+pub fn survey_user(reader: &Reader, user: &str) -> Result<Vec<Surveyed>> {
+    let view = |(app, conf): &(Arc<App>, String)| surveyed(Context::User { user, app: &app.name }, conf, 4);
+    Ok(confs_by_app(reader)?.iter().filter_map(view).collect())
+}
+
+fn surveyed(context: Context, conf: &str, narrowness: u8) -> Option<Surveyed> {
+    let is_reported =
+        if conf == PER_APP { narrowness == 2 } else { context == Context::Global || !is_global_only(conf) };
+    is_reported.then(|| Surveyed { family: format!("{conf}.conf"), narrowness, path: context.view_path(conf) })
+}
+
+fn confs_by_app(reader: &Reader) -> Result<Vec<(Arc<App>, String)>> {
+    let mut owned = Vec::new();
+    for app in apps::listed(reader, &Apps::load(reader)?.all) {
+        owned.extend(confs_of(reader, &app.path)?.0.iter().map(|conf| (app.clone(), conf.clone())));
+    }
+    Ok(owned)
 }
 
 /// Whether every enabled app has this stanza in a file of its own, so that none sees it as "any other app" would.

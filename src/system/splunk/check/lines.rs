@@ -34,7 +34,7 @@ pub fn check(file: &ConfFile, conf: &str, findings: &mut Vec<Diagnostic>) {
                     first.line,
                     severity,
                     format!("{key} is set again on line {line}, so this line is ignored"),
-                    "delete one of the two",
+                    "delete this line, or the later one if this value is the one meant",
                 );
             }
             if has_trailing_comment(conf, key, value) {

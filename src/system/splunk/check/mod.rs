@@ -4,14 +4,16 @@ mod keys;
 mod lines;
 mod objects;
 mod precedence;
+mod redundant;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::apps::{self, Apps};
+use super::context::{ANY_APP, Context};
 use super::metadata::Metadata;
 use super::tree::confs_of;
-use super::users::folders_in;
+use super::users::{Roles, folders_in};
 use super::{Splunk, read_conf};
 use crate::format::conf::ConfFile;
 use crate::model::{Diagnostic, Node, Result, Severity, Text, Value};
@@ -54,6 +56,17 @@ fn files_of<'a>(
     paths.filter_map(|path| read_conf(reader, &path).transpose())
 }
 
+/// Each set of roles that some user has, and that access rules apply to.
+fn role_sets(splunk: &Splunk, reader: &Reader) -> Result<Vec<Arc<Roles>>> {
+    let mut sets = foldhash::HashSet::default();
+    for user in &splunk.users(reader)? {
+        sets.extend(
+            splunk.roles_in(reader, Context::User { user, app: ANY_APP })?.filter(|roles| !roles.sees_everything),
+        );
+    }
+    Ok(sets.into_iter().collect())
+}
+
 pub fn run(splunk: &Splunk, reader: &Reader, done_with: &mut dyn FnMut(&str)) -> Result<Vec<Diagnostic>> {
     let (owners, mut findings) = (Owners::load(reader)?, Vec::new());
     for owner in &owners.shared {
@@ -61,6 +74,7 @@ pub fn run(splunk: &Splunk, reader: &Reader, done_with: &mut dyn FnMut(&str)) ->
         findings.extend_from_slice(&metadata.warnings);
         objects::check(reader, owner, &metadata, &mut findings)?;
     }
+    let role_sets = role_sets(splunk, reader)?;
     for (conf, holders) in &owners.by_conf {
         let mut valid_keys = keys::ValidKeys::load(reader, &owners.shared, conf)?;
         let secrets = splunk.secrets(reader, conf);
@@ -73,7 +87,7 @@ pub fn run(splunk: &Splunk, reader: &Reader, done_with: &mut dyn FnMut(&str)) ->
             lines::check(&file, conf, &mut findings);
             lines::check_secrets(reader, &file, &secrets, &mut findings);
         }
-        precedence::check(splunk, reader, conf, holders, &mut findings);
+        precedence::check(splunk, reader, conf, holders, &role_sets, &mut findings);
         done_with(&format!("{conf}.conf"));
     }
     Ok(findings)

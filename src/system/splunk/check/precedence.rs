@@ -1,15 +1,24 @@
 //! Settings that change nothing, and settings that win only by the name of their app.
 
-use foldhash::HashMap;
+use std::sync::Arc;
 
 use super::super::Splunk;
 use super::super::context::{ANY_APP, Context, PER_APP, is_global_only};
 use super::super::layers::is_shipped;
 use super::super::resolve::Extent;
-use crate::model::{Diagnostic, Document, Node, Origin, Severity};
+use super::super::users::Roles;
+use super::redundant::Redundancy;
+use crate::model::{Diagnostic, Document, Node, Severity};
 use crate::source::{Reader, split};
 
-pub fn check(splunk: &Splunk, reader: &Reader, conf: &str, owners: &[String], findings: &mut Vec<Diagnostic>) {
+pub fn check(
+    splunk: &Splunk,
+    reader: &Reader,
+    conf: &str,
+    owners: &[String],
+    role_sets: &[Arc<Roles>],
+    findings: &mut Vec<Diagnostic>,
+) {
     if conf == PER_APP {
         return;
     }
@@ -19,10 +28,15 @@ pub fn check(splunk: &Splunk, reader: &Reader, conf: &str, owners: &[String], fi
         [_, app] => Some(Context::App(app)),
         _ => None,
     }));
-    // For each local setting that wins somewhere: what would take its place, or `None` once it is needed.
-    let mut replacements: HashMap<Origin, Option<Origin>> = HashMap::default();
+    let mut redundancy = Redundancy::default();
     for context in contexts.into_iter().filter(|context| *context == Context::Global || !is_global_only(conf)) {
-        let Ok(document) = splunk.document(reader, context, conf, None, Extent::OwnStanzas) else { continue };
+        let resolve = |roles: Option<&Roles>| splunk.document(reader, context, conf, roles, Extent::OwnStanzas);
+        let Ok(document) = splunk.roles_in(reader, context).and_then(|roles| resolve(roles.as_deref())) else {
+            continue;
+        };
+        // A setting that an app hides from most users may be the one in effect for those who can't read that app.
+        let restricted = role_sets.iter().filter(|_| matches!(context, Context::App(_)));
+        restricted.flat_map(|roles| resolve(Some(roles))).for_each(|document| redundancy.add(conf, &document));
         let ties_matter = match context {
             // Knowledge objects are used in app contexts, so a tie in their global merge decides nothing.
             Context::Global => is_global_only(conf) || ["props", "transforms", "limits"].contains(&conf),
@@ -32,37 +46,16 @@ pub fn check(splunk: &Splunk, reader: &Reader, conf: &str, owners: &[String], fi
                     || ["eventtypes", "macros", "tags", "savedsearches"].contains(&conf)
             }
         };
-        examine(&document, ties_matter, &mut replacements, findings);
+        redundancy.add(conf, &document);
+        find_ties(&document, ties_matter, findings);
     }
-    for (origin, replacement) in
-        replacements.into_iter().filter_map(|(origin, replacement)| Some((origin, replacement?)))
-    {
-        let message = format!("without this line, {replacement} would give the same value");
-        findings.push(
-            Diagnostic::warning("redundant", origin, message, "delete it, unless it is there to pin the value")
-                .rated(Severity::Note),
-        );
-    }
+    findings.extend(redundancy.findings(reader, conf));
 }
 
-fn examine(
-    document: &Document,
-    ties_matter: bool,
-    replacements: &mut HashMap<Origin, Option<Origin>>,
-    findings: &mut Vec<Diagnostic>,
-) {
+fn find_ties(document: &Document, ties_matter: bool, findings: &mut Vec<Diagnostic>) {
     for stanza in document.top().own().values().filter_map(Node::as_map) {
         for (key, node) in stanza.own() {
             let runner_up = node.losers().next();
-            if node.origin.file.contains("/local/") && !node.origin.file.starts_with("apps/learned/") {
-                // Exactly what a merge without this line gives: the next in rank, or else what the stanza inherits.
-                let next = runner_up.map(|(loser, _)| loser).or(stanza.get_inherited(&key.name));
-                let replacement = next
-                    .filter(|next| next.value == node.value && next.origin.file != node.origin.file)
-                    .map(|next| next.origin.clone());
-                let known = replacements.entry(node.origin.clone()).or_insert_with(|| replacement.clone());
-                *known = known.take().filter(|_| replacement.is_some());
-            }
             let Some((loser, reason)) =
                 runner_up.filter(|(loser, reason)| reason.is_by_name() && loser.value != node.value)
             else {
