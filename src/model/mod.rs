@@ -1,5 +1,6 @@
 //! Plain data. Nothing here reads a file or knows a precedence rule.
 
+mod credentials;
 mod diagnostic;
 mod digest;
 mod document;

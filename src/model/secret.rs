@@ -1,7 +1,6 @@
 //! What counts as a secret.
 
-use bstr::ByteSlice;
-
+use super::credentials::holds_credentials;
 use super::{Node, Step, Text, Value};
 
 /// Endings of key names, compared without case, `_`, `-` or `.`.
@@ -133,7 +132,7 @@ fn has_ending(name: &[u8], endings: &[&str]) -> bool {
         .any(|ending| ending.bytes().next_back() == last && letters.clone().take(ending.len()).eq(ending.bytes().rev()))
 }
 
-fn names_one_secret(name: &[u8]) -> bool {
+pub(super) fn names_one_secret(name: &[u8]) -> bool {
     let last_word = name.rsplit(|byte| b"_-.:".contains(byte)).next().unwrap_or(name);
     has_ending(name, SECRET_ENDINGS)
         || SECRET_LAST_WORDS.iter().any(|word| last_word.eq_ignore_ascii_case(word.as_bytes()))
@@ -141,48 +140,6 @@ fn names_one_secret(name: &[u8]) -> bool {
 
 fn has_encrypted_prefix(text: &[u8]) -> bool {
     ENCRYPTED_PREFIXES.iter().any(|prefix| text.starts_with(prefix.as_bytes()))
-}
-
-/// A private key, a URL with `user:password@`, or a `password=` in a URL, a connection string, options or an INI text.
-fn holds_credentials(text: &[u8]) -> bool {
-    let has_password = |rest: &[u8]| {
-        let authority = rest.split(|byte| b"/ \n".contains(byte)).next().unwrap_or_default();
-        authority.rsplit_once_str("@").is_some_and(|(user, _)| user.contains(&b':'))
-    };
-    // Every value comes through here, and a search for one byte costs much less to set up than one for a word.
-    text.contains(&b'@') && text.split_str("://").skip(1).any(has_password)
-        || has_password_parameter(text)
-        || has_password_word(text)
-        || text.len() > 60 && text.contains(&b'Y') && text.contains_str("PRIVATE KEY-----")
-}
-
-fn has_password_parameter(text: &[u8]) -> bool {
-    let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_.-".contains(byte);
-    let is_password = |parameter: &[u8]| {
-        let mut sides = parameter.splitn(2, |byte| *byte == b'=').map(<[u8]>::trim_ascii);
-        sides.next().zip(sides.next()).is_some_and(|(name, value)| {
-            !matches!(value, [] | [b'*' | b'$', ..]) && name.iter().all(is_in_name) && names_one_secret(name)
-        })
-    };
-    // How the text begins says what it is, which keeps out searches and patterns that only mention passwords.
-    let separators: &[u8] = match text.iter().find(|byte| !is_in_name(byte) && !b" +".contains(byte)) {
-        _ if text.starts_with(b"-") => b" ",
-        Some(b':') => b"?&;",
-        Some(b'=') => b";\n",
-        Some(b'[') => b"\n",
-        _ => return false,
-    };
-    text.contains(&b'=') && text.split(|byte| separators.contains(byte)).any(is_password)
-}
-
-/// `Bearer X`, or `--password X`.
-fn has_password_word(text: &[u8]) -> bool {
-    let words = text.split(|byte| b" =".contains(byte));
-    let announces = |word: &[u8]| word == b"Bearer" || word.starts_with(b"--") && names_one_secret(word);
-    words
-        .clone()
-        .zip(words.skip(1))
-        .any(|(word, next)| announces(word) && !matches!(next, [] | [b'-' | b'$' | b'*' | b'(' | b'%' | b'{', ..]))
 }
 
 #[cfg(test)]
@@ -199,25 +156,5 @@ mod tests {
         {
             assert!(!Secrets::is_secret_name(name.as_bytes()), "{name}");
         }
-    }
-
-    #[test]
-    fn a_url_is_secret_only_with_a_password() {
-        assert!(holds_credentials(b"postgres://app:hunter2@db/x"));
-        assert!(!holds_credentials(b"https://app@db:8089/a:b@c"));
-        assert!(holds_credentials(b"jdbc:mysql://h/x?user=a&password=hunter2"));
-        for text in [
-            "Data Source=db; Pwd=x",
-            "DB_PASSWORD=x",
-            "-Xmx1g -Ddb.password=x",
-            "[client]\npassword = x",
-            "Authorization=Bearer x",
-            "run.sh --password x",
-            "https://h/x?api-key=x",
-        ] {
-            assert!(holds_credentials(text.as_bytes()), "{text}");
-        }
-        assert!(!holds_credentials(b"s/&password=[^&]+/&password=xxx/g"));
-        assert!(!holds_credentials(b"index=web password=* | stats count"));
     }
 }

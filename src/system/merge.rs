@@ -56,6 +56,7 @@ pub fn merge(inputs: &[Input], rules: &RuleTree, outranks: impl Fn(usize, usize)
 /// An input's index, and its value for some key.
 type Candidate<'a> = (usize, &'a Node);
 type Candidates<'a> = smallvec::SmallVec<[Candidate<'a>; 4]>;
+type ByKey<'a> = IndexMap<&'a Key, Candidates<'a>, foldhash::fast::RandomState>;
 
 #[derive(Clone, Copy)]
 struct Position<'a> {
@@ -83,26 +84,13 @@ struct Merger<'a> {
     inputs: &'a [Input<'a>],
     outranks: &'a dyn Fn(usize, usize) -> Reason,
     reasons: HashMap<(usize, usize), Reason>,
-    spare: Vec<IndexMap<&'a Key, Candidates<'a>, foldhash::fast::RandomState>>,
+    spare: Vec<ByKey<'a>>,
 }
 
 impl<'a> Merger<'a> {
     /// Keys keep the place that they have in the lowest layer.
     fn maps(&mut self, maps: &[Candidate<'a>], position: Position, is_top: bool) -> (Entries, Vec<Removal>) {
-        let mut by_key = self.spare.pop().unwrap_or_default();
-        let mut has_typed_keys = false;
-        for (input, map) in maps.iter().rev().filter_map(|(input, node)| Some((*input, node.as_map()?.own()))) {
-            for (key, child) in map {
-                has_typed_keys |= key.typed;
-                let namesake = (has_typed_keys && position.rules.joins_namesakes && !by_key.contains_key(&key))
-                    .then(|| key.namesake())
-                    .filter(|namesake| !map.contains_key(namesake));
-                match namesake.and_then(|namesake| by_key.get_index_of(&namesake)) {
-                    Some(index) => by_key[index].push((input, child)),
-                    None => by_key.entry(key).or_default().push((input, child)),
-                }
-            }
-        }
+        let mut by_key = self.group(maps, position.rules);
         let (mut entries, mut removals) = (Vec::with_capacity(by_key.len()), Vec::new());
         for (key, mut candidates) in by_key.drain(..) {
             candidates.reverse();
@@ -121,6 +109,25 @@ impl<'a> Merger<'a> {
         // Clearing a table takes as long as it is large, so only small ones are worth using again.
         self.spare.extend(Some(by_key).filter(|by_key| by_key.capacity() <= 64));
         (Entries::distinct(entries), removals)
+    }
+
+    /// Each key's candidates, lowest first.
+    fn group(&mut self, maps: &[Candidate<'a>], rules: &Rules) -> ByKey<'a> {
+        let mut by_key = self.spare.pop().unwrap_or_default();
+        let mut has_typed_keys = false;
+        for (input, map) in maps.iter().rev().filter_map(|(input, node)| Some((*input, node.as_map()?.own()))) {
+            for (key, child) in map {
+                has_typed_keys |= key.typed;
+                let namesake = (has_typed_keys && rules.joins_namesakes && !by_key.contains_key(&key))
+                    .then(|| key.namesake())
+                    .filter(|namesake| !map.contains_key(namesake));
+                match namesake.and_then(|namesake| by_key.get_index_of(&namesake)) {
+                    Some(index) => by_key[index].push((input, child)),
+                    None => by_key.entry(key).or_default().push((input, child)),
+                }
+            }
+        }
+        by_key
     }
 
     fn value(&mut self, candidates: &[Candidate<'a>], position: Position, is_top: bool) -> Node {

@@ -19,7 +19,6 @@ pub struct Outcomes {
     /// By place and key.
     losers: HashMap<(Origin, Text), Diagnostic>,
     layers: HashSet<ArcStr>,
-
     findings: HashSet<Diagnostic>,
     /// The lines that hold a secret which their own text may not show to be one.
     pub secret_lines: HashSet<Origin>,
@@ -146,17 +145,11 @@ impl Outcomes {
             })
         };
         let never_win = self.losers.into_iter().filter(|(loser, _)| !wins(loser)).map(|(_, finding)| finding);
-        let idle =
-            self.layers.into_iter().filter(|file| !self.files.get(file).is_some_and(|file| file.has_effect)).map(
-                |file| {
-                    Diagnostic::warning(
-                        "idle-layer",
-                        Origin::new(file, 0),
-                        "nothing in this layer is in effect in any view",
-                        "delete it, or move it higher",
-                    )
-                },
-            );
+        let has_effect = |file: &ArcStr| self.files.get(file).is_some_and(|file| file.has_effect);
+        let idle = self.layers.into_iter().filter(|file| !has_effect(file)).map(|file| {
+            let message = "nothing in this layer is in effect in any view";
+            Diagnostic::warning("idle-layer", Origin::new(file, 0), message, "delete it, or move it higher")
+        });
         self.findings.into_iter().chain(never_win.chain(idle).filter(|_| saw_every_view)).collect()
     }
 }

@@ -20,7 +20,30 @@ struct Chosen {
 }
 
 pub fn resolve(reader: &Reader, branch: &Branch, given: &[Given]) -> Result<Document> {
-    let (mut chosen, mut warnings) = (choose(reader, branch, !given.is_empty())?, Vec::new());
+    let mut chosen = choose(reader, branch, !given.is_empty())?;
+    let mut warnings = load(reader, &mut chosen, given, &branch.view.env_prefix)?;
+    let present: Vec<(&Chosen, &Node)> =
+        chosen.iter().filter_map(|layer| Some((layer, layer.root.as_ref()?))).collect();
+    let last_file = branch.view.layers.iter().rposition(|layer| layer.text != SET_LAYER).unwrap_or_default();
+    let is_base = |index: usize, layer: &Chosen| index + 1 == present.len() && layer.position > last_file;
+    let inputs: Vec<Input> = present
+        .iter()
+        .enumerate()
+        .map(|(index, (layer, root))| Input { root, group: [index, 0], rank: None, is_base: is_base(index, layer) })
+        .collect();
+    let root = merge(&inputs, &branch.view.rules, |winner, loser| outranks(present[winner].0, present[loser].0));
+    warn_of_markers(&root, &branch.view.rules.rules, Some(&branch.view.rules), &mut warnings);
+    let describe = |layer: &Chosen| Layer {
+        file: layer.file.as_str().into(),
+        level: if layer.position == 0 { "the command line".into() } else { format!("layer {}", layer.position).into() },
+        contributes: layer.root.as_ref().is_some_and(|root| root.children().next().is_some()),
+    };
+    Ok(Document::new(Syntax::Nested, root, chosen.iter().map(describe).collect(), warnings))
+}
+
+/// Gives each layer that exists its root, and returns their warnings.
+fn load(reader: &Reader, chosen: &mut [Chosen], given: &[Given], env_prefix: &str) -> Result<Vec<Diagnostic>> {
+    let mut warnings = Vec::new();
     let data_files = chosen.iter().map(|layer| &*layer.file).filter(|file| !is_supplied(file));
     reader.preload(data_files, |reader, file| drop(read(reader, file)));
     for layer in chosen.iter_mut().filter(|layer| !is_supplied(&layer.file)) {
@@ -36,19 +59,14 @@ pub fn resolve(reader: &Reader, branch: &Branch, given: &[Given]) -> Result<Docu
         } else if is_env_file(&own.file)
             && let Some(lines) = reader.parsed(&own.file, "env", env::parse)?
         {
-            own.root = Some(startup::from_env(&own.file, &lines.0, &branch.view.env_prefix, &lower(), &mut warnings)?);
+            own.root = Some(startup::from_env(&own.file, &lines.0, env_prefix, &lower(), &mut warnings)?);
         }
     }
-    let present: Vec<(&Chosen, &Node)> =
-        chosen.iter().filter_map(|layer| Some((layer, layer.root.as_ref()?))).collect();
-    let last_file = branch.view.layers.iter().rposition(|layer| layer.text != SET_LAYER).unwrap_or_default();
-    let is_base = |index: usize, layer: &Chosen| index + 1 == present.len() && layer.position > last_file;
-    let inputs: Vec<Input> = present
-        .iter()
-        .enumerate()
-        .map(|(index, (layer, root))| Input { root, group: [index, 0], rank: None, is_base: is_base(index, layer) })
-        .collect();
-    let root = merge(&inputs, &branch.view.rules, |winner, loser| match (present[winner].0, present[loser].0) {
+    Ok(warnings)
+}
+
+fn outranks(winner: &Chosen, loser: &Chosen) -> Reason {
+    match (winner, loser) {
         (winner, _) if winner.position == 0 => "--set outranks every layer".into(),
         (winner, loser) if winner.position == loser.position => {
             let is_beside = split(&winner.file).0 == split(&loser.file).0;
@@ -57,14 +75,7 @@ pub fn resolve(reader: &Reader, branch: &Branch, given: &[Given]) -> Result<Docu
             Reason::by_name(format!("{winner} sorts after {loser}, and in a glob the last wins"))
         }
         (winner, loser) => format!("layer {} outranks layer {}", winner.position, loser.position).into(),
-    });
-    warn_of_markers(&root, &branch.view.rules.rules, Some(&branch.view.rules), &mut warnings);
-    let describe = |layer: &Chosen| Layer {
-        file: layer.file.as_str().into(),
-        level: if layer.position == 0 { "the command line".into() } else { format!("layer {}", layer.position).into() },
-        contributes: layer.root.as_ref().is_some_and(|root| root.children().next().is_some()),
-    };
-    Ok(Document::new(Syntax::Nested, root, chosen.iter().map(describe).collect(), warnings))
+    }
 }
 
 /// Highest first.

@@ -1,4 +1,4 @@
-//! Settings that change nothing, and settings that win only by the name of their app.
+//! Walks the contexts of one conf, for settings that change nothing or win only by the name of their app.
 
 use std::sync::Arc;
 
