@@ -27,7 +27,8 @@ impl Generator {
 
     fn words(&mut self, count: usize) -> String {
         let word = |_| (0..self.random.usize(3..10)).map(|_| self.random.lowercase()).collect::<String>();
-        (0..count).map(word).collect::<Vec<_>>().join(" ")
+        // TOML has no null to print it as.
+        (0..count).map(word).collect::<Vec<_>>().join(" ").replace("null", "none")
     }
 
     /// One stanza in twenty has a name that other apps use too.

@@ -40,10 +40,11 @@ fn has_password_parameter(text: &[u8]) -> bool {
 fn has_password_word(text: &[u8]) -> bool {
     let words = text.split(|byte| b" =".contains(byte));
     let announces = |word: &[u8]| word == b"Bearer" || word.starts_with(b"--") && names_one_secret(word);
-    words
-        .clone()
-        .zip(words.skip(1))
-        .any(|(word, next)| announces(word) && !matches!(next, [] | [b'-' | b'$' | b'*' | b'(' | b'%' | b'{', ..]))
+    (text.contains(&b'B') || text.contains(&b'-'))
+        && words
+            .clone()
+            .zip(words.skip(1))
+            .any(|(word, next)| announces(word) && !matches!(next, [] | [b'-' | b'$' | b'*' | b'(' | b'%' | b'{', ..]))
 }
 
 #[cfg(test)]
