@@ -5,6 +5,8 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 const BUDGET: Duration = Duration::from_secs(2);
+/// So many runs, if they fit in so long. A median of five swings widely where a slow rival allows no more in the budget.
+const RUNS: [(usize, Duration); 3] = [(5, Duration::MAX), (25, Duration::from_secs(12)), (500, BUDGET)];
 
 pub enum Target {
     /// The second must take at least this many times as long as the first.
@@ -44,7 +46,7 @@ impl Bench {
     ) {
         let (_, _, began) = (first(), second(), Instant::now());
         let (mut firsts, mut seconds) = (Vec::new(), Vec::new());
-        while firsts.len() < 5 || began.elapsed() < BUDGET && firsts.len() < 500 {
+        while RUNS.iter().any(|(runs, within)| firsts.len() < *runs && began.elapsed() < *within) {
             // A few in a row, so that a slow rival does not leave the other with cold caches every time.
             for _ in 0..if began.elapsed() < BUDGET / 4 { 3 } else { 1 } {
                 firsts.push(first());
