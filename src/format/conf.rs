@@ -178,8 +178,12 @@ impl<'a> Parser<'a> {
         let (mut joined, mut last) = (Vec::new(), first);
         while let Some(continued) = last.strip_suffix(b"\\") {
             joined.extend_from_slice(continued);
+            let Some(next) = self.next_line() else {
+                last = b"";
+                break;
+            };
             joined.push(b'\n');
-            last = self.next_line().unwrap_or_default();
+            last = next;
         }
         if last.trim_ascii_end().ends_with(b"\\") {
             let cause = "white space follows the backslash, so the value ends here and keeps the backslash";
@@ -205,7 +209,8 @@ impl<'a> Parser<'a> {
             return self.text.share(last.trim_ascii_end());
         }
         joined.extend_from_slice(last);
-        joined.truncate(joined.trim_ascii_end().len());
+        // Blanks are trimmed, but a newline that a continuation made is part of the value.
+        joined.truncate(joined.trim_end_with(|c| c.is_ascii_whitespace() && c != '\n').len());
         joined.into()
     }
 

@@ -23,6 +23,7 @@ fn check(text: impl AsRef<[u8]>, expected: &str, warnings: &[(&str, u32)]) {
 fn ordinary_syntax() {
     check("top = 1\n# c \\\n; c\n[a]b] x\n\tk\t= v # w \n", r#"{"a]b": {"k": "v # w"}, "default": {"top": "1"}}"#, &[]);
     check("[s]\nk = \\\n[x] \\\\\n# y\n\nj=", r#"{"s": {"j": "", "k": "\n[x] \\\n# y"}}"#, &[]);
+    check("[s]\nk = a \\\n \t\nj = 1", r#"{"s": {"j": "1", "k": "a \n"}}"#, &[]);
     check(r"a\=b\\c\d = e=f", r#"{"default": {"a=b\\c\\d": "e=f"}}"#, &[]);
     check("[a]\nk=1\n[b]\n[a]\nk=2\n", r#"{"a": {"k": "2"}, "b": {}}"#, &[]);
 }
