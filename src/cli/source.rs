@@ -69,20 +69,10 @@ impl SourceArgs {
     /// `source` takes the place of `--from`.
     pub fn request_for(&self, source: &str) -> Result<Request> {
         let working_folder = std::env::current_dir().context("can't find the current folder")?;
-        let variable = |name| std::env::var_os(name).map(|path| working_folder.join(path));
-        let configs = [
-            variable("ANSIBLE_CONFIG"),
-            Some(working_folder.join("ansible.cfg")),
-            variable("HOME").map(|home| home.join(".ansible.cfg")),
-            Some("/etc/ansible/ansible.cfg".into()),
-        ];
-        let merge_hashes = std::env::var_os("ANSIBLE_HASH_BEHAVIOUR").map(|how| how == "merge");
-        let settings = Settings {
-            ansible_configs: configs.into_iter().flatten().collect(),
-            merge_hashes,
-            working_folder,
-            ..Settings::default()
-        };
+        let variables =
+            std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        let environment = variables.filter(|(name, _)| name == "HOME" || name.starts_with("ANSIBLE_")).collect();
+        let settings = Settings { environment, working_folder, ..Settings::default() };
         Ok(self.applied_to(Request { source: source.to_owned(), settings, system: None }))
     }
 

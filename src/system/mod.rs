@@ -44,8 +44,8 @@ pub struct Settings {
     pub extra_vars: Vec<String>,
     /// Ansible: `true` to merge hashes, `false` to replace them, and `None` to ask ansible.cfg.
     pub merge_hashes: Option<bool>,
-    /// Ansible: where to look for ansible.cfg. The first that exists is the one.
-    pub ansible_configs: Vec<PathBuf>,
+    /// Ansible: `HOME`, and the variables whose names start with `ANSIBLE_`.
+    pub environment: std::collections::BTreeMap<String, String>,
     /// Where relative paths start.
     pub working_folder: PathBuf,
 }

@@ -120,7 +120,8 @@ impl Scratch {
         let line =
             |finding: &Value| ["severity", "code", "origin"].map(|field| finding[field].as_str().unwrap()).join(" ");
         let findings: Vec<String> = report["findings"].as_array().unwrap().iter().map(line).collect();
-        let manual = fs::read_to_string(Path::new(REPOSITORY).join("docs/check.md")).unwrap();
+        let pages = fs::read_dir(Path::new(REPOSITORY).join("docs")).unwrap();
+        let manual: String = pages.map(|page| fs::read_to_string(page.unwrap().path()).unwrap()).collect();
         findings
             .iter()
             .for_each(|finding| assert_has(&manual, &[&format!("`{}`", finding.split(' ').nth(1).unwrap())]));

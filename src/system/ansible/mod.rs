@@ -37,7 +37,14 @@ impl Ansible {
     /// `inventory` is a file in the source's root, or empty if the root itself was named.
     pub fn new(source: &Source, inventory: String, settings: &Settings) -> Result<Ansible> {
         let (reader, working_folder) = (source.reader(), &settings.working_folder);
-        let mut configs: Vec<String> = settings.ansible_configs.iter().map(|path| source.path_to(path)).collect();
+        let variable = |name| settings.environment.get(name).map(|path| working_folder.join(path));
+        let candidates = [
+            variable("ANSIBLE_CONFIG"),
+            Some(working_folder.join("ansible.cfg")),
+            variable("HOME").map(|home| home.join(".ansible.cfg")),
+            Some("/etc/ansible/ansible.cfg".into()),
+        ];
+        let mut configs: Vec<String> = candidates.iter().flatten().map(|path| source.path_to(path)).collect();
         let mut playbook_dir = if source.is_archive() { String::new() } else { source.path_to(working_folder) };
         let mut inventories = vec![inventory];
         // A project's folder is read as Ansible reads it when it is run there.
@@ -73,7 +80,9 @@ impl Ansible {
             playbook,
             extra_vars,
             configs,
-            merges_hashes: settings.merge_hashes,
+            merges_hashes: settings
+                .merge_hashes
+                .or(settings.environment.get("ANSIBLE_HASH_BEHAVIOUR").map(|how| how == "merge")),
             skips_unknown: settings.skip_unknown,
         })
     }
