@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::Args;
 
 use super::Outcome;
 use super::output::{Bar, say};
 use super::source::SourceArgs;
-use crate::daemon::mounts::real_path;
+
 use crate::report::count;
 use crate::report::export::export;
 
@@ -27,12 +27,6 @@ pub struct Export {
 impl Export {
     pub fn run(self, source: &SourceArgs) -> Result<Outcome> {
         let (engine, mut paths) = source.open(&self.paths)?;
-        if engine.contains(&real_path(&self.folder)) {
-            bail!(
-                "{} is inside the source, which is never written to; choose a folder outside it",
-                self.folder.display()
-            );
-        }
         if paths.is_empty() {
             paths.push(String::new());
         }

@@ -1,65 +1,87 @@
 //! The other names that the binary answers to: `btool`, and the helper that mount(8) runs for an fstab line.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-/// Options that mount(8) passes to every helper, and that mean nothing to this one.
-const GENERIC_OPTIONS: &[&str] = &[
-    "ro",
-    "rw",
-    "defaults",
-    "auto",
-    "noauto",
-    "nofail",
-    "_netdev",
-    "user",
-    "users",
-    "nouser",
-    "dev",
-    "nodev",
-    "suid",
-    "nosuid",
-    "exec",
-    "noexec",
-    "atime",
-    "noatime",
-    "relatime",
-    "default_permissions",
-    "comment",
-];
+use clap::{CommandFactory, Parser};
 
-/// The arguments, as they would be if `effectivefs` itself had been typed.
-pub fn arguments() -> Vec<OsString> {
-    translate(std::env::args_os().collect())
+use super::Cli;
+use crate::daemon::mounts::{Mount, real_path};
+
+/// The options that mount(8) documents for every filesystem. None changes anything on this one, which is read-only.
+const GENERIC_OPTIONS: &str = "ro rw defaults auto noauto nofail _netdev user users nouser owner group dev nodev suid \
+    nosuid exec noexec atime noatime diratime nodiratime relatime norelatime strictatime nostrictatime lazytime \
+    nolazytime sync async dirsync iversion noiversion mand nomand silent loud symfollow nosymfollow private rprivate \
+    shared rshared slave rslave unbindable runbindable seclabel default_permissions comment user_id group_id";
+
+/// The arguments that mount(8) gives a helper.
+#[derive(Parser)]
+#[command(name = "mount.fuse.effectivefs")]
+struct Helper {
+    source: PathBuf,
+    mountpoint: PathBuf,
+    /// Options of `effectivefs mount`, with _ for -
+    #[arg(short, value_delimiter = ',')]
+    options: Vec<String>,
+    /// Do everything but mount
+    #[arg(short)]
+    fake: bool,
+    /// Leave out options that are not known
+    #[arg(short)]
+    sloppy: bool,
+    #[arg(short, hide = true)]
+    no_mtab: bool,
+    #[arg(short, hide = true)]
+    verbose: bool,
+    #[arg(short, hide = true)]
+    type_name: Option<String>,
 }
 
-fn translate(typed: Vec<OsString>) -> Vec<OsString> {
-    let Some((program, rest)) = typed.split_first() else { return typed };
-    let start = |verb: &str| ["effectivefs", verb].map(OsString::from).into_iter();
-    match Path::new(program).file_name().and_then(|name| name.to_str()) {
-        Some("btool") => start("btool").chain(rest.iter().cloned()).collect(),
-        Some("mount.effectivefs" | "mount.fuse.effectivefs") => start("mount").chain(helper_arguments(rest)).collect(),
-        _ => typed,
+pub struct Invocation {
+    /// As they would be if `effectivefs` itself had been typed.
+    pub arguments: Vec<OsString>,
+    /// The arguments are only to be checked: mount(8) is pretending, or the mount is there already.
+    pub is_dry_run: bool,
+}
+
+impl Invocation {
+    pub fn current() -> Invocation {
+        let typed: Vec<OsString> = std::env::args_os().collect();
+        let program = typed.first().and_then(|program| Path::new(program).file_name()?.to_str());
+        let arguments = match program {
+            Some("btool") => [&["effectivefs".into(), "btool".into()], &typed[1..]].concat(),
+            Some("mount.effectivefs" | "mount.fuse.effectivefs") => return Helper::parse_from(typed).translate(),
+            _ => typed,
+        };
+        Invocation { arguments, is_dry_run: false }
     }
 }
 
-/// `SOURCE DIR -o allow_other,cache_size=1GiB` becomes `SOURCE DIR --allow-other --cache-size=1GiB`.
-fn helper_arguments(typed: &[OsString]) -> Vec<OsString> {
-    let (mut arguments, mut typed) = (Vec::new(), typed.iter());
-    while let Some(argument) = typed.next() {
-        match argument.to_str() {
-            Some("-o") => {
-                for option in typed.next().map(|options| options.to_string_lossy()).unwrap_or_default().split(',') {
-                    let (name, value) = option.split_at(option.find('=').unwrap_or(option.len()));
-                    if !GENERIC_OPTIONS.contains(&name) && !name.is_empty() && !name.to_lowercase().starts_with("x-") {
-                        arguments.push(format!("--{}{value}", name.replace('_', "-")).into());
-                    }
-                }
+impl Helper {
+    /// `SOURCE DIR -o allow_other,cache_size=1GiB` becomes `mount SOURCE DIR --allow-other --cache-size=1GiB`.
+    fn translate(self) -> Invocation {
+        let mounted = Mount::at(&real_path(&self.mountpoint)).ok().flatten().filter(|mount| !mount.is_dead());
+        let is_remount = self.options.iter().any(|option| option == "remount");
+        let is_there = mounted.is_some_and(|mount| is_remount || real_path(&mount.source) == real_path(&self.source));
+        let mut arguments = vec!["effectivefs".into(), "mount".into(), self.source.into(), self.mountpoint.into()];
+        for option in &self.options {
+            let (name, value) = option.split_at(option.find('=').unwrap_or(option.len()));
+            let is_generic = ["", "remount"].contains(&name)
+                || name.to_lowercase().starts_with("x-")
+                || GENERIC_OPTIONS.split_whitespace().any(|generic| generic == name);
+            let long = name.replace('_', "-");
+            if !is_generic && (!self.sloppy || is_mount_option(&long)) {
+                arguments.push(format!("--{long}{value}").into());
             }
-            Some("-t") => drop(typed.next()),
-            Some("-n" | "-s" | "-v") => {}
-            _ => arguments.push(argument.clone()),
         }
+        Invocation { arguments, is_dry_run: self.fake || is_there }
     }
-    arguments
+}
+
+fn is_mount_option(long: &str) -> bool {
+    let mut command = Cli::command();
+    command.build();
+    command
+        .find_subcommand("mount")
+        .is_some_and(|mount| mount.get_arguments().any(|known| known.get_long() == Some(long)))
 }

@@ -76,7 +76,11 @@ impl From<bool> for Outcome {
 
 /// Runs the `effectivefs` command with this process's arguments.
 pub fn main() -> ExitCode {
-    let Cli { command, source } = Cli::parse_from(invocation::arguments());
+    let invocation = invocation::Invocation::current();
+    let Cli { command, source } = Cli::parse_from(&invocation.arguments);
+    if invocation.is_dry_run {
+        return ExitCode::SUCCESS;
+    }
     let outcome = match command {
         Command::Mount(command) => command.run(&source),
         Command::Unmount(command) => command.run(),

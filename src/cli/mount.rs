@@ -33,7 +33,7 @@ pub struct Mount {
     /// Let other users read the views whose source files they can read
     #[arg(long)]
     allow_other: bool,
-    /// The most memory to keep, beside views that are open or being built
+    /// The most memory to keep, beside views that are open or being built. It holds from 64MiB up
     #[arg(long, value_name = "SIZE", default_value = "256MiB")]
     cache_size: ByteSize,
     /// Log here [default: syslog, or stderr in the foreground]
@@ -78,7 +78,7 @@ fn start_daemon() -> Result<Outcome> {
     let mut command = Command::new(std::env::current_exe()?);
     command
         .arg0("effectivefs")
-        .args(&invocation::arguments()[1..])
+        .args(&invocation::Invocation::current().arguments[1..])
         .env(DETACHED, "1")
         .stdin(Stdio::null())
         .stdout(Stdio::piped());

@@ -2,6 +2,8 @@
 
 use std::io::Write;
 use std::path::PathBuf;
+use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use bytesize::ByteSize;
@@ -11,8 +13,11 @@ use serde::Serialize;
 use super::Outcome;
 use super::output::{PlainFormat, say, terminal, to_stdout};
 use crate::daemon::mounts::Mount;
-use crate::fs::status;
+use crate::fs::{STATUS_ATTRIBUTE, status};
 use crate::report::{Terminal, write_json};
+
+/// How long a daemon may take over a question that needs no look at the source.
+const LONGEST_SILENCE: Duration = Duration::from_secs(3);
 
 /// Show a mount's source, cache, watcher, warnings and failing views
 #[derive(Args)]
@@ -37,9 +42,12 @@ struct Mounted {
 impl Status {
     pub fn run(self) -> Result<Outcome> {
         let mounts = match &self.mountpoint {
-            Some(path) => vec![
-                Mount::around(path)?.with_context(|| format!("effectivefs is not mounted at {}", path.display()))?.0,
-            ],
+            Some(path) => {
+                let (name, path) = (path.display(), path.clone());
+                let found = in_background(move || Mount::around(&path)).recv_timeout(LONGEST_SILENCE);
+                let found = found.with_context(|| format!("{name} does not answer"))??;
+                vec![found.with_context(|| format!("effectivefs is not mounted at {name}"))?.0]
+            }
             None => Mount::all()?,
         };
         if mounts.is_empty() {
@@ -58,14 +66,44 @@ impl Status {
     }
 }
 
+/// A call into a mount whose daemon is stopped never returns, so the caller waits for it only so long.
+fn in_background<T: Send + 'static>(call: impl FnOnce() -> T + Send + 'static) -> Receiver<T> {
+    let (sender, receiver) = channel();
+    std::thread::spawn(move || sender.send(call()));
+    receiver
+}
+
+/// The whole status takes as long as the source does. Meanwhile, the quick one shows whether it will ever come.
 fn ask(mount: &Mount) -> Result<Mounted> {
-    let mountpoint = mount.point.display().to_string();
+    let (mountpoint, file) = (mount.point.display().to_string(), mount.point.join(status::FILE_NAME));
+    let mut whole = None;
+    loop {
+        let asked = mount.clone();
+        let Ok(quick) = in_background(move || quick_status(&asked)).recv_timeout(LONGEST_SILENCE) else {
+            bail!("the daemon behind {mountpoint} does not answer; it may be stopped, so send it SIGCONT or kill it");
+        };
+        let status = quick?;
+        if !status.failing.is_empty() {
+            return Ok(Mounted { mountpoint, status });
+        }
+        let file = file.clone();
+        let whole = whole.get_or_insert_with(|| in_background(move || std::fs::read(file)));
+        if let Ok(json) = whole.recv_timeout(Duration::from_secs(1)) {
+            let json = json.with_context(|| format!("can't ask {mountpoint}"))?;
+            return Ok(Mounted { mountpoint, status: serde_json::from_slice(&json)? });
+        }
+    }
+}
+
+fn quick_status(mount: &Mount) -> Result<status::Status> {
+    let mountpoint = mount.point.display();
     if mount.is_dead() {
         bail!("the daemon behind {mountpoint} has died; mount it again, or unmount it");
     }
-    let json = std::fs::read(mount.point.join(status::FILE_NAME))
-        .with_context(|| format!("can't ask {mountpoint}, which answers only its owner"))?;
-    Ok(Mounted { mountpoint, status: serde_json::from_slice(&json)? })
+    let mut json = vec![0; 64 << 10];
+    let length = rustix::fs::getxattr(&mount.point, STATUS_ATTRIBUTE, &mut json[..]).map_err(std::io::Error::from);
+    let length = length.with_context(|| format!("can't ask {mountpoint}, which answers only its owner"))?;
+    Ok(serde_json::from_slice(&json[..length])?)
 }
 
 impl Mounted {
@@ -82,7 +120,7 @@ impl Mounted {
             seconds % 60,
             status.pid
         ))?;
-        out.plain(format_args!("  cache    {} of {}", ByteSize(status.cache_used), ByteSize(status.cache_size)))?;
+        out.plain(format_args!("  memory   {} of {}", ByteSize(status.cache_used), ByteSize(status.cache_size)))?;
         out.plain(format_args!(
             "  watcher  {} watches, {} overflows",
             status.watcher.watches, status.watcher.overflows

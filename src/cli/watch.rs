@@ -40,7 +40,7 @@ impl Watch {
     pub fn run(self, source: &SourceArgs) -> Result<Outcome> {
         let (request, paths) = source.resolve(&self.paths)?;
         let (mut engine, (monitor, changes)) = (source::open(request)?, inotify::monitor(None));
-        engine.source.make_live(monitor, CACHE_SIZE);
+        engine.source.make_live(monitor, CACHE_SIZE, false);
         let (mut watch, mut diff) = watch::Watch::start(&engine, paths, self.show_secrets)?;
         say(format_args!("watching {}", engine.source.root.display()));
         loop {

@@ -2,33 +2,32 @@
 
 use std::ffi::OsStr;
 use std::io;
-use std::os::fd::{AsFd, OwnedFd};
+
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::sync::mpsc::SyncSender;
-use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
 
 use fuser::{
     Errno, FileAttr, FileHandle, FileType, FopenFlags, Generation, INodeNo, InitFlags, KernelConfig, LockOwner,
     MountOption, OpenFlags, ReplyAttr, ReplyData, ReplyDirectory, ReplyEmpty, ReplyEntry, ReplyOpen, ReplyXattr,
-    Request, Session, SessionACL,
+    Request, RequestId, Session, SessionACL,
 };
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
+use super::memory::Budget;
 use super::mounts::SUBTYPE;
-use super::workers::Workers;
-use crate::fs::{Caller, Dentry, Failure, Filesystem, Inode, ROOT};
+use super::pending::{Awaited, Pending};
+use super::workers::{Subject, Workers};
+use crate::fs::{Access, Caller, Dentry, Failure, Filesystem, FolderEntry, Inode, status};
 use crate::source::Kind;
 
 const FOREVER: Duration = Duration::from_secs(365 * 24 * 3600);
-const LINGER: Duration = Duration::from_micros(100);
-/// These threads answer only what is at hand. Anything that can take time gets a thread of its own.
+
+/// These threads answer only what is at hand. Anything that can take time goes to a worker.
 const REQUEST_THREADS: usize = 2;
 
 pub fn mount(
-    filesystem: Arc<Filesystem>,
-    pressure: SyncSender<()>,
+    adapter: Adapter,
     mountpoint: &Path,
     source: &str,
     allow_other: bool,
@@ -44,10 +43,7 @@ pub fn mount(
     ];
     config.acl = if allow_other { SessionACL::All } else { SessionACL::Owner };
     config.n_threads = Some(REQUEST_THREADS);
-    let device = Arc::new(OnceLock::new());
-    let adapter = Adapter { filesystem, pressure, workers: Workers::default(), device: device.clone() };
     let session = Session::new(adapter, mountpoint, &config)?;
-    let _ = device.set(session.as_fd().try_clone_to_owned()?);
     let kernel = Kernel(session.notifier());
     Ok((session, kernel))
 }
@@ -68,10 +64,10 @@ impl Kernel {
 
 #[derive(Clone)]
 pub struct Adapter {
-    filesystem: Arc<Filesystem>,
-    pressure: SyncSender<()>,
-    workers: Workers,
-    device: Arc<OnceLock<OwnedFd>>,
+    pub filesystem: Arc<Filesystem>,
+    pub budget: Arc<Budget>,
+    pub workers: Arc<Workers>,
+    pub pending: Arc<Pending>,
 }
 
 impl From<Failure> for Errno {
@@ -84,8 +80,8 @@ fn caller(request: &Request) -> Caller {
     Caller { uid: request.uid().unwrap_or(u32::MAX), gid: request.gid().unwrap_or(u32::MAX), pid: request.pid() }
 }
 
-fn attributes(inode: &Inode) -> (Duration, FileAttr) {
-    let attributes = FileAttr {
+fn attributes(inode: &Inode, access: Access) -> FileAttr {
+    FileAttr {
         ino: INodeNo(inode.number),
         size: inode.size(),
         blocks: inode.size().div_ceil(512),
@@ -94,15 +90,14 @@ fn attributes(inode: &Inode) -> (Duration, FileAttr) {
         ctime: inode.mtime,
         crtime: inode.mtime,
         kind: if inode.is_folder() { FileType::Directory } else { FileType::RegularFile },
-        perm: inode.access.mode,
+        perm: access.mode,
         nlink: 1,
-        uid: inode.access.uid,
-        gid: inode.access.gid,
+        uid: access.uid,
+        gid: access.gid,
         rdev: 0,
         blksize: 4096,
         flags: 0,
-    };
-    (if inode.never_changes() { FOREVER } else { Duration::ZERO }, attributes)
+    }
 }
 
 fn reply_with_bytes(reply: ReplyXattr, room: u32, bytes: Result<Vec<u8>, Failure>) {
@@ -114,37 +109,69 @@ fn reply_with_bytes(reply: ReplyXattr, room: u32, bytes: Result<Vec<u8>, Failure
     }
 }
 
+fn reply_with_entries(mut reply: ReplyDirectory, offset: u64, entries: Result<Arc<Vec<FolderEntry>>, Failure>) {
+    let entries = match entries {
+        Ok(entries) => entries,
+        Err(failure) => return reply.error(failure.into()),
+    };
+    for (index, entry) in entries.iter().enumerate().skip(offset as usize) {
+        let kind = if entry.kind == Kind::Folder { FileType::Directory } else { FileType::RegularFile };
+        if reply.add(INodeNo(entry.number), index as u64 + 1, kind, &entry.name) {
+            break;
+        }
+    }
+    reply.ok();
+}
+
 impl Adapter {
-    /// So that a slow view blocks only its own readers. If no thread can be had, the dropped reply answers EIO.
-    fn aside(&self, work: impl FnOnce(&Adapter) + Send + 'static) {
-        let adapter = self.clone();
-        if let Err(error) = self.workers.run(move || work(&adapter)) {
-            tracing::error!("can't start a thread for a request: {error}");
-        }
+    /// Hands a request to a worker, so that a slow view blocks only its own readers.
+    fn defer<R: Send + 'static>(
+        &self,
+        request: &Request,
+        (folder, name): (INodeNo, &str),
+        (reply, fail): (R, fn(R, Errno)),
+        work: impl FnOnce(&Adapter, &Caller, Awaited<R>) + Send + 'static,
+    ) {
+        let (adapter, caller) = (self.clone(), caller(request));
+        // The status covers every view, and its reader keeps its own time.
+        let reply = self.pending.add(request.request_id(), caller, name != status::FILE_NAME, reply, fail);
+        self.workers.run(Subject { folder: folder.0, name: name.to_owned() }, move || {
+            if !reply.is_abandoned() {
+                work(&adapter, &caller, reply);
+            }
+        });
     }
 
-    /// A walk such as `grep -r` sends its next lookup within microseconds, and waking a sleeping core takes longer.
-    fn linger(&self) {
-        let (Some(device), began) = (self.device.get(), Instant::now()) else { return };
-        let is_idle = || poll(&mut [PollFd::new(device, PollFlags::IN)], Some(&Timespec::default())) == Ok(0);
-        while is_idle() && began.elapsed() < LINGER {
-            std::thread::yield_now();
-        }
+    /// How long the kernel may keep an inode's attributes.
+    fn lifetime(&self, inode: &Inode) -> Duration {
+        let may_change = inode.is_parts() || inode.is_folder() && self.filesystem.folder_modes_may_change();
+        if may_change { Duration::ZERO } else { FOREVER }
     }
 
-    fn reply_with_entry(&self, reply: ReplyEntry, inode: &Inode) {
-        // Only a folder that is always there may be trusted without a lookup.
-        let is_fixed = inode.parent == ROOT && inode.is_folder() && self.filesystem.has_fixed_top();
-        let (attributes_last, attributes) = attributes(inode);
-        reply.entry_with_ttls(
-            &attributes_last,
-            if is_fixed { &FOREVER } else { &Duration::ZERO },
-            &attributes,
-            Generation(0),
-        );
-        if self.filesystem.is_over_budget() {
-            let _ = self.pressure.try_send(());
+    fn reply_with_entry(&self, reply: ReplyEntry, inode: &Inode, access: Access) {
+        let name_lasts = if self.filesystem.is_permanent(inode) { FOREVER } else { Duration::ZERO };
+        reply.entry_with_ttls(&self.lifetime(inode), &name_lasts, &attributes(inode, access), Generation(0));
+        self.budget.note_new_inode();
+    }
+
+    /// Answers at once, unless `is_slow`.
+    fn answer_with_bytes(
+        &self,
+        request: &Request,
+        inode: INodeNo,
+        (reply, room): (ReplyXattr, u32),
+        is_slow: bool,
+        bytes: impl FnOnce(&Filesystem, &Caller) -> Result<Vec<u8>, Failure> + Send + 'static,
+    ) {
+        if !is_slow {
+            return reply_with_bytes(reply, room, bytes(&self.filesystem, &caller(request)));
         }
+        self.defer(request, (inode, "/attributes"), (reply, ReplyXattr::error), move |adapter, caller, reply| {
+            let bytes = bytes(&adapter.filesystem, caller);
+            if let Some(reply) = reply.take() {
+                reply_with_bytes(reply, room, bytes);
+            }
+        });
     }
 }
 
@@ -155,18 +182,25 @@ impl fuser::Filesystem for Adapter {
         Ok(())
     }
 
+    fn interrupt(&self, _: &Request, request: RequestId) -> Result<(), Errno> {
+        self.pending.interrupt(request)
+    }
+
     fn lookup(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
-        let (caller, Some(name)) = (caller(request), name.to_str()) else {
-            return reply.error(Failure::NoSuchPath.into());
-        };
-        if let Some(inode) = self.filesystem.lookup_warm(&caller, parent.0, name) {
-            self.reply_with_entry(reply, &inode);
-            return self.linger();
+        let Some(name) = name.to_str() else { return reply.error(Failure::NoSuchPath.into()) };
+        if let Some(inode) = self.filesystem.lookup_warm(&caller(request), parent.0, name) {
+            return self.reply_with_entry(reply, &inode, inode.access);
         }
-        let name = name.to_owned();
-        self.aside(move |adapter| match adapter.filesystem.lookup(&caller, parent.0, &name) {
-            Ok(inode) => adapter.reply_with_entry(reply, &inode),
-            Err(failure) => reply.error(failure.into()),
+        let (owned_name, asked_at) = (name.to_owned(), self.filesystem.moment());
+        self.defer(request, (parent, name), (reply, ReplyEntry::error), move |adapter, caller, reply| {
+            let filesystem = &adapter.filesystem;
+            let found = filesystem.lookup(caller, parent.0, &owned_name, asked_at);
+            match (found.map(|inode| (filesystem.access_of(&inode), inode)), reply.take()) {
+                (Ok((access, inode)), Some(reply)) => adapter.reply_with_entry(reply, &inode, access),
+                (Ok((_, inode)), None) => filesystem.forget(inode.number, 1),
+                (Err(failure), Some(reply)) => reply.error(failure.into()),
+                (Err(_), None) => {}
+            }
         });
     }
 
@@ -174,11 +208,20 @@ impl fuser::Filesystem for Adapter {
         self.filesystem.forget(inode.0, lookups);
     }
 
-    fn getattr(&self, _: &Request, inode: INodeNo, _: Option<FileHandle>, reply: ReplyAttr) {
-        match self.filesystem.inode(inode.0).map(|inode| attributes(&inode)) {
-            Ok((lasts, attributes)) => reply.attr(&lasts, &attributes),
-            Err(failure) => reply.error(failure.into()),
+    fn getattr(&self, request: &Request, number: INodeNo, _: Option<FileHandle>, reply: ReplyAttr) {
+        let inode = match self.filesystem.inode(number.0) {
+            Ok(inode) => inode,
+            Err(failure) => return reply.error(failure.into()),
+        };
+        if !inode.is_folder() || !self.filesystem.guards_folders(&caller(request)) {
+            return reply.attr(&self.lifetime(&inode), &attributes(&inode, inode.access));
         }
+        self.defer(request, (number, "/mode"), (reply, ReplyAttr::error), move |adapter, _, reply| {
+            let access = adapter.filesystem.access_of(&inode);
+            if let Some(reply) = reply.take() {
+                reply.attr(&adapter.lifetime(&inode), &attributes(&inode, access));
+            }
+        });
     }
 
     /// ENOSYS tells the kernel to open files by itself from now on, and to keep their pages.
@@ -204,25 +247,26 @@ impl fuser::Filesystem for Adapter {
     }
 
     fn opendir(&self, request: &Request, inode: INodeNo, _: OpenFlags, reply: ReplyOpen) {
-        let caller = caller(request);
-        self.aside(move |adapter| match adapter.filesystem.open_folder(&caller, inode.0) {
-            Ok(handle) => reply.opened(FileHandle(handle), FopenFlags::empty()),
-            Err(failure) => reply.error(failure.into()),
+        self.defer(request, (inode, "."), (reply, ReplyOpen::error), move |adapter, caller, reply| {
+            match (adapter.filesystem.open_folder(caller, inode.0), reply.take()) {
+                (Ok(handle), Some(reply)) => reply.opened(FileHandle(handle), FopenFlags::empty()),
+                (Ok(handle), None) => adapter.filesystem.close_folder(handle),
+                (Err(failure), Some(reply)) => reply.error(failure.into()),
+                (Err(_), None) => {}
+            }
         });
     }
 
-    fn readdir(&self, _: &Request, _: INodeNo, handle: FileHandle, offset: u64, mut reply: ReplyDirectory) {
-        let entries = match self.filesystem.folder_entries(handle.0) {
-            Ok(entries) => entries,
-            Err(failure) => return reply.error(failure.into()),
-        };
-        for (index, entry) in entries.iter().enumerate().skip(offset as usize) {
-            let kind = if entry.kind == Kind::Folder { FileType::Directory } else { FileType::RegularFile };
-            if reply.add(INodeNo(entry.number), index as u64 + 1, kind, &entry.name) {
-                break;
-            }
+    fn readdir(&self, request: &Request, inode: INodeNo, handle: FileHandle, offset: u64, reply: ReplyDirectory) {
+        if let Some(entries) = self.filesystem.folder_entries(handle.0, offset == 0).transpose() {
+            return reply_with_entries(reply, offset, entries);
         }
-        reply.ok();
+        self.defer(request, (inode, "."), (reply, ReplyDirectory::error), move |adapter, caller, reply| {
+            let entries = adapter.filesystem.list_again(caller, handle.0);
+            if let Some(reply) = reply.take() {
+                reply_with_entries(reply, offset, entries);
+            }
+        });
     }
 
     fn releasedir(&self, _: &Request, _: INodeNo, handle: FileHandle, _: OpenFlags, reply: ReplyEmpty) {
@@ -231,15 +275,17 @@ impl fuser::Filesystem for Adapter {
     }
 
     fn getxattr(&self, request: &Request, inode: INodeNo, name: &OsStr, room: u32, reply: ReplyXattr) {
-        let (caller, name) = (caller(request), name.as_bytes().to_vec());
+        let name = name.as_bytes().to_vec();
         let is_slow = Filesystem::is_slow_attribute(&name);
-        let answer = move |adapter: &Adapter| {
-            reply_with_bytes(reply, room, adapter.filesystem.attribute(&caller, inode.0, &name))
-        };
-        if is_slow { self.aside(answer) } else { answer(self) }
+        self.answer_with_bytes(request, inode, (reply, room), is_slow, move |filesystem, caller| {
+            filesystem.attribute(caller, inode.0, &name)
+        });
     }
 
     fn listxattr(&self, request: &Request, inode: INodeNo, room: u32, reply: ReplyXattr) {
-        reply_with_bytes(reply, room, self.filesystem.attribute_names(&caller(request), inode.0));
+        let is_slow = self.filesystem.guards_folders(&caller(request));
+        self.answer_with_bytes(request, inode, (reply, room), is_slow, move |filesystem, caller| {
+            filesystem.attribute_names(caller, inode.0)
+        });
     }
 }

@@ -72,8 +72,10 @@ fn translate(event: Event) -> Option<Change> {
 
 impl Watcher for Inotify {
     fn watch(&mut self, path: &Path, is_file: bool) -> io::Result<()> {
-        let config =
-            WatchPathConfig::new(RecursiveMode::NonRecursive).with_user_data(if is_file { FILE_WATCH } else { 0 });
+        // The path had no link in it a moment ago. One that has just taken its place may lead to a filesystem that hangs.
+        let config = WatchPathConfig::new(RecursiveMode::NonRecursive)
+            .with_dereference_symlinks(false)
+            .with_user_data(if is_file { FILE_WATCH } else { 0 });
         self.watcher.watch_with(path, config).map_err(|error| match error.kind {
             ErrorKind::MaxFilesWatch => {
                 io::Error::other("the watch limit is reached; raise fs.inotify.max_user_watches")
@@ -81,6 +83,11 @@ impl Watcher for Inotify {
             ErrorKind::Io(error) => io::Error::other(error.kind().to_string()),
             _ => io::Error::other("the path went away while it was being watched"),
         })
+    }
+
+    /// It fails harmlessly where notify has dropped the watch by itself, as it does for what is removed.
+    fn unwatch(&mut self, path: &Path) {
+        let _ = self.watcher.unwatch(path);
     }
 
     /// notify hands over every queued event before it adds a watch, even one that can't be added. That is undocumented,

@@ -15,7 +15,9 @@ pub const SUBTYPE: &str = "effectivefs";
 #[derive(Clone, PartialEq)]
 pub struct Mount {
     pub point: PathBuf,
-    /// Tells this mount from a later one at the same place.
+    /// As mount(8) shows it.
+    pub source: PathBuf,
+    /// Tells this mount from a later one at the same place, and finds it again after a folder above it is renamed.
     device: Vec<u8>,
 }
 
@@ -26,14 +28,12 @@ impl Mount {
         for line in std::fs::read("/proc/self/mountinfo")?.lines() {
             let fields: Vec<&[u8]> = line.split_str(" ").collect();
             let [_, _, device, root, point, ref rest @ ..] = fields[..] else { continue };
-            let unescaped = [("\\040", " "), ("\\011", "\t"), ("\\012", "\n"), ("\\134", "\\")]
-                .iter()
-                .fold(point.to_vec(), |path, (code, byte)| path.replace(code, byte));
-            let point = PathBuf::from(OsString::from_vec(unescaped));
+            let point = unescape(point);
             ours.retain(|mount| mount.point != point);
-            let kind = rest.iter().skip_while(|field| **field != b"-").nth(1);
-            if root == b"/" && kind.and_then(|kind| kind.strip_prefix(b"fuse.")) == Some(SUBTYPE.as_bytes()) {
-                ours.push(Mount { point, device: device.to_vec() });
+            let mut tail = rest.iter().skip_while(|field| **field != b"-").skip(1);
+            let (Some(kind), Some(source)) = (tail.next(), tail.next()) else { continue };
+            if root == b"/" && kind.strip_prefix(b"fuse.") == Some(SUBTYPE.as_bytes()) {
+                ours.push(Mount { point, source: unescape(source), device: device.to_vec() });
             }
         }
         Ok(ours)
@@ -59,12 +59,12 @@ impl Mount {
 
     /// Takes the mount out of the tree at once. Files that are open keep working for as long as the daemon runs.
     pub fn detach(&self) -> io::Result<()> {
-        if Mount::at(&self.point)?.as_ref() != Some(self) {
+        let Some(Mount { point, .. }) = Mount::all()?.into_iter().find(|mount| mount.device == self.device) else {
             return Ok(());
-        }
-        match rustix::mount::unmount(&self.point, UnmountFlags::DETACH) {
+        };
+        match rustix::mount::unmount(&point, UnmountFlags::DETACH) {
             Err(Errno::PERM) => {
-                let run = |helper| Command::new(helper).args(["-u", "-z", "--"]).arg(&self.point).output();
+                let run = |helper| Command::new(helper).args(["-u", "-z", "--"]).arg(&point).output();
                 let output = run("fusermount3").or_else(|_| run("fusermount"))?;
                 if output.status.success() {
                     Ok(())
@@ -77,11 +77,21 @@ impl Mount {
     }
 }
 
-/// Absolute and without links, as far as the path exists and answers.
+fn unescape(field: &[u8]) -> PathBuf {
+    let mut path = field.to_vec();
+    for (code, byte) in [("\\040", " "), ("\\011", "\t"), ("\\012", "\n"), ("\\134", "\\")] {
+        path = path.replace(code, byte);
+    }
+    OsString::from_vec(path).into()
+}
+
+/// Like [`crate::source::real_path`], for a path that may be a mountpoint.
 pub fn real_path(path: &Path) -> PathBuf {
     let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let resolved = absolute
-        .ancestors()
-        .find_map(|known| Some(known.canonicalize().ok()?.join(absolute.strip_prefix(known).ok()?)));
-    resolved.unwrap_or(absolute).components().collect()
+    // A stopped daemon would never say whether its own top is a link.
+    let tidy: PathBuf = absolute.components().collect();
+    if matches!(Mount::at(&tidy), Ok(Some(_))) {
+        return tidy;
+    }
+    crate::source::real_path(path)
 }

@@ -9,7 +9,7 @@ use std::any::Any;
 pub use open::{AppChange, Request, SystemName};
 pub use target::{Rendering, Target};
 
-use crate::model::{Error, Result, nearest};
+use crate::model::{Error, MAX_DEPTH, Result, nearest};
 use crate::source::{Entry, Kind, Reader, Source, join, split};
 use crate::system::splunk::Splunk;
 use crate::system::{Listing, Surveyed, System, View};
@@ -48,12 +48,20 @@ impl Engine {
         Error::NoSuchPath(self.system.why_no_path(reader, path).unwrap_or_else(|| self.suggest(reader, path)))
     }
 
-    fn suggest(&self, reader: &Reader, path: &str) -> String {
+    fn suggest(&self, reader: &Reader, mut path: &str) -> String {
+        if path.split('/').count() > MAX_DEPTH {
+            return format!("a path can't have more than {MAX_DEPTH} parts");
+        }
+        // The first name that is missing is the one to talk about.
+        while path.contains('/') && matches!(self.locate(reader, split(path).0), Ok(None)) {
+            path = split(path).0;
+        }
         let (folder, name) = split(path);
         let listing = match self.locate(reader, folder) {
-            Ok(None) if !folder.is_empty() => return self.suggest(reader, folder),
+            Ok(None) => return format!("the source {} is gone", self.request.source),
             Ok(Some(Target::File { .. } | Target::Part { .. })) => return format!("{folder} is a file, not a folder"),
-            _ => self.list(reader, folder).unwrap_or_default(),
+            Ok(Some(target)) => self.list_at(reader, folder, &target).unwrap_or_default(),
+            Err(_) => Listing::default(),
         };
         let names = || listing.entries.iter().map(|entry| entry.name.as_str());
         let stem = |name: &'_ str| name.rsplit_once('.').map_or(name, |(stem, _)| stem).to_owned();
@@ -85,9 +93,13 @@ impl Engine {
     }
 
     pub fn list(&self, reader: &Reader, path: &str) -> Result<Listing> {
-        match self.require(reader, path)? {
+        self.list_at(reader, path, &self.require(reader, path)?)
+    }
+
+    fn list_at(&self, reader: &Reader, path: &str, target: &Target) -> Result<Listing> {
+        match target {
             Target::Folder => self.system.list(reader, path),
-            Target::Parts { view } => Ok(parts::list(&self.system.resolve(reader, &view)?.document)),
+            Target::Parts { view } => Ok(parts::list(&self.system.resolve(reader, view)?.document)),
             Target::File { .. } | Target::Part { .. } => {
                 Ok(Listing { entries: vec![Entry::new(split(path).1, Kind::File)], reveals: Vec::new() })
             }

@@ -47,6 +47,11 @@ impl Request {
         }
     }
 
+    /// Values that no file holds have no permissions to follow, and may be secrets.
+    pub fn has_given_values(&self) -> bool {
+        !self.settings.set.is_empty() || self.settings.extra_vars.iter().any(|vars| !vars.starts_with('@'))
+    }
+
     fn open_source(&self, progress: &dyn Fn(u64)) -> Result<Source> {
         if let Some(revision) = self.source.strip_prefix("git:") {
             let (revision, path) = revision.split_once(':').unwrap_or((revision, ""));

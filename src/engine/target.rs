@@ -1,7 +1,7 @@
 //! What a path names: a folder, a view in some rendering, or one part of a view.
 
 use super::{Engine, parts};
-use crate::model::{Key, Result};
+use crate::model::{Key, MAX_DEPTH, Result};
 use crate::source::{Kind, Reader, split};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -59,7 +59,11 @@ pub enum Target {
 
 impl Engine {
     pub fn locate(&self, reader: &Reader, path: &str) -> Result<Option<Target>> {
-        if !path.is_empty() && path.split('/').any(|name| matches!(name, "" | "." | "..") || name.contains('\0')) {
+        let is_no_name = |name: &str| matches!(name, "" | "." | "..") || name.contains('\0');
+        if !path.is_empty() && path.split('/').any(is_no_name) || path.split('/').count() > MAX_DEPTH {
+            return Ok(None);
+        }
+        if reader.is_source_gone()? {
             return Ok(None);
         }
         match (self.system.find(reader, path)?, Rendering::of(path)) {

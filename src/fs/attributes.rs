@@ -15,6 +15,8 @@ use crate::system::View;
 /// On the mount's root: how to open the same source, for commands that are given a path inside the mount.
 pub const REQUEST_ATTRIBUTE: &str = "user.effective.request";
 
+/// On the mount's root: as much of the status as is known without a look at the source, which may hang.
+pub const STATUS_ATTRIBUTE: &str = "user.effective.status";
 const KERNEL_LIMIT: usize = 64 << 10;
 /// `rsync -X` and `shutil.copy2` fail when they copy more than about one block of attributes onto ext4.
 const LISTING_BUDGET: usize = 3 << 10;
@@ -42,6 +44,12 @@ impl Filesystem {
         let inode = self.inode(number)?;
         let value = match (&inode.content, family) {
             _ if number == ROOT && name == REQUEST_ATTRIBUTE.as_bytes() => return self.request_json(caller),
+            _ if number == ROOT && name == STATUS_ATTRIBUTE.as_bytes() => {
+                if !self.admits(caller, Audience::NOBODY, None) {
+                    return Err(Failure::Denied);
+                }
+                Some(self.quick_status().to_json())
+            }
             (_, b"effective") => self.fact(&inode, &rest.to_str_lossy()).map(String::into_bytes),
             (Content::Failed(_), b"origin" | b"value" | b"explain") => return Err(Failure::BrokenView),
             (Content::File { view: Some(view), is_part, .. }, _) => {
@@ -112,17 +120,18 @@ impl Filesystem {
 
     /// Values from the command line may be secrets, so a request that has any is for the owner alone.
     fn request_json(&self, caller: &Caller) -> Result<Vec<u8>, Failure> {
-        let settings = &self.engine.request.settings;
-        let is_public = settings.set.is_empty() && settings.extra_vars.is_empty();
-        let json = serde_json::to_vec(&self.engine.request).map_err(|_| Failure::BrokenView);
-        if is_public || self.admits(caller, Audience::NOBODY) { json } else { Err(Failure::Denied) }
+        if self.engine.request.has_given_values() && !self.admits(caller, Audience::NOBODY, None) {
+            return Err(Failure::Denied);
+        }
+        serde_json::to_vec(&self.engine.request).map_err(|_| Failure::BrokenView)
     }
 
     /// Each name, followed by a NUL. The kernel checks nothing here, and names are the keys themselves.
     pub fn attribute_names(&self, caller: &Caller, number: u64) -> Result<Vec<u8>, Failure> {
         let inode = self.inode(number)?;
+        let folder = self.inode(inode.parent).ok();
         let (view, is_part) = match &inode.content {
-            _ if !self.admits(caller, inode.access.audience) => return Ok(Vec::new()),
+            _ if !self.admits(caller, inode.access.audience, folder.as_deref()) => return Ok(Vec::new()),
             Content::Failed(_) => return Ok(b"user.effective.error\0".to_vec()),
             Content::File { view: Some(view), is_part, .. } => (view, *is_part),
             _ => return Ok(Vec::new()),

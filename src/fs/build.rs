@@ -1,12 +1,13 @@
 //! Makes the inode for a path as the source stands now.
 
 use std::hash::Hash;
-use std::sync::Arc;
+
 use std::time::{Duration, SystemTime};
 
 use super::access::{Access, Caller};
+use super::containment::contain_panic;
 use super::inodes::{Content, Inode, ROOT};
-use super::{Failure, Filesystem, Options, status};
+use super::{Failure, Filesystem, Options};
 use crate::engine::Target;
 use crate::model::{Result, digest, printable};
 use crate::report::render::Renderer;
@@ -17,87 +18,89 @@ pub fn number_of(identity: &impl Hash) -> u64 {
     (digest(identity) as u64 >> 1).max(ROOT + 1)
 }
 
-/// A folder's mode never changes, so the kernel need not ask for it. Its listing is checked when it is opened.
+/// A folder's mode lets everyone in, so the kernel need not ask for it again. Each lookup and listing in it is checked.
 pub fn folder(path: String, parent: u64, owner: &Caller, options: Options, mtime: SystemTime) -> Inode {
     let access = Access::new(if options.allow_other { Audience::Everyone } else { Audience::NOBODY }, owner, true);
     let number = if path.is_empty() { ROOT } else { number_of(&path) };
     Inode { number, parent, path, access, mtime, visible_to: Audience::Everyone, content: Content::Folder }
 }
 
+/// What tells one version of a file from another: its bytes, and all that its attributes can say.
+#[derive(Clone, Copy, Hash)]
+pub struct Version {
+    pub bytes: u128,
+    pub provenance: u128,
+}
+
 impl Filesystem {
-    pub(super) fn build(&self, reader: &Reader, parent: u64, path: &str) -> Result<Inode, Failure> {
-        let visible_to = self.audience(reader, &[] as &[&str]);
-        let file = |content, audience, version: (u128, u128)| {
-            let (access, mtime) = (Access::new(audience, &self.owner, false), self.mtime(path, version.0));
-            Inode {
-                number: number_of(&(path, version, access, mtime)),
-                parent,
-                path: path.to_owned(),
-                access,
-                mtime,
-                visible_to,
-                content,
+    /// A failure comes with those who may hear of it.
+    pub(super) fn build(&self, reader: &Reader, parent: u64, path: &str) -> Result<Inode, (Failure, Audience)> {
+        let target = contain_panic(reader, path, || self.engine.locate(reader, path));
+        let visible_to = self.audiences(reader).of_names;
+        let target = match target {
+            Ok(Some(target)) => target,
+            Ok(None) => return Err((Failure::NoSuchPath, visible_to)),
+            Err(error) => return Err((Failure::logged(path, &error), visible_to)),
+        };
+        let plain_folder = || folder(path.to_owned(), parent, &self.owner, self.options, self.started);
+        let inode = match &target {
+            Target::Folder => plain_folder(),
+            Target::Parts { view } => {
+                let audience = match contain_panic(reader, path, || self.engine.system.resolve(reader, view)) {
+                    Ok(_) => self.audiences(reader).of_content,
+                    Err(_) => Audience::NOBODY,
+                };
+                Inode { access: Access::new(audience, &self.owner, true), content: Content::Parts, ..plain_folder() }
+            }
+            Target::File { .. } | Target::Part { .. } => {
+                let (content, audience, version) = self.render(reader, path, &target);
+                self.file(path, parent, content, audience, version)
             }
         };
-        if path == status::FILE_NAME {
-            let bytes = Arc::new(self.status_json());
-            return Ok(file(
-                Content::File { view: None, is_part: false, bytes: bytes.clone() },
-                Audience::NOBODY,
-                (digest(&bytes), 0),
-            ));
-        }
-        let target = self
-            .engine
-            .locate(reader, path)
-            .map_err(|error| Failure::logged(path, &error))?
-            .ok_or(Failure::NoSuchPath)?;
-        let plain_folder =
-            || Inode { visible_to, ..folder(path.to_owned(), parent, &self.owner, self.options, self.started) };
-        match target {
-            Target::Folder => Ok(plain_folder()),
-            Target::Parts { view } => {
-                let audience = self
-                    .engine
-                    .system
-                    .resolve(reader, &view)
-                    .map_or(Audience::NOBODY, |view| self.audience(reader, &view.document.reveals));
-                Ok(Inode {
-                    access: Access::new(audience, &self.owner, true),
-                    content: Content::Parts,
-                    ..plain_folder()
-                })
+        Ok(Inode { visible_to, ..inode })
+    }
+
+    fn render(&self, reader: &Reader, path: &str, target: &Target) -> (Content, Audience, Version) {
+        let rendered = contain_panic(reader, path, || {
+            let renderer = Renderer::at(&self.engine, reader, path, target)?;
+            Ok((renderer.bytes(reader)?, renderer.view))
+        });
+        match rendered {
+            Ok((bytes, view)) => {
+                let version = Version {
+                    bytes: xxhash_rust::xxh3::xxh3_128(&bytes),
+                    provenance: digest(&(view.document.digest(), &view.context, &view.caveat)),
+                };
+                if self.is_news(path, version.bytes) {
+                    for warning in view.document.notable_warnings() {
+                        tracing::warn!("{}", printable(&warning.to_string()));
+                    }
+                }
+                let is_part = matches!(target, Target::Part { .. });
+                (Content::File { bytes, view: Some(view), is_part }, self.audiences(reader).of_content, version)
             }
-            Target::File { .. } | Target::Part { .. } => match Renderer::at(&self.engine, reader, path, &target)
-                .and_then(|renderer| Ok((renderer.bytes(reader)?, renderer.view)))
-            {
-                Ok((bytes, view)) => {
-                    let version = (
-                        xxhash_rust::xxh3::xxh3_128(&bytes),
-                        digest(&(view.document.digest(), &view.context, &view.caveat)),
-                    );
-                    if self.is_news(path, version.0) {
-                        view.document
-                            .notable_warnings()
-                            .for_each(|warning| tracing::warn!("{}", printable(&warning.to_string())));
-                    }
-                    let audience = self.audience(reader, &view.document.reveals);
-                    Ok(file(
-                        Content::File { bytes, view: Some(view), is_part: matches!(target, Target::Part { .. }) },
-                        audience,
-                        version,
-                    ))
+            // Failing the lookup instead would make `[ -f view ]` call it absent.
+            Err(error) => {
+                let version = Version { bytes: digest(&error), provenance: 0 };
+                if self.is_news(path, version.bytes) {
+                    Failure::logged(path, &error);
                 }
-                // Failing the lookup instead would make `[ -f view ]` call it absent.
-                Err(error) => {
-                    let version = (digest(&error), 0);
-                    if self.is_news(path, version.0) {
-                        Failure::logged(path, &error);
-                    }
-                    Ok(file(Content::Failed(error), Audience::NOBODY, version))
-                }
-            },
+                (Content::Failed(error), Audience::NOBODY, version)
+            }
         }
+    }
+
+    pub(super) fn file(
+        &self,
+        path: &str,
+        parent: u64,
+        content: Content,
+        audience: Audience,
+        version: Version,
+    ) -> Inode {
+        let (access, mtime) = (Access::new(audience, &self.owner, false), self.mtime(path, version.bytes));
+        let number = number_of(&(path, version, access, mtime));
+        Inode { number, parent, path: path.to_owned(), access, mtime, visible_to: audience, content }
     }
 
     fn is_news(&self, path: &str, content: u128) -> bool {

@@ -18,7 +18,7 @@ pub struct Inode {
     pub path: String,
     pub access: Access,
     pub mtime: SystemTime,
-    /// Who may know that this path exists: those who can list the source.
+    /// Who could find out from the source that this path exists.
     pub(super) visible_to: Audience,
     pub(super) content: Content,
 }
@@ -40,9 +40,8 @@ impl Inode {
         matches!(self.content, Content::Folder | Content::Parts)
     }
 
-    /// Whether the kernel may keep this inode's attributes for good.
-    pub fn never_changes(&self) -> bool {
-        !matches!(self.content, Content::Parts)
+    pub fn is_parts(&self) -> bool {
+        matches!(self.content, Content::Parts)
     }
 
     pub fn size(&self) -> u64 {
@@ -186,33 +185,36 @@ impl Inodes {
         self.weight > self.budget
     }
 
-    pub fn weight(&self) -> usize {
-        self.weight
+    pub fn weight_held_open(&self) -> usize {
+        self.slots.values().filter(|slot| slot.is_released).map(|slot| slot.weight).sum()
     }
 
-    /// Releases the least recently used inodes, down to three quarters of the budget.
-    pub fn evict(&mut self, is_busy: impl Fn(&str) -> bool) -> Vec<Dentry> {
-        if !self.is_over_budget() {
+    /// Releases the least recently used inodes, down to three quarters of the budget, or with `is_urgent` all of them.
+    pub fn evict(&mut self, is_urgent: bool, is_busy: impl Fn(&str) -> bool) -> Vec<Dentry> {
+        if !is_urgent && !self.is_over_budget() {
             return Vec::new();
         }
-        let held = || self.slots.values().filter(|slot| !slot.is_released && slot.last_used < self.clock);
+        // The newest may be between its lookup and its open, unless memory is short even after a rest.
+        let held =
+            || self.slots.values().filter(|slot| !slot.is_released && (is_urgent || slot.last_used < self.clock));
         // Invalidating a folder breaks getcwd in a shell that stands in it, so folders go only when they crowd out files.
-        let spares_folders =
-            held().filter(|slot| slot.inode.is_folder()).map(|slot| slot.weight).sum::<usize>() < self.budget / 2;
-        let may_go =
-            |slot: &&Slot| if slot.inode.is_folder() { !spares_folders && slot.inode.parent != ROOT } else { true };
-        let mut candidates: Vec<_> = held()
-            .filter(may_go)
-            .map(|slot| (is_busy(split(&slot.inode.path).0), slot.last_used, slot.inode.number))
-            .collect();
+        let of_folders: usize = held().filter(|slot| slot.inode.is_folder()).map(|slot| slot.weight).sum();
+        let mut candidates = Vec::new();
+        for Slot { inode, last_used, .. } in held() {
+            let is_spared = inode.is_folder() && (of_folders < self.budget / 2 || inode.parent == ROOT);
+            if !is_spared && !is_busy(split(&inode.path).0) {
+                candidates.push((*last_used, inode.number));
+            }
+        }
         candidates.sort_unstable();
         let mut evicted = Vec::new();
-        for (_, _, number) in candidates {
-            if self.weight <= self.budget / 4 * 3 {
+        for (_, number) in candidates {
+            if !is_urgent && self.weight <= self.budget / 4 * 3 {
                 break;
             }
             evicted.extend(self.release(number));
         }
+        self.just_forgotten = None;
         evicted
     }
 }

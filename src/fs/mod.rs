@@ -4,26 +4,28 @@
 mod access;
 mod attributes;
 mod build;
+mod containment;
 mod errno;
 mod inodes;
+mod listings;
+mod progress;
 pub mod status;
 #[cfg(test)]
 mod tests;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
-use foldhash::HashMap;
-use parking_lot::{Condvar, Mutex};
-
-pub use access::Caller;
-pub use attributes::REQUEST_ATTRIBUTE;
+pub use access::{Access, Caller};
+pub use attributes::{REQUEST_ATTRIBUTE, STATUS_ATTRIBUTE};
+pub use containment::is_panic_contained;
 pub use errno::Failure;
 pub use inodes::{Dentry, Inode, ROOT};
+pub use listings::FolderEntry;
+use parking_lot::Mutex;
 
 use crate::engine::Engine;
-use crate::source::{Kind, Monitor, join};
+use crate::source::{Moment, Monitor, join, split};
 use inodes::{Content, Inodes};
 
 /// A build that takes longer holds its folder's lock in the kernel, which a notification would have to wait for.
@@ -35,33 +37,25 @@ pub struct Options {
     pub cache_size: u64,
 }
 
-pub struct FolderEntry {
-    pub name: String,
-    pub kind: Kind,
-    pub number: u64,
-}
-
 pub struct Filesystem {
     engine: Engine,
     options: Options,
     owner: Caller,
+    groups: access::CallerGroups,
     started: SystemTime,
     inodes: Mutex<Inodes>,
     /// By path: its last content and when that was first seen. It outlives eviction, so an unchanged view keeps its mtime.
     mtimes: quick_cache::sync::Cache<u128, (u128, SystemTime), quick_cache::UnitWeighter, foldhash::fast::RandomState>,
-    /// The paths being built, so that many readers of one slow view build it once.
-    building: Mutex<HashMap<String, Instant>>,
-    built: Condvar,
-    open_folders: Mutex<HashMap<u64, Arc<Vec<FolderEntry>>>>,
-    next_handle: AtomicU64,
+    in_progress: progress::InProgress,
+    open_folders: listings::OpenFolders,
 }
 
 impl Filesystem {
     pub fn new(mut engine: Engine, monitor: Monitor, options: Options) -> Filesystem {
-        const BYTES_PER_MTIME: u64 = 100;
-        // The shares leave an eighth for the watcher's tables and for what the allocator holds back.
+        const BYTES_PER_MTIME: u64 = 200;
+        // The shares leave room for the program itself, and for what the allocator holds back.
         let share = |sixteenths| options.cache_size / 16 * sixteenths;
-        engine.source.make_live(monitor, share(7));
+        engine.source.make_live(monitor, share(7), options.allow_other);
         let (owner, started) = (Caller::this_process(), SystemTime::now());
         let mtimes = quick_cache::sync::Cache::with(
             256,
@@ -70,10 +64,18 @@ impl Filesystem {
             Default::default(),
             Default::default(),
         );
-        let inodes =
-            Mutex::new(Inodes::new(build::folder(String::new(), ROOT, &owner, options, started), share(6) as usize));
-        let (building, built, open_folders, next_handle) = Default::default();
-        Filesystem { engine, options, owner, started, inodes, mtimes, building, built, open_folders, next_handle }
+        let root = build::folder(String::new(), ROOT, &owner, options, started);
+        Filesystem {
+            engine,
+            options,
+            owner,
+            groups: access::CallerGroups::new(),
+            started,
+            inodes: Mutex::new(Inodes::new(root, share(5) as usize)),
+            mtimes,
+            in_progress: Default::default(),
+            open_folders: Default::default(),
+        }
     }
 
     pub fn inode(&self, number: u64) -> Result<Arc<Inode>, Failure> {
@@ -83,42 +85,54 @@ impl Filesystem {
     /// The answer, if it takes no look at the source. Each answer counts as one lookup until [`Filesystem::forget`].
     pub fn lookup_warm(&self, caller: &Caller, parent: u64, name: &str) -> Option<Arc<Inode>> {
         let reader = self.engine.source.reader();
-        let mut inodes = self.inodes.lock();
-        let (inode, record) = inodes.current(&join(&inodes.get(parent)?.path, name))?;
-        (reader.surely_holds(&record) && self.admits(caller, inode.visible_to)).then(|| inodes.remember(inode, record))
+        let (inode, record) = {
+            let inodes = self.inodes.lock();
+            inodes.current(&join(&inodes.get(parent)?.path, name))?
+        };
+        let is_guarded = inode.is_folder() && self.guards_folders(caller);
+        if is_guarded || !reader.surely_holds(&record) || !self.may_know_of(caller, &inode, None) {
+            return None;
+        }
+        Some(self.inodes.lock().remember(inode, record))
     }
 
-    /// May wait for a save to end, and for a view to be built.
-    pub fn lookup(&self, caller: &Caller, parent: u64, name: &str) -> Result<Arc<Inode>, Failure> {
-        let path = join(&self.inode(parent)?.path, name);
+    /// May wait for a save to end, and for a view to be built. The request came at the moment `asked_at`.
+    pub fn lookup(&self, caller: &Caller, parent: u64, name: &str, asked_at: Moment) -> Result<Arc<Inode>, Failure> {
+        let folder = self.inode(parent)?;
+        let path = join(&folder.path, name);
         let reader = self.engine.source.reader();
-        let _turn = self.take_turn(&path);
-        let current = self.inodes.lock().current(&path);
-        let (inode, record) = match current.filter(|(_, record)| path != status::FILE_NAME && reader.holds(record)) {
-            Some(current) => current,
-            None => {
-                let (inode, record) = reader.recorded(|reader| self.build(reader, parent, &path));
-                (Arc::new(inode?), record)
+        if path == status::FILE_NAME {
+            if !self.admits(caller, crate::source::Audience::NOBODY, None) {
+                return Err(Failure::Denied);
             }
+            let inode = Arc::new(self.status_file());
+            return Ok(self.inodes.lock().remember(inode, Arc::default()));
+        }
+        let _started = self.in_progress.start(&path);
+        let current = self.inodes.lock().current(&path);
+        let (inode, record) = match current {
+            Some((inode, record)) if record.is_newer_than(asked_at) || reader.holds(&record) => (inode, record),
+            _ => match reader.recorded(|reader| self.build(reader, parent, &path)) {
+                (Ok(inode), record) => (Arc::new(inode), record),
+                // That a name is absent is as private as that it exists.
+                (Err((failure, audience)), _) if self.admits(caller, audience, Some(&folder)) => return Err(failure),
+                (Err(_), _) => return Err(Failure::Denied),
+            },
         };
-        if !self.admits(caller, inode.visible_to) {
+        if !self.may_know_of(caller, &inode, Some(&folder)) {
             return Err(Failure::Denied);
         }
         Ok(self.inodes.lock().remember(inode, record))
     }
 
-    fn take_turn<'a>(&'a self, path: &'a str) -> impl Drop + 'a {
-        struct Turn<'a>(&'a Filesystem, &'a str);
-        impl Drop for Turn<'_> {
-            fn drop(&mut self) {
-                self.0.building.lock().remove(self.1);
-                self.0.built.notify_all();
-            }
-        }
-        let mut building = self.building.lock();
-        self.built.wait_while(&mut building, |building| building.contains_key(path));
-        building.insert(path.to_owned(), Instant::now());
-        Turn(self, path)
+    /// Whoever could find the name out for themselves, or may read what it names.
+    fn may_know_of(&self, caller: &Caller, inode: &Inode, folder: Option<&Inode>) -> bool {
+        self.admits(caller, inode.visible_to, folder)
+            || !matches!(inode.content, Content::Folder) && self.admits(caller, inode.access.audience, folder)
+    }
+
+    pub fn moment(&self) -> Moment {
+        self.engine.source.monitor().map(Monitor::moment).unwrap_or_default()
     }
 
     pub fn forget(&self, number: u64, lookups: u64) {
@@ -139,66 +153,43 @@ impl Filesystem {
         }
     }
 
-    /// The listing is fixed for the handle, since offsets into a changing list lose or repeat names.
-    pub fn open_folder(&self, caller: &Caller, number: u64) -> Result<u64, Failure> {
-        let (folder, reader) = (self.inode(number)?, self.engine.source.reader());
-        let listing = self.engine.list(&reader, &folder.path).map_err(|error| Failure::logged(&folder.path, &error))?;
-        if !self.admits(caller, self.audience(&reader, &listing.reveals)) {
-            return Err(Failure::Denied);
-        }
-        let dots = [(".", number), ("..", folder.parent)].map(|(name, number)| FolderEntry {
-            name: name.to_owned(),
-            kind: Kind::Folder,
-            number,
-        });
-        let entries = listing.entries.into_iter().map(|entry| FolderEntry {
-            number: build::number_of(&join(&folder.path, &entry.name)),
-            name: entry.name,
-            kind: entry.kind,
-        });
-        let handle = self.next_handle.fetch_add(1, Ordering::Relaxed);
-        self.open_folders.lock().insert(handle, Arc::new(dots.into_iter().chain(entries).collect()));
-        Ok(handle)
-    }
-
-    pub fn folder_entries(&self, handle: u64) -> Result<Arc<Vec<FolderEntry>>, Failure> {
-        self.open_folders.lock().get(&handle).cloned().ok_or(Failure::UnknownInode)
-    }
-
-    pub fn close_folder(&self, handle: u64) {
-        self.open_folders.lock().remove(&handle);
-    }
-
-    pub fn has_fixed_top(&self) -> bool {
-        self.engine.system.has_fixed_top()
+    /// Whether the kernel may go on finding this inode without a lookup: it is a folder that is always there.
+    pub fn is_permanent(&self, inode: &Inode) -> bool {
+        inode.parent == ROOT && inode.is_folder() && self.engine.system.has_fixed_top()
     }
 
     pub fn is_over_budget(&self) -> bool {
         self.inodes.lock().is_over_budget()
     }
 
-    /// The least recently used entries. The kernel forgets an inode only under memory pressure, unless it is told to.
-    pub fn entries_to_evict(&self) -> Vec<Dentry> {
-        let busy = self.busy_folders();
-        self.inodes.lock().evict(|folder| busy.iter().any(|busy| busy == folder))
+    /// What the views weigh that stay only because someone holds them open.
+    pub fn weight_held_open(&self) -> u64 {
+        self.inodes.lock().weight_held_open() as u64
+    }
+
+    pub fn empty_cache(&self) {
+        self.engine.source.empty_cache();
+    }
+
+    /// The least recently used entries, or with `is_urgent` all. The kernel forgets an inode only when it is told to.
+    pub fn entries_to_evict(&self, is_urgent: bool) -> Vec<Dentry> {
+        let slow = self.in_progress.slower_than(SLOW_BUILD);
+        self.inodes.lock().evict(is_urgent, |folder| slow.iter().any(|path| split(path).0 == folder))
     }
 
     /// The files whose sources have changed. Lookups notice that by themselves; this is for tools that watch one file.
     pub fn outdated_entries(&self) -> Vec<Dentry> {
-        let (reader, busy) = (self.engine.source.reader(), self.busy_folders());
-        let files = self.inodes.lock().current_files();
-        let outdated = files.into_iter().filter(|(inode, record)| inode.failure().is_none() && !reader.holds(record));
-        let idle = outdated.filter(|(inode, _)| !busy.iter().any(|busy| busy == crate::source::split(&inode.path).0));
-        idle.filter_map(|(inode, record)| self.inodes.lock().retire(&inode, &record)).collect()
-    }
-
-    fn busy_folders(&self) -> Vec<String> {
-        let building = self.building.lock();
-        building
-            .iter()
-            .filter(|(_, since)| since.elapsed() > SLOW_BUILD)
-            .map(|(path, _)| crate::source::split(path).0.to_owned())
-            .collect()
+        let (reader, files) = (self.engine.source.reader(), self.inodes.lock().current_files());
+        let outdated: Vec<_> =
+            files.into_iter().filter(|(inode, record)| inode.failure().is_none() && !reader.holds(record)).collect();
+        let busy = self.in_progress.slower_than(Duration::ZERO);
+        let mut entries = Vec::new();
+        for (inode, record) in outdated {
+            if busy.iter().all(|path| split(path).0 != split(&inode.path).0) {
+                entries.extend(self.inodes.lock().retire(&inode, &record));
+            }
+        }
+        entries
     }
 
     /// Takes in pending events, and returns a number that grows when a view may have changed.

@@ -18,12 +18,12 @@ proptest! {
         std::fs::create_dir_all(etc.path().join("system/local")).unwrap();
         let options = Options { allow_other: false, cache_size: 1 << 20 };
         let (filesystem, caller) = (Filesystem::new(crate::testing::engine(etc.path()), Monitor::new(None, None), options), Caller::this_process());
-        let (global, mut held) = (filesystem.lookup(&caller, ROOT, "global").unwrap().number, Vec::new());
+        let (global, mut held) = (filesystem.lookup(&caller, ROOT, "global", filesystem.moment()).unwrap().number, Vec::new());
         for (value, forgets) in steps {
             let content = format!("[s]\nk = {value}\n").into_bytes();
             std::fs::write(etc.path().join("system/local/x.conf"), &content).unwrap();
             prop_assert!(filesystem.lookup_warm(&caller, global, "x.conf").is_none());
-            held.push((filesystem.lookup(&caller, global, "x.conf").unwrap().number, content));
+            held.push((filesystem.lookup(&caller, global, "x.conf", filesystem.moment()).unwrap().number, content));
             for (number, content) in &held {
                 prop_assert_eq!(text(&filesystem, *number), Ok(content.clone()));
             }
@@ -42,12 +42,29 @@ fn a_version_that_is_forgotten_and_asked_for_at_once_is_not_built_again() {
     let engine = crate::testing::engine(&std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/splunk"));
     let filesystem =
         Filesystem::new(engine, Monitor::new(None, None), Options { allow_other: false, cache_size: 1 << 20 });
-    let global = filesystem.lookup(&Caller::this_process(), ROOT, "global").unwrap().number;
-    let look_up = |name| filesystem.lookup(&Caller::this_process(), global, name).unwrap();
+    let global = filesystem.lookup(&Caller::this_process(), ROOT, "global", filesystem.moment()).unwrap().number;
+    let look_up = |name| filesystem.lookup(&Caller::this_process(), global, name, filesystem.moment()).unwrap();
     let first = look_up("inputs.conf");
     filesystem.forget(first.number, 1);
     assert!(Arc::ptr_eq(&first, &look_up("inputs.conf")));
     filesystem.forget(first.number, 1);
     look_up("props.conf");
     assert_eq!(Arc::strong_count(&first), 1);
+}
+
+#[test]
+fn a_panic_fails_one_request_and_is_not_cached() {
+    let engine = crate::testing::engine(&std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/splunk"));
+    let filesystem =
+        Filesystem::new(engine, Monitor::new(None, None), Options { allow_other: false, cache_size: 1 << 20 });
+    let reader = filesystem.engine.source.reader();
+    let (failed, record) = reader.recorded(|reader| {
+        containment::contain_panic::<()>(reader, "global/x.conf", || {
+            assert!(is_panic_contained());
+            panic!("on purpose")
+        })
+    });
+    assert!(failed.unwrap_err().to_string().starts_with("global/x.conf: effectivefs has a bug"));
+    assert!(!is_panic_contained() && !filesystem.engine.source.reader().holds(&record));
+    assert!(filesystem.lookup(&Caller::this_process(), ROOT, "global", filesystem.moment()).is_ok());
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use percent_encoding::{CONTROLS, percent_decode_str, utf8_percent_encode};
 
@@ -12,7 +12,7 @@ use super::Progress;
 use super::render::Renderer;
 use crate::engine::Engine;
 use crate::model::{Error, Result};
-use crate::source::Reader;
+use crate::source::{Reader, real_path};
 
 const LEDGER: &str = ".effectivefs-export";
 const LEDGER_HEADER: &str = "effectivefs export 1";
@@ -44,6 +44,7 @@ pub fn export(
         engine.require(reader, path)?;
         files.extend(engine.files_under(reader, path)?);
     }
+    refuse_to_feed_the_source(engine, reader, folder, &files)?;
     let mut destination = Destination::open(folder).map_err(|error| failure(folder, &error))?;
     // Nothing is written until it is known that nothing foreign is in the way.
     for file in &files {
@@ -75,6 +76,32 @@ pub fn export(
     Ok(exported)
 }
 
+/// A file is in the source if it lies in the source's folder, or in any other place that the views read.
+fn refuse_to_feed_the_source(engine: &Engine, reader: &Reader, folder: &Path, files: &BTreeSet<String>) -> Result<()> {
+    for file in files {
+        // Only so that the log is complete. A failure is reported when the file is written.
+        let _ = engine.view(reader, file);
+    }
+    let source = &engine.source;
+    let on_disk = |paths: BTreeSet<String>| -> BTreeSet<PathBuf> {
+        paths.iter().filter_map(|path| source.disk_path(path)).map(|path| real_path(&path)).collect()
+    };
+    let (read, listed) = (on_disk(source.log.files()), on_disk(source.log.folders()));
+    for file in files.iter().map(String::as_str).chain([LEDGER]) {
+        let path = real_path(&folder.join(file));
+        let new_name = path.ancestors().take_while(|above| !above.exists()).last().unwrap_or(&path);
+        let is_listed =
+            [&*path, new_name].iter().any(|path| path.parent().is_some_and(|parent| listed.contains(parent)));
+        if engine.contains(&path) || read.contains(&path) || is_listed && file != LEDGER {
+            return Err(Error::Usage(format!(
+                "{} would be inside the source, which is never written to; choose a folder apart from it",
+                path.display()
+            )));
+        }
+    }
+    Ok(())
+}
+
 fn failure(path: &Path, error: &io::Error) -> Error {
     Error::Usage(format!("can't export to {}: {error}", path.display()))
 }
@@ -93,8 +120,11 @@ impl<'a> Destination<'a> {
             .append(true)
             .create(true)
             .mode(0o600)
-            .custom_flags(libc::O_NOFOLLOW)
+            .custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK)
             .open(folder.join(LEDGER))?;
+        if !journal.metadata()?.is_file() {
+            return Err(io::Error::other(format!("its {LEDGER} is not a regular file")));
+        }
         journal.try_lock().map_err(|_| io::Error::other("another export is writing there"))?;
         let text = io::read_to_string(&journal)?;
         match text.lines().next() {

@@ -17,7 +17,7 @@ pub struct Mask(Option<Secrets>);
 
 impl Mask {
     pub fn new(engine: &Engine, reader: &Reader, view: &str, show_secrets: bool) -> Mask {
-        Mask((!show_secrets).then(|| engine.system.secrets(reader, view)))
+        Mask((!show_secrets).then(|| reader.for_masking(|| engine.system.secrets(reader, view))))
     }
 
     /// Hides what either hides.

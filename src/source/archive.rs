@@ -7,7 +7,7 @@ use std::path::Path;
 use tar::EntryType;
 
 use super::memory::{Item, MemoryTree};
-use super::{MAX_FILE_SIZE, split, too_large, unreadable};
+use super::{Audience, MAX_FILE_SIZE, split, too_large, unreadable};
 use crate::model::{MAX_DEPTH, Result};
 
 const MAX_KEPT: u64 = 4 << 30;
@@ -15,6 +15,8 @@ const MAX_KEPT: u64 = 4 << 30;
 const ENTRY_COST: u64 = 256;
 /// The most that one entry's headers may take. The tar crate holds a long name in memory, whatever size it claims.
 const MAX_HEADER_SIZE: u64 = 16 << 20;
+/// Linux's own limit. No such link could be unpacked.
+const MAX_LINK_TARGET: usize = 4095;
 
 /// The tree is rooted at the Splunk `etc` if there is one, and otherwise inside the archive's single top folder.
 pub(super) fn open(path: &Path, progress: &dyn Fn(u64)) -> Result<(MemoryTree, Vec<String>)> {
@@ -54,8 +56,9 @@ fn is_data_file(path: &str) -> bool {
 }
 
 fn scan(path: &Path, keep: fn(&str) -> bool, mut room: u64, progress: &dyn Fn(u64)) -> io::Result<Contents> {
-    let mut file =
-        BufReader::with_capacity(256 << 10, Counted { inner: File::open(path)?, count: 0, report: progress });
+    let (file, mut tree) = (File::open(path)?, MemoryTree::new(None));
+    tree.audience = Audience::of_open(&file);
+    let mut file = BufReader::with_capacity(256 << 10, Counted { inner: file, count: 0, report: progress });
     let stream: Box<dyn Read> = if file.fill_buf()?.starts_with(&[0x1f, 0x8b]) {
         Box::new(BufReader::with_capacity(256 << 10, flate2::bufread::MultiGzDecoder::new(file)))
     } else {
@@ -63,13 +66,7 @@ fn scan(path: &Path, keep: fn(&str) -> bool, mut room: u64, progress: &dyn Fn(u6
     };
     let allowance = std::cell::Cell::new(MAX_HEADER_SIZE);
     let mut archive = tar::Archive::new(Rationed { inner: stream, allowance: &allowance });
-    let mut contents = Contents {
-        tree: MemoryTree::new(None),
-        links: Vec::new(),
-        etc: None,
-        has_splunk_layer: false,
-        has_manifest: false,
-    };
+    let mut contents = Contents { tree, links: Vec::new(), etc: None, has_splunk_layer: false, has_manifest: false };
 
     for entry in archive.entries()? {
         let mut entry = entry.map_err(damaged)?;
@@ -104,9 +101,18 @@ impl Contents {
         if !is_wanted && !matches!(kind, EntryType::Directory | EntryType::Symlink) {
             return Ok(0);
         }
+        if link.len() > MAX_LINK_TARGET {
+            return Err(io::Error::other(format!("{path}: the link's target is longer than {MAX_LINK_TARGET} bytes")));
+        }
+        // A hard link takes no room here, but is parsed and merged like a copy.
+        let linked = match kind {
+            EntryType::Link => normalise(link.as_bytes()).and_then(|target| self.tree.read(&target).ok()?),
+            _ => None,
+        };
+        let size = linked.as_ref().map_or(entry.size(), |bytes| bytes.len() as u64);
         let cost = ENTRY_COST * (1 + path.matches('/').count() as u64)
             + (path.len() + link.len()) as u64
-            + entry.size().min(MAX_FILE_SIZE);
+            + size.min(MAX_FILE_SIZE);
         if cost > room {
             return Err(io::Error::other(format!(
                 "it holds more than the limit of {} GiB of configuration",
@@ -119,7 +125,7 @@ impl Contents {
                 self.links.push(path.clone());
                 Item::Link(link)
             }
-            EntryType::Link => match normalise(link.as_bytes()).and_then(|target| self.tree.read(&target).ok()?) {
+            EntryType::Link => match linked {
                 Some(bytes) => Item::File(bytes),
                 None => Item::Unavailable(format!("it is a hard link to {link}, which is not configuration")),
             },

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, SeekFrom, Statx, StatxFlags};
 
-use super::{Kind, MAX_FILE_SIZE, RawEntry};
+use super::{Audience, Kind, MAX_FILE_SIZE, RawEntry};
 use crate::model::Text;
 
 /// Differs whenever a file's content or permissions do, unless both changes fall in one clock tick.
@@ -62,6 +62,8 @@ pub struct DiskFile {
     pub stamp: Stamp,
     /// The file changed while it was being read.
     pub was_disturbed: bool,
+    /// Who could read these very bytes.
+    pub audience: Audience,
 }
 
 fn unless_absent<T>(path: &Path, result: Result<T, impl Into<io::Error>>) -> io::Result<Option<T>> {
@@ -84,7 +86,12 @@ pub fn stamp(path: &Path) -> io::Result<Option<Stamp>> {
     Ok(unless_absent(path, status)?.as_ref().map(Stamp::new))
 }
 
-pub fn read(path: &Path) -> io::Result<Option<DiskFile>> {
+pub fn is_world_readable(path: &Path) -> bool {
+    stamp(path).is_ok_and(|stamp| stamp.is_some_and(|stamp| stamp.mode & 0o4 != 0))
+}
+
+/// Without `is_shared`, nobody else will be served these bytes, so their audience is not worked out.
+pub fn read(path: &Path, is_shared: bool) -> io::Result<Option<DiskFile>> {
     // Checked before opening, since opening a FIFO or a device has effects of its own.
     let Some(before) = stamp(path)? else { return Ok(None) };
     if before.file_type() != FileType::RegularFile {
@@ -96,6 +103,9 @@ pub fn read(path: &Path) -> io::Result<Option<DiskFile>> {
     let opened =
         rustix::fs::open(path, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty());
     let Some(file) = unless_absent(path, opened)?.map(File::from) else { return Ok(None) };
+    // Both before the bytes and after them, since a file can be emptied of a secret and then opened to all.
+    let audience_now = || if is_shared { Audience::of_open(&file) } else { Audience::NOBODY };
+    let audience = audience_now();
     let mut bytes = Vec::with_capacity(before.size as usize + 1);
     if (&file).take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_SIZE {
         return Err(super::too_large());
@@ -105,7 +115,12 @@ pub fn read(path: &Path) -> io::Result<Option<DiskFile>> {
         let _ = rustix::fs::seek(&file, SeekFrom::Data(0));
     }
     let stamp = Stamp::new(&rustix::fs::statx(&file, "", AtFlags::EMPTY_PATH, StatxFlags::BASIC_STATS)?);
-    Ok(Some(DiskFile { was_disturbed: stamp != before, bytes: bytes.into(), stamp }))
+    Ok(Some(DiskFile {
+        was_disturbed: stamp != before,
+        bytes: bytes.into(),
+        stamp,
+        audience: audience.and(audience_now()),
+    }))
 }
 
 /// Sorted bytewise.
@@ -123,4 +138,8 @@ pub fn list(path: &Path) -> io::Result<Option<Vec<RawEntry>>> {
     }
     listed.sort_unstable();
     Ok(Some(listed))
+}
+
+pub fn kind(path: &Path) -> io::Result<Option<Kind>> {
+    Ok(stamp(path)?.map(|stamp| stamp.kind()))
 }

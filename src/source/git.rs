@@ -1,6 +1,7 @@
 //! A folder as of a git revision, through git's plumbing, which runs no hook or filter.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
@@ -78,7 +79,9 @@ pub(super) struct Blobs(Mutex<(ChildStdin, BufReader<ChildStdout>, Child)>);
 
 impl Blobs {
     fn start(folder: &Path) -> io::Result<Blobs> {
+        // In a process group of its own, so that it outlives the terminal that started a mount. It ends with its input.
         let mut child = git(folder)
+            .process_group(0)
             .args(["cat-file", "--batch"])
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

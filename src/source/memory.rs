@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 
 use super::git::Blobs;
-use super::{Kind, RawEntry, join, split};
+use super::{Audience, Kind, RawEntry, join, split};
 use crate::model::Text;
 
 const MAX_LINKS: usize = 40;
@@ -24,11 +24,13 @@ pub struct MemoryTree {
     /// The folder that paths start from.
     root: String,
     blobs: Option<Blobs>,
+    /// Who could read the file that all of this came from.
+    pub(super) audience: Audience,
 }
 
 impl MemoryTree {
     pub(super) fn new(blobs: Option<Blobs>) -> MemoryTree {
-        MemoryTree { top: Item::Folder(BTreeMap::new()), root: String::new(), blobs }
+        MemoryTree { top: Item::Folder(BTreeMap::new()), root: String::new(), blobs, audience: Audience::NOBODY }
     }
 
     /// Makes the folders above `path` as well. A later file replaces an earlier one, as it does when tar unpacks.

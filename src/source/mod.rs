@@ -3,9 +3,12 @@
 //! Paths are relative to the source, with `/` between names. An absolute path always means the disk.
 
 mod archive;
+mod audience;
+mod cache;
 mod disk;
 mod git;
-mod guard;
+mod live;
+mod log;
 mod memory;
 mod monitor;
 mod overlay;
@@ -13,11 +16,12 @@ mod reader;
 mod record;
 mod saves;
 mod trace;
+mod writers;
 
 use std::path::{Path, PathBuf};
 
-pub use guard::Audience;
-pub use monitor::{Change, ChangeKind, Health, Monitor, Watcher};
+pub use audience::{Audience, Audiences};
+pub use monitor::{Change, ChangeKind, Health, Moment, Monitor, Watcher};
 pub use reader::Reader;
 pub use record::Record;
 
@@ -70,7 +74,8 @@ impl Store {
 
     fn read(&self, path: &str) -> std::io::Result<Option<Text>> {
         match self {
-            Store::Disk(root) => Ok(disk::read(&root.join(path))?.map(|file| file.bytes)),
+            _ if path.starts_with('/') => Ok(disk::read(path.as_ref(), false)?.map(|file| file.bytes)),
+            Store::Disk(root) => Ok(disk::read(&root.join(path), false)?.map(|file| file.bytes)),
             Store::Memory(tree) => tree.read(path),
             Store::Overlay(overlay) => overlay.read(path),
         }
@@ -78,7 +83,9 @@ impl Store {
 
     fn kind(&self, path: &str) -> std::io::Result<Option<Kind>> {
         match self {
-            Store::Disk(root) => Ok(disk::stamp(&root.join(path))?.map(|stamp| stamp.kind())),
+            _ if path.starts_with('/') => disk::kind(path.as_ref()),
+            Store::Disk(root) if path.is_empty() => disk::kind(root),
+            Store::Disk(root) => disk::kind(&root.join(path)),
             Store::Memory(tree) => tree.kind(path),
             Store::Overlay(overlay) => overlay.kind(path),
         }
@@ -86,6 +93,7 @@ impl Store {
 
     fn list(&self, path: &str) -> std::io::Result<Option<Vec<RawEntry>>> {
         match self {
+            _ if path.starts_with('/') => disk::list(path.as_ref()),
             Store::Disk(root) => disk::list(&root.join(path)),
             Store::Memory(tree) => tree.list(path),
             Store::Overlay(overlay) => overlay.list(path),
@@ -100,8 +108,11 @@ pub struct Source {
     pub root: PathBuf,
     /// What was left out when the source was opened.
     pub warnings: Vec<String>,
-    memos: reader::Memos,
+    pub log: log::ReadLog,
+    memos: cache::Memos,
     monitor: Option<Monitor>,
+    /// Other users will be served from it, so each read also finds out who else could make it.
+    is_shared: bool,
 }
 
 /// For a command that runs once. A mount sets its own size.
@@ -109,7 +120,8 @@ const DEFAULT_CACHE_SIZE: u64 = 1 << 30;
 
 impl Source {
     fn new(store: Store, root: PathBuf, warnings: Vec<String>) -> Source {
-        Source { store, root, warnings, memos: reader::new_memos(DEFAULT_CACHE_SIZE), monitor: None }
+        let memos = cache::new_memos(DEFAULT_CACHE_SIZE);
+        Source { store, root, warnings, log: log::ReadLog::default(), memos, monitor: None, is_shared: false }
     }
 
     /// Links in `root` are followed on every read, so a `current ->` link can be retargeted.
@@ -163,22 +175,29 @@ impl Source {
     }
 
     /// From now on, results are checked against the disk before they are used again.
-    pub fn make_live(&mut self, monitor: Monitor, cache_size: u64) {
+    pub fn make_live(&mut self, mut monitor: Monitor, cache_size: u64, is_shared: bool) {
+        monitor.limit_to(cache_size / 4);
         self.monitor = Some(monitor);
-        self.memos = reader::new_memos(cache_size);
+        self.memos = cache::new_memos(cache_size / 4 * 3);
+        self.is_shared = is_shared;
     }
 
     pub fn monitor(&self) -> Option<&Monitor> {
         self.monitor.as_ref()
     }
 
-    pub fn cache_use(&self) -> u64 {
-        self.memos.weight()
+    pub fn empty_cache(&self) {
+        self.memos.clear();
     }
 
     /// For a git revision: the folders of the working copy that no revision has, since git ignores them.
     pub fn ignored_by_git(&self) -> Vec<String> {
         if self.is_on_disk() || self.is_archive() { Vec::new() } else { git::ignored(&self.root) }
+    }
+
+    /// The file on disk behind `path`, if that is where it is read from.
+    pub fn disk_path(&self, path: &str) -> Option<PathBuf> {
+        self.store.disk_path(path)
     }
 
     pub fn is_on_disk(&self) -> bool {
@@ -208,6 +227,15 @@ impl Source {
     pub fn reader(&self) -> Reader<'_> {
         Reader::new(self)
     }
+}
+
+/// Absolute and without links, as far as the path exists and answers.
+pub fn real_path(path: &Path) -> PathBuf {
+    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let resolved = absolute
+        .ancestors()
+        .find_map(|known| Some(known.canonicalize().ok()?.join(absolute.strip_prefix(known).ok()?)));
+    resolved.unwrap_or(absolute).components().collect()
 }
 
 /// Joins two source paths, either of which may be empty.

@@ -1,99 +1,143 @@
-//! What a result was made from, and whether that still holds.
+//! What a result was made from: whether that still holds, and who else could have read it.
 
 use std::mem::size_of;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
+use super::Kind;
+use super::audience::{Audience, Audiences, Right};
 use super::disk::{self, Stamp};
-use super::monitor::{Moment, Monitor, Need};
-use super::{Audience, Kind};
+use super::monitor::{Moment, Monitor, Need, Place, Watched};
 use crate::model::{Weigh, digest};
 
 #[derive(Debug)]
 pub(super) enum Seen {
-    /// A file's content, or `None` for its absence.
-    Content(Option<Stamp>),
+    /// A file's content, or with no stamp its absence.
+    Content {
+        stamp: Option<Stamp>,
+        read_at: u64,
+    },
     Kind(Option<Kind>),
     /// The digest of a listing.
     Listing(u128),
-    Audience(Audience),
+    Audience(Right, Audience),
     /// Content whose stamp might not move on the next write. Only the watcher's silence keeps it valid.
     Racy,
 }
 
 #[derive(Debug)]
 pub(super) struct Observation {
-    pub path: PathBuf,
-    pub seen: Seen,
-    /// Where the path led when it was last looked at, as the monitor names that place.
-    pub place: AtomicU64,
+    path: PathBuf,
+    seen: Seen,
+    /// The [`Place`] that the path led to when this was last known to hold.
+    place: AtomicU64,
 }
 
 #[derive(Debug, Default)]
 pub struct Record {
-    pub(super) seen: Vec<Observation>,
+    seen: Vec<Observation>,
     /// The records of cached results that were used. Sharing them keeps a check linear in the size of the source.
-    pub(super) nested: Vec<Arc<Record>>,
+    nested: Vec<Arc<Record>>,
+    pub audiences: Audiences,
     /// A read failed or was cut short, so this result serves one request only.
-    pub(super) is_fleeting: bool,
+    pub(super) is_single_use: bool,
     /// The moment at which everything here was last known to hold.
-    pub(super) held_at: AtomicU64,
+    held_at: AtomicU64,
     /// Something here can change without an event.
-    pub(super) is_unwatched: AtomicBool,
+    is_unwatched: AtomicBool,
 }
 
 impl Record {
+    pub(super) fn observe(&mut self, path: PathBuf, seen: Seen, watched: &Watched) {
+        *self.is_unwatched.get_mut() |= !watched.is_complete;
+        self.seen.push(Observation { path, seen, place: watched.place().0.into() });
+    }
+
+    pub(super) fn nest(&mut self, nested: &Arc<Record>) {
+        self.audiences = self.audiences.and(nested.audiences);
+        self.is_single_use |= nested.is_single_use;
+        self.nested.push(nested.clone());
+    }
+
+    /// Ends the recording of reads that were made for the request at `moment`.
+    pub(super) fn close(mut self, moment: Moment) -> Arc<Record> {
+        self.nested.sort_unstable_by_key(Arc::as_ptr);
+        self.nested.dedup_by_key(|nested| Arc::as_ptr(nested));
+        self.nested.shrink_to_fit();
+        self.seen.shrink_to_fit();
+        self.inherit_unwatched();
+        *self.held_at.get_mut() = moment.now;
+        Arc::new(self)
+    }
+
+    /// Whether it was made or checked after `moment`, and so is new enough for a request that has waited since then.
+    pub fn is_newer_than(&self, moment: Moment) -> bool {
+        self.held_at.load(Ordering::Acquire) > moment.now
+    }
+
     /// Whether the record is known to hold, without asking the disk.
-    pub(super) fn is_vouched_for(&self, moment: Moment) -> bool {
+    pub(super) fn surely_holds(&self, moment: Moment) -> bool {
         let held_at = self.held_at.load(Ordering::Acquire);
-        held_at == moment.now
-            || !self.is_fleeting
-                && (held_at > moment.now || held_at >= moment.last_change && !self.is_unwatched.load(Ordering::Acquire))
+        if self.is_single_use {
+            return held_at == moment.now;
+        }
+        held_at >= moment.now || held_at >= moment.last_change && !self.is_unwatched.load(Ordering::Acquire)
     }
 
     pub(super) fn holds(&self, monitor: &Monitor, moment: Moment) -> bool {
-        if self.is_vouched_for(moment) {
+        if self.surely_holds(moment) {
             return true;
         }
-        let mut is_unwatched = false;
-        let held_at = Some(self.held_at.load(Ordering::Acquire)).filter(|_| !self.is_unwatched.load(Ordering::Acquire));
-        let holds = !self.is_fleeting
-            && self.nested.iter().all(|record| record.holds(monitor, moment))
-            && self.seen.iter().all(|Observation { path, seen, place }| {
-                if held_at.is_some_and(|held_at| monitor.is_untouched(place.load(Ordering::Relaxed), held_at)) {
-                    return true;
-                }
-                // The path may now lead through other folders, which need watches of their own.
-                let Ok(cover) = monitor.cover(path, seen.need()) else { return false };
-                is_unwatched |= !cover.is_watched;
-                place.store(cover.place(), Ordering::Relaxed);
-                match seen {
-                    Seen::Content(stamp) => disk::stamp(path).is_ok_and(|now| now == *stamp),
-                    Seen::Kind(kind) => disk::stamp(path).is_ok_and(|now| now.map(|stamp| stamp.kind()) == *kind),
-                    Seen::Listing(listing) => disk::list(path).is_ok_and(|now| digest(&now) == *listing),
-                    Seen::Audience(audience) => Audience::of(path) == *audience,
-                    Seen::Racy => false,
-                }
-            });
-        if holds {
-            self.note_unwatched(is_unwatched);
-            self.held_at.fetch_max(moment.now, Ordering::Release);
+        let held_at = self.held_at.load(Ordering::Acquire);
+        let is_watched = !self.is_unwatched.load(Ordering::Acquire);
+        if self.is_single_use || !self.nested.iter().all(|record| record.holds(monitor, moment)) {
+            return false;
         }
-        holds
+        for observation in &self.seen {
+            if is_watched && monitor.is_unchanged(Place(observation.place.load(Ordering::Relaxed)), held_at) {
+                continue;
+            }
+            // The path may now lead through other folders, which need watches of their own.
+            let Ok(watched) = monitor.watch(&observation.path, observation.seen.need()) else { return false };
+            if !observation.is_still_so(&watched) {
+                return false;
+            }
+            // Only now, or the next check would find the new place unchanged and take the old content for its own.
+            self.is_unwatched.fetch_or(!watched.is_complete, Ordering::Release);
+            observation.place.store(watched.place().0, Ordering::Relaxed);
+        }
+        self.inherit_unwatched();
+        self.held_at.fetch_max(moment.now, Ordering::Release);
+        true
     }
 
-    pub(super) fn note_unwatched(&self, own: bool) {
+    fn inherit_unwatched(&self) {
         let nested = self.nested.iter().any(|record| record.is_unwatched.load(Ordering::Acquire));
-        self.is_unwatched.fetch_or(own || nested, Ordering::Release);
+        self.is_unwatched.fetch_or(nested, Ordering::Release);
+    }
+}
+
+impl Observation {
+    fn is_still_so(&self, watched: &Watched) -> bool {
+        let path = &self.path;
+        match &self.seen {
+            Seen::Content { stamp, read_at } => {
+                watched.written_at <= *read_at && disk::stamp(path).is_ok_and(|now| now == *stamp)
+            }
+            Seen::Kind(kind) => disk::kind(path).is_ok_and(|now| now == *kind),
+            Seen::Listing(listing) => disk::list(path).is_ok_and(|now| digest(&now) == *listing),
+            Seen::Audience(right, audience) => Audience::of(path, *right) == *audience,
+            Seen::Racy => false,
+        }
     }
 }
 
 impl Seen {
     fn need(&self) -> Need {
         match self {
-            Seen::Content(_) | Seen::Audience(_) | Seen::Racy => Need::Content,
-            Seen::Kind(_) => Need::Name,
+            Seen::Content { .. } | Seen::Audience(Right::Read, _) | Seen::Racy => Need::Content,
+            Seen::Kind(_) | Seen::Audience(Right::Reach, _) => Need::Name,
             Seen::Listing(_) => Need::Listing,
         }
     }

@@ -1,19 +1,30 @@
 //! Waits out a save in progress, so that a read gives the old file or the new one and never half of either.
+//!
+//! Few programs save atomically. `>` empties a file and then writes it, and vim moves it aside and writes a new one.
+//! So each look at the disk is followed by the question whether a save got in its way. If one did, the look is thrown
+//! away and taken again a little later.
+//!
+//! Events give most of the answer. A file is being written from its first write until it is closed, and one that has
+//! just gone may be about to come back. Events can't tell who closed a file, and there are none from before its folder
+//! was watched. For those cases, a file that changed within the last second is also sought among the open files in /proc.
+//!
+//! A finished `ln` or truncate(2) looks just like a save that has stalled, so every wait has an end. A save that is
+//! over a second old is read as it stands. All the waits of one request draw on one [`Patience`], so they do not add up
+//! over the layers of a view. When that runs out under back-to-back saves, the last whole version is used.
 
-use std::ffi::OsString;
+use std::cell::Cell;
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::disk::{self, DiskFile, Stamp};
-use super::monitor::{Change, ChangeKind, Cover, Monitor, Need};
+use super::monitor::{Change, ChangeKind, Monitor, Need, Watched};
 use super::trace::Found;
+use super::writers::is_open_for_writing;
 use super::{Kind, RawEntry};
 
-/// A finished `ln` or truncate(2) looks just like a save in progress, so every wait has an end.
 const LONGEST_SAVE: Duration = Duration::from_secs(1);
 /// How long a removed or emptied file may take to come back.
 const GRACE: Duration = Duration::from_millis(100);
@@ -23,14 +34,21 @@ const POLL: Duration = Duration::from_micros(250);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
+    Created,
     Writing,
     Gone,
-    Done,
+    /// Some writer closed it. Another may still be at work.
+    Closed,
+    RenamedIntoPlace,
 }
 
-struct Save {
+#[derive(Clone, Copy)]
+pub(super) struct Save {
     phase: Phase,
+    /// When it is no longer waited for.
     until: Instant,
+    last_event: Instant,
+    /// The moments of its last event, and of the end of the last save here.
     heard_at: u64,
     finished_at: u64,
 }
@@ -46,38 +64,49 @@ impl Saves {
     pub fn note(&mut self, change: Change, now: u64) {
         let (phase, wait) = match change.kind {
             ChangeKind::Written => (Phase::Writing, LONGEST_SAVE),
-            ChangeKind::Closed => (Phase::Done, Duration::ZERO),
+            ChangeKind::Closed => (Phase::Closed, Duration::ZERO),
             _ if change.is_from_file_watch => return,
-            ChangeKind::Created => (Phase::Writing, LONGEST_SAVE),
-            ChangeKind::Arrived => (Phase::Done, Duration::ZERO),
+            ChangeKind::Created => (Phase::Created, LONGEST_SAVE),
+            ChangeKind::Arrived => (Phase::RenamedIntoPlace, Duration::ZERO),
             ChangeKind::RenamedAway => (Phase::Gone, LONGEST_SAVE),
             ChangeKind::Removed => (Phase::Gone, GRACE),
             ChangeKind::Attributes | ChangeKind::Overflow => return,
         };
         if self.recent.len() > self.prune_above {
-            self.recent.retain(|_, save| save.until + LONGEST_SAVE > change.at);
+            self.recent.retain(|_, save| save.last_event + 2 * LONGEST_SAVE > change.at);
             self.prune_above = self.recent.len() * 2 + 64;
         }
-        let finished_at =
-            if phase == Phase::Done { now } else { self.recent.get(&change.path).map_or(0, |save| save.finished_at) };
-        self.recent.insert(change.path, Save { phase, until: change.at + wait, heard_at: now, finished_at });
+        let mut save = Save { phase, until: change.at + wait, last_event: change.at, heard_at: now, finished_at: 0 };
+        if let Some(earlier) = self.recent.get(&change.path) {
+            save.finished_at = earlier.finished_at;
+            // Writes that follow one another are one save, which is timed from the first.
+            if phase == Phase::Writing && earlier.phase == phase && earlier.last_event + LONGEST_SAVE > change.at {
+                save.until = earlier.until;
+            }
+        }
+        if matches!(phase, Phase::Closed | Phase::RenamedIntoPlace) {
+            save.finished_at = now;
+        }
+        self.recent.insert(change.path, save);
     }
 
-    /// The saves that bear on what was found at a spot.
-    fn around<'a>(&'a self, cover: &'a Cover, need: Need, names: &'a HashSet<OsString>) -> Vec<&'a Save> {
-        if need != Need::Listing || cover.spot.found != Found::Folder {
-            return self.recent.get(&cover.spot.path).into_iter().collect();
-        }
-        let is_inside = |path: &Path| {
-            path.parent() == Some(&cover.spot.path) && path.file_name().is_some_and(|name| names.contains(name))
-        };
-        self.recent.iter().filter(|(path, _)| is_inside(path)).map(|(_, save)| save).collect()
+    pub fn at(&self, path: &Path) -> Option<Save> {
+        self.recent.get(path).copied()
+    }
+
+    pub fn inside(&self, folder: &Path, matters: impl Fn(&Path) -> bool) -> Vec<Save> {
+        let inside = self.recent.iter().filter(|(path, _)| path.parent() == Some(folder) && matters(path));
+        inside.map(|(_, save)| *save).collect()
     }
 }
 
+/// How long one request has waited for saves so far.
+#[derive(Default)]
+pub(super) struct Patience(Cell<Duration>);
+
 pub(super) enum Settled<T> {
     Whole(T),
-    /// One save follows another with no gap to read in. The caller has an earlier version to fall back on.
+    /// One save follows another with no gap to read in.
     Ceaseless,
 }
 
@@ -98,72 +127,128 @@ impl Sample for Kind {}
 
 impl Sample for Vec<RawEntry> {}
 
+/// What stands in the way of trusting one look.
+#[derive(Default)]
+struct Doubts {
+    /// Events show a save that is under a second old.
+    is_being_saved: bool,
+    /// Something else suggests a save, and does not say when it began.
+    looks_unfinished: bool,
+    saw_a_save_end: bool,
+    /// Another save began while /proc was being searched.
+    search_was_overtaken: bool,
+}
+
 /// Looks at `path` until no save gets in the way.
 pub(super) fn settle<T: Sample>(
     monitor: &Monitor,
+    patience: &Patience,
     path: &Path,
     need: Need,
-    has_fallback: bool,
     look: impl Fn(&Path) -> io::Result<Option<T>>,
-) -> io::Result<(Settled<Option<T>>, Cover)> {
-    let (began, first_look) = (Instant::now(), monitor.now());
+) -> io::Result<(Settled<Option<T>>, Watched)> {
+    let (first_look, mut overtaken_searches) = (monitor.moment().now, 0);
     loop {
-        let this_look = monitor.now();
-        let cover = monitor.cover(path, need)?;
+        let (began, this_look) = (Instant::now(), monitor.moment().now);
+        let watched = monitor.watch(path, need)?;
         let found = look(path)?;
-        let file = found.as_ref().and_then(Sample::file);
-        let is_exact =
-            found.is_some() == (cover.spot.found != Found::Nothing) && file.is_none_or(|file| !file.was_disturbed);
-        let last_change = match (&found, file, need) {
-            (_, Some(file), _) => Some(file.stamp),
-            (Some(_), None, Need::Listing) => disk::stamp(path)?,
-            (Some(_), None, _) => return Ok((Settled::Whole(found), cover)),
-            (None, ..) => cover.spot.path.parent().and_then(|folder| disk::stamp(folder).ok()?),
-        };
-        let Some(last_change) = last_change.filter(|stamp| !is_exact || stamp.age() < LONGEST_SAVE) else {
-            return Ok((Settled::Whole(found), cover));
-        };
-        let looks_unfinished = looks_unfinished(&cover, file, last_change);
-        let unfinished = if file.is_some() { Phase::Writing } else { Phase::Gone };
-        let (is_unsettled, saw_one_finish) = monitor.with_saves(|saves, names| {
-            let saves = saves.around(&cover, need, names);
-            let is_in_the_way =
-                |save: &&Save| save.heard_at > this_look || save.phase == unfinished && save.until > Instant::now();
-            (saves.iter().any(is_in_the_way), saves.iter().any(|save| save.finished_at > first_look + 1))
-        });
-        if !is_unsettled
-            && !looks_unfinished
-            && (is_exact || !cover.is_watched && file.is_none_or(|file| !file.was_disturbed))
-        {
-            return Ok((Settled::Whole(found), cover));
+        // Where saves come faster than /proc can be searched, a close has to be taken at its word.
+        let trusts_a_close = overtaken_searches >= 2;
+        let doubts = Look { monitor, path, need, watched: &watched, first_look, this_look, trusts_a_close }
+            .doubts(found.as_ref())?;
+        overtaken_searches += u32::from(doubts.search_was_overtaken);
+        if !doubts.is_being_saved && !doubts.looks_unfinished {
+            return Ok((Settled::Whole(found), watched));
         }
-        match began.elapsed() {
-            waited if waited < LONGEST_SAVE => std::thread::sleep(POLL.max(waited / 100)),
-            _ if saw_one_finish && has_fallback => return Ok((Settled::Ceaseless, cover)),
-            _ if saw_one_finish && file.is_some() => {
-                return Err(io::Error::other("it is rewritten without pause, so no whole version can be read"));
+        let waited = patience.0.get();
+        if waited >= LONGEST_SAVE {
+            // A save that began while we waited for another file still gets its second.
+            let is_over = doubts.saw_a_save_end || waited >= 2 * LONGEST_SAVE;
+            if doubts.is_being_saved && is_over && need == Need::Content {
+                return Ok((Settled::Ceaseless, watched));
             }
-            _ => return Ok((Settled::Whole(found), Cover { is_watched: false, ..cover })),
+            if !doubts.is_being_saved || is_over {
+                return Ok((Settled::Whole(found), Watched { is_complete: false, ..watched }));
+            }
         }
+        std::thread::sleep(POLL.max(waited / 100));
+        patience.0.set(waited + began.elapsed());
     }
 }
 
-/// The signs of a save that events can't give.
-fn looks_unfinished(cover: &Cover, file: Option<&DiskFile>, last_change: Stamp) -> bool {
-    // A new file shows before its event does.
-    let is_fresh_and_empty = file.is_some_and(|file| file.bytes.is_empty()) && last_change.age() < GRACE;
-    let began_unheard = cover.heard_since.is_none_or(|since| {
-        since + STILLNESS > last_change.changed_at() && since.elapsed().is_ok_and(|heard| heard < LONGEST_SAVE)
-    });
-    is_fresh_and_empty
-        || began_unheard && (last_change.age() < STILLNESS || file.is_some() && is_open_for_writing(&cover.spot.path))
+struct Look<'a> {
+    monitor: &'a Monitor,
+    path: &'a Path,
+    need: Need,
+    watched: &'a Watched,
+    /// The moments just before the first look at this path, and just before this one.
+    first_look: u64,
+    this_look: u64,
+    trusts_a_close: bool,
 }
 
-/// As far as /proc shows: all processes to root, and a user's own to others.
-fn is_open_for_writing(path: &Path) -> bool {
-    let entries = |folder: PathBuf| std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    entries("/proc".into()).flat_map(|process| entries(process.join("fd"))).any(|descriptor| {
-        descriptor.read_link().is_ok_and(|target| target == path)
-            && descriptor.symlink_metadata().is_ok_and(|link| link.mode() & 0o200 != 0)
-    })
+impl Look<'_> {
+    fn doubts<T: Sample>(&self, found: Option<&T>) -> io::Result<Doubts> {
+        let (spot, file) = (&self.watched.spot, found.and_then(Sample::file));
+        let last_change = match (found, file) {
+            (_, Some(file)) => Some(file.stamp),
+            (Some(_), None) if self.need == Need::Listing => disk::stamp(self.path)?,
+            (Some(_), None) => None,
+            (None, _) => spot.path.parent().and_then(|folder| disk::stamp(folder).ok()?),
+        };
+        let was_disturbed = file.is_some_and(|file| file.was_disturbed)
+            || self.watched.is_complete && found.is_some() != (spot.found != Found::Nothing);
+        let Some(last_change) = last_change.filter(|stamp| was_disturbed || stamp.age() < LONGEST_SAVE) else {
+            return Ok(Doubts::default());
+        };
+
+        let mut doubts = self.doubts_from_events(file.is_some());
+        doubts.looks_unfinished |= was_disturbed;
+        if doubts.is_being_saved || doubts.looks_unfinished {
+            return Ok(doubts);
+        }
+        let began_unheard = self.began_unheard(last_change);
+        // A new file shows before its event does.
+        let is_new_and_empty = file.is_some_and(|file| file.bytes.is_empty()) && last_change.age() < GRACE;
+        if is_new_and_empty || began_unheard && last_change.age() < STILLNESS {
+            return Ok(Doubts { looks_unfinished: true, ..doubts });
+        }
+        let was_closed = || !self.trusts_a_close && self.saves().iter().any(|save| save.phase == Phase::Closed);
+        if let Some(file) = file
+            && (began_unheard || was_closed())
+        {
+            // A writer that left while /proc was being searched has moved the stamp, unless it had nothing more to say.
+            let has_writer = is_open_for_writing(&spot.path) || disk::stamp(self.path)? != Some(file.stamp);
+            doubts = self.doubts_from_events(true);
+            doubts.search_was_overtaken = doubts.is_being_saved;
+            doubts.looks_unfinished |= has_writer;
+        }
+        Ok(doubts)
+    }
+
+    fn saves(&self) -> Vec<Save> {
+        self.monitor.saves_around(&self.watched.spot, self.need)
+    }
+
+    fn doubts_from_events(&self, is_file: bool) -> Doubts {
+        let mut doubts = Doubts::default();
+        for save in self.saves() {
+            let is_unfinished = match save.phase {
+                Phase::Created | Phase::Writing => is_file,
+                Phase::Gone => !is_file,
+                Phase::Closed | Phase::RenamedIntoPlace => false,
+            };
+            let is_overdue = is_unfinished && save.until <= Instant::now();
+            doubts.is_being_saved |= !is_overdue && (is_unfinished || save.heard_at > self.this_look);
+            doubts.saw_a_save_end |= save.finished_at > self.first_look + 1;
+        }
+        doubts
+    }
+
+    /// Whether the last change may be part of a save whose start no watch has heard.
+    fn began_unheard(&self, last_change: Stamp) -> bool {
+        self.watched.heard_since.is_none_or(|since| {
+            since + STILLNESS > last_change.changed_at() && since.elapsed().is_ok_and(|heard| heard < LONGEST_SAVE)
+        })
+    }
 }

@@ -41,10 +41,10 @@ fn every_console_block_shows_what_its_commands_print() {
 
 #[test]
 fn every_test_that_the_promises_name_exists() {
-    let sources: String = files("tests/suite", "rs").iter().map(|path| fs::read_to_string(path).unwrap()).collect();
+    let sources: String = Scratch::new("").sh("cd \"$REPOSITORY\"; grep -rh 'fn ' src tests");
     let promises = fs::read_to_string(Path::new(REPOSITORY).join("docs/promises.md")).unwrap();
     let named: Vec<&str> =
-        promises.split('`').skip(1).step_by(2).filter_map(|code| Some(code.split_once("::")?.1)).collect();
+        promises.split('`').skip(1).step_by(2).filter_map(|code| Some(code.rsplit_once("::")?.1)).collect();
     assert!(named.len() >= 8);
     named.iter().for_each(|name| assert!(sources.contains(&format!("fn {name}(")), "{name}"));
 }

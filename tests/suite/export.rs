@@ -42,3 +42,14 @@ fn a_ledger_of_the_first_format_still_opens() {
     scratch.run(0, "export out global");
     assert_eq!(scratch.read("out/global/x.conf"), "[s]\nk = 1\n");
 }
+
+#[test]
+fn nothing_is_written_where_the_source_would_read_it() {
+    let scratch = Scratch::new("-- hosts/a.ini\nweb1\n-- p/hiera.yaml\nversion: 5\n-- nodes/n.json\n{}");
+    for arguments in ["export . --from hosts", "export . --from p --facts nodes", "export hosts/out --from hosts"] {
+        assert_has(&scratch.run(2, arguments), &["inside the source"]);
+    }
+    assert_eq!((scratch.list("hosts").len(), scratch.list("nodes").len()), (1, 1));
+    scratch.sh("mkdir out; mkfifo out/.effectivefs-export");
+    assert_has(&scratch.run(2, "export out --from hosts"), &["not a regular file"]);
+}

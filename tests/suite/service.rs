@@ -41,6 +41,34 @@ fn the_mount_helper_takes_fstab_options() {
     assert_has(&Scratch::new(TREE).sh(script), &["/s/etc/system/local/x.conf [s]", "of 64.0 MiB"]);
 }
 
+#[test]
+fn the_mount_helper_behaves_as_mount_expects() {
+    let scratch = Scratch::new("-- home/etc/system/local/x.conf\n[s]\n-- mnt/.keep");
+    let script =
+        "ln -s \"$(command -v effectivefs)\" mount.fuse.effectivefs; helper=\"./mount.fuse.effectivefs $PWD/home mnt\"
+        $helper -f; [ ! -e mnt/global ]
+        $helper -o bogus 2>/dev/null || echo refused
+        $helper -sn -o nodiratime,lazytime,sync,bogus=1,cache_size=64MiB; trap 'effectivefs unmount mnt' EXIT
+        $helper; $helper -o remount,ro; grep -cF \" $PWD/home \" /proc/self/mountinfo; effectivefs status mnt";
+    assert_has(&scratch.sh(script), &["refused\n1\n", "of 64.0 MiB"]);
+}
+
+#[test]
+fn a_signal_unmounts_after_a_folder_above_the_mount_is_renamed() {
+    let scratch = Scratch::new(TREE);
+    scratch.sh("mkdir -p a/m; effectivefs mount etc a/m --foreground & until [ -e a/m/global ]; do sleep 0.01; done
+        mv a b; kill $!; wait $!; ! grep -F \"$PWD\" /proc/self/mountinfo");
+}
+
+#[test]
+fn a_mounted_revision_outlives_its_terminal() {
+    let scratch = Scratch::new(TREE);
+    let script = "cd etc; git init -q; git add .; git -c user.name=t -c user.email=t@example.org commit -qm one
+        trap 'effectivefs unmount ../mnt' EXIT
+        setsid -w bash -c 'effectivefs mount git:HEAD ../mnt; trap \"\" HUP; kill -HUP 0'; cat ../mnt/global/x.conf";
+    assert_eq!(scratch.sh(script), "[s]\n");
+}
+
 /// A private mount namespace gets a device node of its own, so the machine's stays as it is.
 #[test]
 #[ignore = "needs root, to become another user: scripts/test runs it"]

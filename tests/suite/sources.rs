@@ -46,3 +46,23 @@ fn every_system_can_come_from_an_archive_or_a_revision() {
     assert_has(&scratch.run(2, "ls --from git:nope"), &["git:nope"]);
     assert_has(&scratch.run(2, "ls --from git:--output=x"), &["git:--output=x"]);
 }
+
+#[test]
+fn links_in_an_archive_and_parts_in_a_path_have_limits() {
+    let script = "import io, tarfile
+def write(name, links):
+    with tarfile.open(name, 'w:gz', compresslevel=1) as tar:
+        file = tarfile.TarInfo('etc/system/local/x.conf'); file.size = 4 << 20
+        tar.addfile(file, io.BytesIO(b'#' * file.size))
+        for index, (kind, target) in enumerate(links):
+            link = tarfile.TarInfo(f'etc/apps/a{index}/local/x.conf'); link.type, link.linkname = kind, target
+            tar.addfile(link)
+write('hard.tgz', [(tarfile.LNKTYPE, 'etc/system/local/x.conf')] * 1100)
+write('long.tgz', [(tarfile.SYMTYPE, 'a/../' * 1000)])";
+    let scratch =
+        Scratch::new(&format!("-- script\n{script}\n-- etc/effective.toml\n[[view]]\npath = 'a.yaml'\nlayers = []"));
+    scratch.sh("python3 script");
+    assert_has(&scratch.run(2, "ls --from hard.tgz"), &["4 GiB"]);
+    assert_has(&scratch.run(2, "ls --from long.tgz"), &["apps/a0/local/x.conf", "4095 bytes"]);
+    assert_has(&scratch.run(2, &format!("cat {}x", "a/".repeat(60_000))), &["256 parts"]);
+}

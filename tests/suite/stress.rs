@@ -17,16 +17,22 @@ struct Tally {
     errors: u64,
 }
 
-/// In turn as `>`, vim, `install` and rsync do it.
+/// In turn as `>`, vim, `install`, rsync and a ConfigMap do it. The last leaves a link, which `>` then writes through.
 fn save(scratch: &Scratch, writer: &str, version: u64) {
     let path = scratch.path(&format!("etc/apps/{writer}/local/x.conf"));
     let aside = path.with_extension("conf~");
-    match version % 4 {
+    let target = scratch.path(&format!("{writer}-{}", version % 10));
+    match version % 5 {
         1 => fs::rename(&path, &aside).unwrap(),
-        2 => fs::remove_file(&path).unwrap(),
+        2 => fs::remove_file(&path).and_then(|()| fs::remove_file(&aside)).unwrap(),
         _ => {}
     }
-    let mut file = File::create(if version % 4 == 3 { &aside } else { &path }).unwrap();
+    let written = match version % 5 {
+        3 => &aside,
+        4 => &target,
+        _ => &path,
+    };
+    let mut file = File::create(written).unwrap();
     for line in [
         format!("[{writer}]\nfirst = {version}\n"),
         format!("padding = {}\n", "x".repeat(version as usize * 7919 % 20_000)),
@@ -35,7 +41,10 @@ fn save(scratch: &Scratch, writer: &str, version: u64) {
         file.write_all(line.as_bytes()).unwrap();
     }
     drop(file);
-    if version % 4 == 3 {
+    if version % 5 == 4 {
+        std::os::unix::fs::symlink(&target, &aside).unwrap();
+    }
+    if version % 5 >= 3 {
         fs::rename(&aside, &path).unwrap();
     }
 }
@@ -60,7 +69,7 @@ fn no_read_is_torn_or_stale() {
     let length = Duration::from_secs(std::env::var("STRESS_SECONDS").map_or(3, |seconds| seconds.parse().unwrap()));
     let scratch = &Scratch::new("-- etc/apps/a/local/x.conf\n-- etc/apps/b/local/x.conf");
     WRITERS.into_iter().for_each(|writer| save(scratch, writer, 0));
-    let mounted = scratch.mount_for("etc --cache-size 16MiB", length + Duration::from_secs(120));
+    let mounted = scratch.mount_for("etc --cache-size 64MiB", length + Duration::from_secs(120));
     let (saved, is_over, mut samples) = (&[AtomicU64::new(0), AtomicU64::new(0)], &AtomicBool::new(false), Vec::new());
     let tallies = std::thread::scope(|scope| {
         for (writer, saved) in WRITERS.into_iter().zip(saved) {
@@ -100,5 +109,5 @@ fn no_read_is_torn_or_stale() {
         "{reads} reads, {saves} saves; torn, stale and errors: {faults:?}; MiB and descriptors over time: {samples:?}"
     );
     assert!(faults == [0, 0, 0] && reads > 20 && saves > 20, "{}", scratch.read("daemon.log"));
-    assert!(samples.iter().all(|(mebibytes, descriptors)| *mebibytes < samples[0].0 + 48 && *descriptors < 30));
+    assert!(samples.iter().all(|(mebibytes, descriptors)| *mebibytes < 64 && *descriptors < 30));
 }

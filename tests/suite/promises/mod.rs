@@ -1,5 +1,9 @@
 //! The promises in docs/promises.md. No test sleeps between a change and the read that must see it.
 
+mod bounds;
+mod hangs;
+mod leaks;
+
 use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::time::Duration;
@@ -7,7 +11,7 @@ use std::time::Duration;
 use rustix::process::Signal;
 
 use crate::model::{CONTEXTS, Tree};
-use crate::support::{Scratch, assert_has, eventually};
+use crate::support::{Scratch, assert_has, eventually, pick};
 
 const BASE: &str = "-- etc/apps/m/default/x.conf\n[s]\nk = base";
 const VIEW: &str = "mnt/global/x.conf";
@@ -28,6 +32,10 @@ const CHANGES: &[(&str, &str)] = &[
     ("printf '[install]\\nstate = disabled' > etc/apps/a/local/app.conf", "same0002"),
     ("rm etc/apps/a/local/app.conf", "app"),
     ("ln etc/apps/a/local/x.conf other; cat mnt/global/x.conf > /dev/null; put linked other", "linked"),
+    ("put pointed target; ln -sf $PWD/target etc/apps/a/local/x.conf", "pointed"),
+    ("rm etc/apps/a/local/x.conf", "same0002"),
+    ("put key etc/apps/a/local/..1/x.conf; (cd etc/apps/a/local; ln -s ..1 ..data; ln -s ..data/x.conf .)", "key"),
+    ("put rolled etc/apps/a/local/..2/x.conf; (cd etc/apps/a/local; ln -s ..2 ..new; mv -T ..new ..data)", "rolled"),
     ("rm -r etc/apps/a", "same0002"),
     ("put one r1/local/x.conf; put two r2/local/x.conf; ln -s r1 current; ln -s ../../current etc/apps/a", "one"),
     ("ln -s r2 next; mv -T next current", "two"),
@@ -104,6 +112,54 @@ fn fresh_on_a_filesystem_that_raises_no_events() {
     });
 }
 
+/// Moves a file or a folder out of the tree, and leaves a link to it. No value changes, but later edits land elsewhere.
+fn put_behind_a_link(scratch: &Scratch, random: &mut fastrand::Rng, step: usize) {
+    let paths = scratch.sh("find -L etc -mindepth 1 | sort");
+    let paths: Vec<&str> = paths.lines().collect();
+    let (path, moved) = (scratch.path(pick(random, &paths)), scratch.path(&format!("moved{step}")));
+    fs::rename(&path, &moved).unwrap();
+    std::os::unix::fs::symlink(moved, path).unwrap();
+}
+
+#[test]
+fn fresh_after_a_write_through_mmap_that_moves_no_stamp() {
+    let script = "import mmap, time
+file = open('etc/apps/m/default/x.conf', 'r+b'); pages = mmap.mmap(file.fileno(), 0)
+pages[8:12] = b'one1'; time.sleep(1.1); open('mnt/global/x.conf').read()
+pages[8:12] = b'two2'; pages.close(); file.close(); print(open('mnt/global/x.conf').read(), end='')";
+    let scratch = Scratch::new(&format!("{BASE}\n-- script\n{script}"));
+    let _mounted = scratch.mount("etc");
+    assert_eq!(scratch.sh("python3 script"), "[s]\nk = two2\n");
+}
+
+#[test]
+fn fresh_in_a_listing_that_is_rewound() {
+    let scratch = Scratch::new(BASE);
+    let _mounted = scratch.mount("etc");
+    let mut folder = rustix::fs::Dir::read_from(File::open(scratch.path("mnt/global")).unwrap()).unwrap();
+    assert_eq!(folder.by_ref().count(), 3);
+    scratch.write("etc/system/local/new.conf", "[a]\n");
+    folder.rewind();
+    assert_eq!(folder.count(), 4);
+}
+
+#[test]
+fn a_save_is_waited_out_though_another_writer_closes_the_file() {
+    let scratch = Scratch::new(BASE);
+    let (_mounted, layer) = (scratch.mount("etc"), scratch.path("etc/apps/m/default/x.conf"));
+    after(&scratch, "true", "base");
+    let mut file = File::create(&layer).unwrap();
+    file.write_all(b"[s]\n").unwrap();
+    drop(File::options().append(true).open(&layer).unwrap());
+    std::thread::scope(|scope| {
+        let reader = scope.spawn(|| scratch.read(VIEW));
+        std::thread::sleep(Duration::from_millis(200));
+        file.write_all(b"k = new\n").unwrap();
+        drop(file);
+        assert_eq!(reader.join().unwrap(), "[s]\nk = new\n");
+    });
+}
+
 #[test]
 fn after_each_random_change_the_mount_equals_a_cold_run() {
     for seed in 0..3 {
@@ -112,6 +168,9 @@ fn after_each_random_change_the_mount_equals_a_cold_run() {
         let _mounted = scratch.mount("etc");
         for step in 0..60 {
             tree.change(&scratch, "etc", random);
+            if step % 3 == 0 {
+                put_behind_a_link(&scratch, random, step);
+            }
             let live: Vec<&str> = CONTEXTS.into_iter().filter(|context| tree.expected(context).is_some()).collect();
             assert_eq!(
                 live.len(),
@@ -215,56 +274,6 @@ fn an_unreadable_layer_fails_its_view_and_no_other() {
 }
 
 #[test]
-#[ignore = "needs root, to read as other users: scripts/test runs it"]
-fn nobody_reads_more_than_the_sources_allow() {
-    let scratch = Scratch::new(
-        "-- etc/system/local/open.conf\n[s]\nk = 1\n-- etc/system/local/staff.conf\n[s]\nk = 1\n-- etc/apps/p/local/deep.conf\n[s]\n-- vault/x.conf\n[s]",
-    );
-    scratch.sh("chgrp 4242 etc/system/local/staff.conf; chmod 640 etc/system/local/staff.conf; chmod 700 etc/apps/p/local vault; ln -s $PWD/vault/x.conf etc/system/local/linked.conf");
-    let can = |groups: &str, command: &str| {
-        scratch
-            .try_sh(&format!("cd mnt/global; setpriv --reuid 4241 --regid 4241 {groups} {command}"))
-            .out
-            .contains("s]")
-    };
-    let (outsider, member) = ("--clear-groups", "--groups 4242");
-    let owner_only = scratch.mount("etc");
-    assert!(!can(outsider, "cat open.conf"));
-    drop(owner_only);
-    let _mounted = scratch.mount("etc --allow-other");
-    for command in [
-        "cat VIEW.conf",
-        "cat VIEW.explain",
-        "cat VIEW.d/s",
-        "getfattr VIEW.conf",
-        "getfattr -n 'user.explain.[s]k' VIEW.conf",
-    ] {
-        let reads = |groups, view| can(groups, &command.replace("VIEW", view));
-        assert_eq!(
-            [
-                reads(outsider, "open"),
-                reads(member, "staff"),
-                reads(outsider, "staff"),
-                reads(member, "deep"),
-                reads(member, "linked")
-            ],
-            [true, true, false, false, false],
-            "{command}"
-        );
-    }
-    for (close, open) in [
-        ("chmod 700 .", "chmod 755 ."),
-        ("setfacl -m u:4241:- etc/system", "setfacl -b etc/system"),
-        ("chmod 604 etc/system/local/open.conf", "chmod 644 etc/system/local/open.conf"),
-    ] {
-        scratch.sh(close);
-        assert!(!can(outsider, "cat open.conf"), "{close}");
-        scratch.sh(open);
-        assert!(can(outsider, "cat open.conf"), "{open}");
-    }
-}
-
-#[test]
 fn the_source_is_only_read_and_an_edit_rereads_one_file() {
     let scratch = Scratch::new(&format!("{BASE}\n-- etc/system/local/x.conf\n[t]"));
     scratch.sh("sleep 0.1; mkdir mnt; strace -f -o calls -e trace=%file,%network effectivefs mount etc mnt --foreground & trap 'effectivefs unmount mnt; wait' EXIT
@@ -292,22 +301,6 @@ fn mtime_moves_only_with_the_content_and_only_forward() {
     assert_eq!(mtime(), before);
     after(&scratch, "touch -d 2001-01-01 etc/apps/m/local/x.conf; rm etc/system/local/x.conf", "lost");
     assert!(mtime() > before);
-}
-
-#[test]
-fn memory_stays_under_the_cache_size_and_evicted_views_look_unchanged() {
-    let scratch = Scratch::new("-- etc/apps/a/README");
-    scratch.write(
-        "etc/system/default/x.conf",
-        format!("k = {}\n{}", "x".repeat(100_000), (0..10).map(|index| format!("[s{index}]\n")).collect::<String>()),
-    );
-    (0..400).for_each(|user| scratch.write(&format!("etc/users/u{user}/a/local/x.conf"), format!("[u{user}]")));
-    let mounted = scratch.mount("etc --cache-size 32MiB");
-    let (identity, idle) = ("stat -c '%i %y' mnt/users/u0/a/x.conf", mounted.memory("VmRSS"));
-    let before = scratch.sh(identity);
-    assert_eq!(scratch.sh("grep -rc s9 mnt/users | grep -c ':1$'"), "400\n");
-    assert!(mounted.memory("VmHWM") - idle < 32 << 10, "{} KiB after reading 480 MB", mounted.memory("VmHWM") - idle);
-    assert_eq!(scratch.sh(identity), before);
 }
 
 #[test]
