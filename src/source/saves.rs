@@ -30,6 +30,8 @@ const LONGEST_SAVE: Duration = Duration::from_secs(1);
 const GRACE: Duration = Duration::from_millis(100);
 /// How long a file that changed before it was watched must have been still.
 const STILLNESS: Duration = Duration::from_millis(10);
+/// So many saves in a row, each so soon after the last, leave no time to search /proc between them.
+const BURST: (u32, Duration) = (10, Duration::from_millis(50));
 const POLL: Duration = Duration::from_micros(250);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -51,6 +53,8 @@ pub(super) struct Save {
     /// The moments of its last event, and of the end of the last save here.
     heard_at: u64,
     finished_at: u64,
+    /// How many saves have ended here with no pause between their events.
+    in_a_row: u32,
 }
 
 /// The recent events, by real path.
@@ -76,15 +80,21 @@ impl Saves {
             self.recent.retain(|_, save| save.last_event + 2 * LONGEST_SAVE > change.at);
             self.prune_above = self.recent.len() * 2 + 64;
         }
-        let mut save = Save { phase, until: change.at + wait, last_event: change.at, heard_at: now, finished_at: 0 };
+        let mut save =
+            Save { phase, until: change.at + wait, last_event: change.at, heard_at: now, finished_at: 0, in_a_row: 0 };
+        let is_finished = matches!(phase, Phase::Closed | Phase::RenamedIntoPlace);
         if let Some(earlier) = self.recent.get(&change.path) {
+            let pause = change.at.saturating_duration_since(earlier.last_event);
             save.finished_at = earlier.finished_at;
             // Writes that follow one another are one save, which is timed from the first.
-            if phase == Phase::Writing && earlier.phase == phase && earlier.last_event + LONGEST_SAVE > change.at {
+            if phase == Phase::Writing && earlier.phase == phase && pause < LONGEST_SAVE {
                 save.until = earlier.until;
             }
+            if pause < BURST.1 {
+                save.in_a_row = earlier.in_a_row + u32::from(is_finished && earlier.phase != phase);
+            }
         }
-        if matches!(phase, Phase::Closed | Phase::RenamedIntoPlace) {
+        if is_finished {
             save.finished_at = now;
         }
         self.recent.insert(change.path, save);
@@ -213,7 +223,8 @@ impl Look<'_> {
         if is_new_and_empty || began_unheard && last_change.age() < STILLNESS {
             return Ok(Doubts { looks_unfinished: true, ..doubts });
         }
-        let was_closed = || !self.trusts_a_close && self.saves().iter().any(|save| save.phase == Phase::Closed);
+        let is_doubtful_close = |save: &Save| save.phase == Phase::Closed && save.in_a_row < BURST.0;
+        let was_closed = || !self.trusts_a_close && self.saves().iter().any(is_doubtful_close);
         if let Some(file) = file
             && (began_unheard || was_closed())
         {
