@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 
@@ -33,6 +33,9 @@ impl Check {
         let (mut request, _) = source.resolve(&[])?;
         request.settings.playbook = self.playbook.map(std::path::absolute).transpose()?;
         let engine = source::keep(source::open(request)?);
+        if self.shipped {
+            engine.splunk().context("--shipped does not apply")?;
+        }
         let (options, bar) = (
             Options { show_secrets: self.report.show_secrets, silenced: self.allow, shipped: self.shipped },
             Bar::new("checking"),

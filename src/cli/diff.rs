@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use clap::Args;
 
 use super::Outcome;
@@ -10,7 +10,7 @@ use super::output::{Bar, ReportArgs, say};
 use super::source::{self, SourceArgs, keep, tidy};
 use crate::daemon::mounts::Mount;
 use crate::engine::{AppChange, Engine, Request};
-use crate::report::diff::{self, Options, Side, pairs_of_sources, pairs_of_views};
+use crate::report::diff::{self, Options, Side};
 
 /// Show the effective values that differ between two sources or two views
 #[derive(Args)]
@@ -52,6 +52,12 @@ pub struct HideArgs {
 }
 
 impl HideArgs {
+    pub fn refuse_if_idle(&self, engine: &Engine) -> Result<()> {
+        if self.hide_shipped || self.hide_identity {
+            engine.splunk().context("--hide-shipped and --hide-identity do not apply")?;
+        }
+        Ok(())
+    }
     pub fn options(&self, report: &ReportArgs) -> Options {
         Options {
             show_secrets: report.show_secrets,
@@ -72,7 +78,15 @@ impl Diff {
     pub fn run(self, source: &SourceArgs) -> Result<Outcome> {
         let is_what_if = !self.with_app.is_empty() || !self.without_app.is_empty();
         let options = Options { is_what_if: is_what_if && !self.all, ..self.hide.options(&self.report) };
-        let open = |name: &str| open_copy(source.request_for(name)?);
+        if self.all && !is_what_if {
+            bail!("--all applies only with --with-app or --without-app");
+        }
+        let open = |name: &str| {
+            source.refuse_from("diff of sources takes them as its arguments")?;
+            let engine = open_copy(source.request_for(name)?)?;
+            self.hide.refuse_if_idle(&engine)?;
+            Ok::<_, anyhow::Error>(engine)
+        };
         let diff = match &self.arguments[..] {
             [name, paths @ ..] if is_what_if => {
                 let installs = self.with_app.iter().map(|path| AppChange::Install(path));
@@ -125,13 +139,7 @@ fn of_sources(old: &Side, new: &Side, paths: &[String], options: Options) -> Res
     }
     let paths: Vec<String> = paths.iter().map(|path| tidy(path.as_ref())).collect();
     let bar = Bar::new("comparing");
-    let mut diff = diff::Diff::new(old, new, &pairs_of_sources(&[old, new], &paths)?, options, &|done, total| {
-        bar.show(done, total)
-    })?;
-    if paths.is_empty() {
-        diff.note_contexts(old, new)?;
-    }
-    Ok(diff)
+    Ok(diff::Diff::of_sources(old, new, &paths, options, &|done, total| bar.show(done, total))?)
 }
 
 fn of_views(source: &SourceArgs, old: &str, new: &str, options: Options) -> Result<diff::Diff> {
@@ -143,6 +151,5 @@ fn of_views(source: &SourceArgs, old: &str, new: &str, options: Options) -> Resu
         open(old).map_err(|error| error.context(format!("{old} is no source, and no view either")))?;
     let (new_engine, new_path) = if is_in_a_mount(new) { open(new)? } else { (old_engine, tidy(new.as_ref())) };
     let (old, new, bar) = (Side::new(old, old_engine), Side::new(new, new_engine), Bar::new("comparing"));
-    let pairs = pairs_of_views((&old, &old_path), (&new, &new_path))?;
-    Ok(diff::Diff::new(&old, &new, &pairs, options, &|done, total| bar.show(done, total))?)
+    Ok(diff::Diff::of_views((&old, &old_path), (&new, &new_path), options, &|done, total| bar.show(done, total))?)
 }

@@ -17,7 +17,7 @@ pub struct Drift {
     /// One source for each host
     #[arg(required = true, num_args = 2.., value_name = "SOURCE")]
     sources: Vec<String>,
-    /// Compare only this view or folder; repeatable [default: global/ for Splunk, else every view]
+    /// Compare only this view or folder; repeatable [default: every view but those of Splunk's users]
     #[arg(long, value_name = "PATH")]
     view: Vec<String>,
     #[command(flatten)]
@@ -31,6 +31,8 @@ impl Drift {
         let (options, bar) = (self.hide.options(&self.report), Bar::new("reading hosts"));
         let paths: Vec<String> = self.view.iter().map(|path| tidy(path.as_ref())).collect();
         let first = open_copy(source.request_for(&self.sources[0])?)?;
+        source.refuse_from("drift takes its sources as arguments")?;
+        self.hide.refuse_if_idle(&first)?;
         let mut fleet = Fleet::default();
         for (done, name) in self.sources.iter().enumerate() {
             bar.show(done, self.sources.len());
@@ -46,7 +48,7 @@ impl Drift {
         if let Some(path) = paths.first().filter(|_| !fleet.has_views()) {
             return Err(first.engine.absence(&first.reader, path).into());
         }
-        let drift = fleet.drift(&first, options);
+        let drift = fleet.drift(&*first.engine.system, options)?;
         self.report.print(&drift)?;
         Ok(drift.keys.is_empty().into())
     }

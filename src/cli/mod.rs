@@ -20,8 +20,6 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::model::Error;
-
 /// Mount layered configuration as live merged files, and see where every value comes from.
 #[derive(Parser)]
 #[command(name = "effectivefs", bin_name = "effectivefs", version, after_help = EXAMPLES)]
@@ -83,8 +81,8 @@ pub fn main() -> ExitCode {
     }
     let outcome = match command {
         Command::Mount(command) => command.run(&source),
-        Command::Unmount(command) => command.run(),
-        Command::Status(command) => command.run(),
+        Command::Unmount(command) => source.refuse_all().and_then(|()| command.run()),
+        Command::Status(command) => source.refuse_all().and_then(|()| command.run()),
         Command::Ls(command) => command.run(&source),
         Command::Cat(command) => command.run(&source),
         Command::Get(command) => command.run(&source),
@@ -96,16 +94,13 @@ pub fn main() -> ExitCode {
         Command::Drift(command) => command.run(&source),
         Command::Check(command) => command.run(&source),
         Command::Export(command) => command.run(&source),
-        Command::Completions(command) => command.run(),
-        Command::Manpages(command) => command.run(),
+        Command::Completions(command) => source.refuse_all().and_then(|()| command.run()),
+        Command::Manpages(command) => source.refuse_all().and_then(|()| command.run()),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| fail(&error)) as u8)
 }
 
 fn fail(error: &anyhow::Error) -> Outcome {
-    if let Some(Error::Output { kind: std::io::ErrorKind::BrokenPipe, .. }) = error.downcast_ref() {
-        return Outcome::Yes;
-    }
     output::say(format_args!("{error:#}"));
     Outcome::Trouble
 }

@@ -11,17 +11,23 @@ use anstream::{AutoStream, ColorChoice};
 use clap::{Args, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::model::{Diagnostic, Result, printable};
+use crate::model::{Diagnostic, Error, Result, printable};
 use crate::report::{self, Report, Terminal};
 
 pub type Stdout = BufWriter<File>;
 
-/// Not through `std::io::Stdout`, which would search every write for a line end.
-pub fn to_stdout<T>(write: impl FnOnce(&mut Stdout) -> Result<T>) -> Result<T> {
+/// A reader that has seen enough and closes the pipe is no error, and changes no verdict.
+pub fn to_stdout(write: impl FnOnce(&mut Stdout) -> Result<()>) -> Result<()> {
+    try_stdout(write).map(drop)
+}
+
+/// Returns whether anyone is still reading. Not through `std::io::Stdout`, which would search every write for a line end.
+pub fn try_stdout(write: impl FnOnce(&mut Stdout) -> Result<()>) -> Result<bool> {
     let mut out = BufWriter::with_capacity(64 << 10, File::from(std::io::stdout().as_fd().try_clone_to_owned()?));
-    let written = write(&mut out)?;
-    out.flush()?;
-    Ok(written)
+    match write(&mut out).and_then(|()| Ok(out.flush()?)) {
+        Err(Error::Output { kind: std::io::ErrorKind::BrokenPipe, .. }) => Ok(false),
+        written => written.map(|()| true),
+    }
 }
 
 pub fn terminal(out: &mut Stdout) -> Terminal<&mut Stdout> {

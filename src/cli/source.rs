@@ -11,7 +11,7 @@ use crate::engine::{Engine, Request, SystemName};
 use crate::fs::REQUEST_ATTRIBUTE;
 use crate::system::Settings;
 
-#[derive(Args)]
+#[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "Source options")]
 pub struct SourceArgs {
     /// A folder, an inventory, a .tar or .tar.gz, or git:REV [default: $EFFECTIVEFS_FROM, else $SPLUNK_HOME, else .]
@@ -66,6 +66,20 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl SourceArgs {
+    /// For a command that has no source.
+    pub fn refuse_all(&self) -> Result<()> {
+        if *self != SourceArgs::default() {
+            bail!("this command reads no source, so it takes no source options");
+        }
+        Ok(())
+    }
+
+    pub fn refuse_from(&self, why: &str) -> Result<()> {
+        if !self.from.is_empty() {
+            bail!("--from does not apply, since {why}");
+        }
+        Ok(())
+    }
     /// `source` takes the place of `--from`.
     pub fn request_for(&self, source: &str) -> Result<Request> {
         let working_folder = std::env::current_dir().context("can't find the current folder")?;
@@ -131,6 +145,7 @@ impl SourceArgs {
             return Ok(None);
         }
         let Some((mount, _)) = Mount::around(first)? else { return Ok(None) };
+        self.refuse_from("a path inside a mount brings its own source")?;
         let mut json = vec![0; 64 << 10];
         let length = rustix::fs::getxattr(&mount.point, REQUEST_ATTRIBUTE, &mut json[..]).map_err(std::io::Error::from);
         let length = length.with_context(|| {
@@ -165,7 +180,16 @@ pub fn open(request: Request) -> Result<Engine> {
     let size = std::cell::LazyCell::new(|| path.metadata().map_or(0, |metadata| metadata.len()));
     let engine = Engine::open(request, &|read| bar.show(read as usize, *size as usize))?;
     drop(bar);
-    engine.source.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
+    if let Some(folder) = &engine.found_in {
+        say(format_args!(
+            "reading only {folder}, which is the {} source in {}",
+            engine.system.name(),
+            engine.request.source
+        ));
+    }
+    for warning in engine.source.warnings() {
+        say(format_args!("warning: {warning}"));
+    }
     Ok(engine)
 }
 

@@ -9,7 +9,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::Outcome;
-use super::output::{PlainFormat, Stdout, say, terminal, to_stdout};
+use super::output::{PlainFormat, Stdout, say, terminal, try_stdout};
 use super::source::{self, SourceArgs};
 use crate::daemon::{inotify, log};
 use crate::report::diff::Diff;
@@ -43,12 +43,12 @@ impl Watch {
         engine.source.make_live(monitor, CACHE_SIZE, false);
         let (mut watch, mut diff) = watch::Watch::start(&engine, paths, self.show_secrets)?;
         say(format_args!("watching {}", engine.source.root.display()));
-        loop {
-            to_stdout(|out| Ok(self.print(out, &diff)?))?;
+        while try_stdout(|out| Ok(self.print(out, &diff)?))? {
             let is_deaf = changes.recv_timeout(POLL) == Err(RecvTimeoutError::Disconnected);
             std::thread::sleep(if is_deaf { POLL } else { PAUSE });
             diff = watch.poll();
         }
+        Ok(Outcome::Yes)
     }
 
     fn print(&self, out: &mut Stdout, diff: &Diff) -> std::io::Result<()> {

@@ -2,15 +2,17 @@
 
 mod open;
 mod parts;
+mod recognise;
 mod target;
 
 use std::any::Any;
 
-pub use open::{AppChange, Request, SystemName};
+pub use open::{AppChange, Request};
+pub use recognise::SystemName;
 pub use target::{Rendering, Target};
 
 use crate::model::{Error, MAX_DEPTH, Result, nearest};
-use crate::source::{Entry, Kind, Reader, Source, join, split};
+use crate::source::{Entry, Files, Kind, Reader, Source, join, split};
 use crate::system::splunk::Splunk;
 use crate::system::{Listing, Surveyed, System, View};
 
@@ -19,6 +21,10 @@ pub struct Engine {
     pub system: Box<dyn System>,
     /// How this engine was opened, so that another process can open the same.
     pub request: Request,
+    /// The source was named as one file, so the rest of its folder is no part of it.
+    pub is_one_file: bool,
+    /// The folder that was taken for the source, where the one that was named holds more than that.
+    pub found_in: Option<String>,
 }
 
 impl Engine {
@@ -31,6 +37,17 @@ impl Engine {
             ))
         };
         (&*self.system as &dyn Any).downcast_ref().ok_or_else(refusal)
+    }
+
+    /// Every file of the source. Call it after the views are resolved, since they may read files outside its folder.
+    pub fn files(&self, as_git_sees_it: bool) -> Files {
+        let read = self.source.log.files();
+        if self.is_one_file {
+            return Files::named(&self.source, read);
+        }
+        let mut files = self.source.files("", as_git_sees_it);
+        files.add_outside(&self.source, &read);
+        files
     }
 
     /// Whether a real path lies in the folder that was named as the source.

@@ -5,22 +5,14 @@ use std::path::{Component, Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Engine;
+use super::recognise::{Recognised, SystemName, only_folder, recognise};
 use crate::model::{Error, Result};
-use crate::source::{Entry, Kind, Reader, Source, join};
+use crate::source::{Kind, Source, join};
 use crate::system::ansible::Ansible;
 use crate::system::hiera::Hiera;
 use crate::system::splunk::{self, Splunk};
 use crate::system::stack::Stack;
 use crate::system::{Settings, System};
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum SystemName {
-    Splunk,
-    Hiera,
-    Ansible,
-    Stack,
-}
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Request {
@@ -59,7 +51,9 @@ impl Request {
         }
         let path = self.absolute(self.source.as_ref());
         match path.metadata() {
-            Ok(metadata) if metadata.is_file() && Source::is_archive_name(&path) => Source::archive(path, progress),
+            Ok(metadata) if metadata.is_file() && Source::is_archive_file(&path)? => {
+                Source::archive(path, splunk::is_configuration, progress)
+            }
             Ok(_) => Ok(Source::folder(path)),
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => Err(Error::Usage(format!(
                 "the source {} does not exist; name a folder, a .tar.gz or git:REV",
@@ -74,7 +68,10 @@ impl Engine {
     /// `progress` hears how many bytes of an archive have been read.
     pub fn open(request: Request, progress: &dyn Fn(u64)) -> Result<Engine> {
         let mut source = request.open_source(progress)?;
-        let Some((name, folder)) = recognise(&source, request.system)? else {
+        let as_named = request.system.map(|system| Recognised { system, folder: String::new(), was_sought: false });
+        let Some(Recognised { system: name, folder, was_sought }) =
+            recognise(&source.reader(), request.system)?.or(as_named)
+        else {
             return Err(Error::Usage(format!(
                 "{} is not a Splunk etc (no system/ or apps/), a Puppet environment, an Ansible inventory or a folder with an effective.toml; name one with --from",
                 request.absolute(request.source.as_ref()).display()
@@ -83,7 +80,8 @@ impl Engine {
         if !folder.is_empty() {
             source = source.enter(&folder);
         }
-        let settings = &request.settings;
+        let (settings, mut is_one_file) = (&request.settings, false);
+        settings.refuse_foreign(name.as_str())?;
         let system: Box<dyn System> = match name {
             SystemName::Splunk => Box::new(Splunk::new(&source, settings)),
             SystemName::Stack => Box::new(Stack::new(settings)?),
@@ -92,11 +90,12 @@ impl Engine {
                 let mut inventory = String::new();
                 if source.reader().kind("")? == Some(Kind::File) {
                     (source, inventory) = source.step_out();
+                    is_one_file = true;
                 }
                 Box::new(Ansible::new(&source, inventory, settings)?)
             }
         };
-        Ok(Engine { source, system, request })
+        Ok(Engine { source, system, request, is_one_file, found_in: was_sought.then_some(folder) })
     }
 
     /// The same Splunk tree as it would be with an app installed, upgraded or removed.
@@ -121,7 +120,7 @@ impl Engine {
         let mut package =
             Request { source: path.to_string_lossy().into_owned(), ..self.request.clone() }.open_source(&|_| ())?;
         let mut name = package.root.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        if let Some(folder) = package.is_archive().then(|| only_folder(&package.reader())).flatten() {
+        if let Some(folder) = package.is_archive().then(|| only_folder(&package.reader(), "")).flatten() {
             package = package.enter(&folder);
             name = folder;
         }
@@ -130,37 +129,4 @@ impl Engine {
         }
         Ok((name, package))
     }
-}
-
-fn only_folder(reader: &Reader) -> Option<String> {
-    let mut entries = reader.list("").ok()?.into_iter().filter(|entry| !entry.name.starts_with('.'));
-    match (entries.next()?, entries.next()) {
-        (Entry { name, kind: Kind::Folder, .. }, None) => Some(name),
-        _ => None,
-    }
-}
-
-/// The system, and the folder of the source that is its root.
-fn recognise(source: &Source, wanted: Option<SystemName>) -> Result<Option<(SystemName, String)>> {
-    let reader = &source.reader();
-    let is = |name, folder: &str| match name {
-        _ if wanted.is_some_and(|wanted| wanted != name) => Ok(false),
-        SystemName::Splunk => Splunk::is_at(reader, folder),
-        SystemName::Stack => Stack::is_at(reader, folder),
-        SystemName::Hiera => Hiera::is_at(reader, folder),
-        SystemName::Ansible => Ansible::is_at(reader, folder),
-    };
-    // $SPLUNK_HOME holds an etc, and an archive usually holds one folder.
-    let top = source.is_archive().then(|| only_folder(reader)).flatten();
-    for folder in std::iter::once(String::new()).chain(top) {
-        for name in [SystemName::Stack, SystemName::Hiera, SystemName::Splunk, SystemName::Ansible] {
-            if name == SystemName::Splunk && is(name, &join(&folder, "etc"))? {
-                return Ok(Some((name, join(&folder, "etc"))));
-            }
-            if is(name, &folder)? {
-                return Ok(Some((name, folder)));
-            }
-        }
-    }
-    Ok(wanted.map(|name| (name, String::new())))
 }

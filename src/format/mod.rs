@@ -7,6 +7,7 @@ pub mod python;
 mod reprint;
 mod secrets;
 pub mod toml;
+pub mod written;
 pub mod yaml;
 
 use bstr::ByteSlice;

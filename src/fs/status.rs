@@ -81,7 +81,7 @@ impl Filesystem {
     pub(super) fn status_file(&self) -> Inode {
         let (engine, reader) = (&self.engine, self.engine.source.reader());
         let mut status = self.quick_status();
-        status.warnings.extend(engine.source.warnings.iter().cloned());
+        status.warnings.extend(engine.source.warnings());
         let survey = {
             let _started = self.in_progress.start("*");
             contain_panic(&reader, "*", || engine.require(&reader, "").and_then(|_| engine.survey(&reader)))

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use arcstr::ArcStr;
 
-use super::{Diagnostic, Entries, Key, KeyPath, Map, Node, Origin, Text, Value, Weigh, digest};
+use super::{Diagnostic, Entries, KeyPath, Map, Node, Origin, Text, Value, Weigh, digest};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Syntax {
@@ -86,37 +86,10 @@ impl Document {
         std::iter::successors(Some(self), |document| document.base.as_deref())
     }
 
-    /// This document's top-level keys, and from its bases those that `wanted` picks out of each.
-    pub fn completed(&self, wanted: impl Fn(&Map) -> Vec<(Key, Node)>) -> Map {
-        let mut top = self.top().clone();
-        // A stanza from a base inherits from this context's [default], and not from the base's.
-        let defaults = top.own().values().find_map(|stanza| stanza.as_map()?.inherited().cloned());
-        let defaults = defaults.or_else(|| Some(Arc::new(top.get(b"default")?.as_map()?.own().clone())));
-        for base in self.with_bases().skip(1) {
-            for (key, mut node) in wanted(base.top()) {
-                if let Value::Map(stanza) = &mut node.value {
-                    stanza.inherit(defaults.clone().filter(|_| key.name != *"default"));
-                }
-                top.own_mut().get_or_insert_with(key, || node);
-            }
-        }
-        top
-    }
-
-    /// The node at `path`, from a base where this document is partial.
-    pub fn lookup(&self, path: &[Text]) -> Option<Node> {
-        let (first, rest) = path.split_first()?;
-        let pick = |base: &Map| base.get(first).map(|node| (first.clone().into(), node.clone())).into_iter().collect();
-        match self.top().get(first) {
-            Some(node) => node.descend(rest).cloned(),
-            None => self.completed(pick).get(first)?.descend(rest).cloned(),
-        }
-    }
-
     /// Covers values and provenance, so two documents with one digest answer every question alike.
     pub fn digest(&self) -> u128 {
         *self.digest.get_or_init(|| {
-            // An excerpt has no [default], so what stanzas inherit is hashed here, once for all that share it.
+            // An excerpt may lack the map that others inherit from, so what they inherit is hashed here, once for all that share it.
             let mut known = foldhash::HashMap::default();
             let mut hash =
                 |keys: &Arc<Entries>| *known.entry(Arc::as_ptr(keys)).or_insert_with(|| digest(&keys.pairs()));

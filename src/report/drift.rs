@@ -5,22 +5,26 @@ use std::io::Write;
 use std::sync::Arc;
 
 use arcstr::ArcStr;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::compare::compare;
-use super::diff::{Options, Side};
+use super::diff::{Options, Pair, Side};
+use super::files::coverage::Coverage;
 use super::mask::Shown;
 use super::text::{ALERT, FAINT, STRONG, count, some_of};
 use super::{Mask, Report, Terminal};
-use crate::model::{Document, KeyPath, Node, Origin, Result, Secrets, Syntax, Value};
+use crate::model::{Document, KeyPath, Node, Origin, Result, Secrets, Syntax, Text, Value, digest};
 use crate::source::split;
+use crate::system::System;
+use crate::system::compare::{Comparison, Question};
 
 #[derive(Serialize)]
 pub struct Drift {
     hosts: Vec<String>,
     /// Those with the fewest odd hosts come first.
     pub keys: Vec<Disagreement>,
+    coverage: Coverage,
 }
 
 #[derive(Serialize)]
@@ -46,7 +50,8 @@ struct Group {
 /// One view on every host. Hosts that have the same document share one copy, so memory grows with the drift.
 #[derive(Default)]
 struct Variants {
-    documents: IndexMap<u128, (Arc<Document>, Vec<usize>)>,
+    documents: HashMap<u128, Arc<Document>>,
+    by_host: HashMap<usize, Arc<Document>>,
     mask: Option<Mask>,
 }
 
@@ -54,32 +59,46 @@ struct Variants {
 #[derive(Default)]
 pub struct Fleet {
     hosts: Vec<ArcStr>,
-    views: BTreeMap<String, Variants>,
+    pairs: BTreeSet<Pair>,
+    views: HashMap<String, Variants>,
+    coverage: Coverage,
 }
 
 impl Fleet {
-    /// With no paths, the widest views: for Splunk, `global/`.
+    /// With no paths, every view that is not one person's.
     pub fn add(&mut self, host: &Side, paths: &[String], options: Options) -> Result<()> {
-        let mut views =
-            paths.iter().map(|path| host.engine.files_under(&host.reader, path)).collect::<Result<Vec<_>>>()?.concat();
-        if paths.is_empty() {
-            views.extend(
-                host.engine.survey(&host.reader)?.into_iter().filter(|view| view.narrowness == 0).map(|view| view.path),
+        let (engine, reader) = (host.engine, &host.reader);
+        let mut pairs = Vec::new();
+        for path in paths {
+            pairs.extend(
+                engine.files_under(reader, path)?.into_iter().map(|file| Pair::listed(engine, file.clone(), file)),
             );
         }
-        for path in views.into_iter().collect::<BTreeSet<_>>() {
-            let document = host.engine.view(&host.reader, &path)?.document;
-            let mask = || Mask::new(host.engine, &host.reader, &path, options.show_secrets);
-            let variants = self.views.entry(path.clone()).or_default();
-            if !variants.documents.contains_key(&document.digest()) {
-                variants.mask = Some(variants.mask.take().map_or_else(mask, |earlier| earlier.and(mask())));
+        if paths.is_empty() {
+            let shared = engine.survey(reader)?.into_iter().filter(|view| !engine.system.is_personal(&view.path));
+            pairs.extend(shared.map(Pair::from));
+        }
+        let mut layers = HashSet::default();
+        for pair in pairs {
+            let Some(document) = pair.resolve(engine, reader, &pair.new)? else { continue };
+            layers.extend(document.layers.iter().filter(|layer| layer.contributes).map(|layer| layer.file.clone()));
+            let variants = self.views.entry(pair.new.clone()).or_default();
+            let version = digest(&document.with_bases().map(Document::digest).collect::<Vec<_>>());
+            if !variants.documents.contains_key(&version) {
+                let mask = Mask::new(engine, reader, &pair.new, options.show_secrets);
+                variants.mask = Some(match variants.mask.take() {
+                    Some(earlier) => earlier.and(mask),
+                    None => mask,
+                });
             }
-            variants
-                .documents
-                .entry(document.digest())
-                .or_insert_with(|| (document, Vec::new()))
-                .1
-                .push(self.hosts.len());
+            variants.by_host.insert(self.hosts.len(), variants.documents.entry(version).or_insert(document).clone());
+            self.pairs.insert(pair);
+        }
+        if paths.is_empty() {
+            self.coverage.add(engine, reader, &layers, None);
+        } else {
+            self.coverage.read += layers.len();
+            self.coverage.gaps.insert(format!("all but {}", paths.join(", ")));
         }
         self.hosts.push(host.label.as_str().into());
         Ok(())
@@ -89,73 +108,91 @@ impl Fleet {
         !self.views.is_empty()
     }
 
-    /// `any_host` says what is shipped and what is host identity.
-    pub fn drift(self, any_host: &Side, options: Options) -> Drift {
-        let (system, mut keys) = (&any_host.engine.system, Vec::new());
-        for (view, Variants { documents, mask }) in self.views {
-            let mut variants: Vec<_> = documents.into_values().collect();
-            let syntax = variants[0].0.syntax;
-            let having: BTreeSet<usize> = variants.iter().flat_map(|(_, hosts)| hosts.iter().copied()).collect();
-            variants.push((
-                Arc::new(Document::empty(syntax)),
-                (0..self.hosts.len()).filter(|host| !having.contains(host)).collect(),
-            ));
-            variants.retain(|(_, hosts)| !hosts.is_empty());
-            let differences =
-                variants[1..].iter().flat_map(|(document, _)| compare(&variants[0].0, document, &[], false));
-            let paths: BTreeSet<KeyPath> = differences.map(|difference| difference.path).collect();
-            for path in
-                paths.iter().filter(|path| !(options.hide_identity && system.is_host_identity(split(&view).1, path)))
-            {
-                let found: Vec<Option<&Node>> =
-                    variants.iter().map(|(document, _)| document.root.descend(path)).collect();
-                if options.hide_shipped && found.iter().flatten().all(|node| system.is_shipped(&node.origin)) {
-                    continue;
-                }
-                let mask = mask.clone().unwrap_or_default();
-                let is_hidden = mask.hides(path, found.iter().flatten().copied());
-                // A stanza that has no key of its own is only there or not.
-                let bare = |node: &Node| {
-                    if syntax == Syntax::Conf && path.len() == 1 {
-                        node.with_value(Value::string("present"))
-                    } else {
-                        node.clone()
+    /// `system` is that of any host. It says what is shipped and what is host identity.
+    pub fn drift(self, system: &dyn System, options: Options) -> Result<Drift> {
+        self.coverage.require_something("any of these sources")?;
+        let mut keys = Vec::new();
+        for family in Vec::from_iter(&self.pairs).chunk_by(|a, b| a.family == b.family) {
+            // What the hosts have for each key that a wider view has shown, and that is not told again for an app.
+            let (mut comparison, mut shown) = (system.comparison(&family[0].family), HashMap::default());
+            for pair in family {
+                let variants = self.variants(system, pair);
+                for path in differing_keys(&mut *comparison, pair, &variants) {
+                    let found: Vec<Option<Node>> =
+                        variants.iter().map(|(document, _)| comparison.lookup(document, &path)).collect();
+                    let is_hidden = options.hide_identity && system.is_host_identity(split(&pair.new).1, &path)
+                        || options.hide_shipped && found.iter().flatten().all(|node| system.is_shipped(&node.origin));
+                    let hosts = variants.iter().zip(&found).flat_map(|((_, hosts), node)| {
+                        hosts.iter().map(move |host| (host, node.as_ref().map(|node| digest(&node.value))))
+                    });
+                    let outcome = digest(&(&path, hosts.collect::<BTreeMap<_, _>>()));
+                    if !is_hidden && *shown.entry(outcome).or_insert(pair.narrowness) == pair.narrowness {
+                        keys.push(self.disagreement(pair, &path, &variants, found));
                     }
-                };
-                let mut groups: IndexMap<Option<Value>, Group> = IndexMap::new();
-                for (node, (_, hosts)) in found.iter().map(|node| node.map(bare)).zip(&variants) {
-                    let new_group = || Group {
-                        value: node.as_ref().map(|node| mask.show(syntax, path, node, is_hidden)),
-                        origin: node.as_ref().map(|node| node.origin.clone()),
-                        hosts: Vec::new(),
-                    };
-                    groups
-                        .entry(node.as_ref().map(|node| node.value.clone()))
-                        .or_insert_with(new_group)
-                        .hosts
-                        .extend(hosts.iter().map(|&host| self.hosts[host].clone()));
                 }
-                let incomparable = groups.keys().flatten().filter(|value| !Secrets::is_harmless(value)).count() > 1
-                    && groups.keys().flatten().any(Secrets::is_encrypted);
-                let mut groups: Vec<Group> = groups.into_values().collect();
-                groups.sort_by_key(|group| group.hosts.len());
-                keys.push(Disagreement {
-                    view: view.clone(),
-                    key: syntax.spell(path).to_string(),
-                    groups,
-                    incomparable,
-                });
             }
         }
         keys.sort_by_key(|key| {
-            (
-                key.incomparable,
-                std::cmp::Reverse(key.groups.last().map(|usual| usual.hosts.len())),
-                key.groups.iter().any(|group| group.value.is_none()),
-            )
+            let usual = key.groups.last().map(|usual| usual.hosts.len());
+            (key.incomparable, std::cmp::Reverse(usual), key.groups.iter().any(|group| group.value.is_none()))
         });
-        Drift { hosts: self.hosts.iter().map(|host| host.to_string()).collect(), keys }
+        Ok(Drift { hosts: self.hosts.iter().map(|host| host.to_string()).collect(), keys, coverage: self.coverage })
     }
+
+    /// Each form of a view, with the hosts that have it. A host with nothing of its own there has a wider view's.
+    fn variants(&self, system: &dyn System, pair: &Pair) -> Vec<(Arc<Document>, Vec<usize>)> {
+        let wider = if pair.is_surveyed { system.wider_views(&pair.new) } else { Vec::new() };
+        let views: Vec<&Variants> =
+            [&pair.new].into_iter().chain(&wider).filter_map(|view| self.views.get(view)).collect();
+        let syntax = views[0].documents.values().next().map_or(Syntax::Nested, |document| document.syntax);
+        let (empty, mut variants) = (Arc::new(Document::empty(syntax)), IndexMap::new());
+        for host in 0..self.hosts.len() {
+            let document = views.iter().find_map(|view| view.by_host.get(&host)).unwrap_or(&empty);
+            variants.entry(Arc::as_ptr(document)).or_insert_with(|| (document.clone(), Vec::new())).1.push(host);
+        }
+        variants.into_values().collect()
+    }
+
+    fn disagreement(
+        &self,
+        pair: &Pair,
+        path: &[Text],
+        variants: &[(Arc<Document>, Vec<usize>)],
+        found: Vec<Option<Node>>,
+    ) -> Disagreement {
+        let (syntax, mask) = (variants[0].0.syntax, self.views[&pair.new].mask.clone().unwrap_or_default());
+        let is_hidden = mask.hides(path, found.iter().flatten());
+        let mut groups: IndexMap<Option<Value>, Group> = IndexMap::new();
+        for (mut node, (_, hosts)) in found.into_iter().zip(variants) {
+            // A stanza that has no key of its own is only there or not.
+            if syntax == Syntax::Conf && path.len() == 1 {
+                node = node.map(|node| node.with_value(Value::string("present")));
+            }
+            let group = groups.entry(node.as_ref().map(|node| node.value.clone())).or_insert_with(|| Group {
+                value: node.as_ref().map(|node| mask.show(syntax, path, node, is_hidden)),
+                origin: node.as_ref().map(|node| node.origin.clone()),
+                hosts: Vec::new(),
+            });
+            group.hosts.extend(hosts.iter().map(|&host| self.hosts[host].clone()));
+        }
+        let incomparable = groups.keys().flatten().filter(|value| !Secrets::is_harmless(value)).count() > 1
+            && groups.keys().flatten().any(Secrets::is_encrypted);
+        let mut groups: Vec<Group> = groups.into_values().collect();
+        groups.sort_by_key(|group| group.hosts.len());
+        Disagreement { view: pair.new.clone(), key: syntax.spell(path).to_string(), groups, incomparable }
+    }
+}
+
+fn differing_keys(
+    comparison: &mut dyn Comparison,
+    pair: &Pair,
+    variants: &[(Arc<Document>, Vec<usize>)],
+) -> BTreeSet<KeyPath> {
+    // With no personal views here, whatever a view shares with a wider one has been seen there.
+    let question = Question { narrowness: pair.narrowness, with_hidden_edits: false, is_reported: &|_| true };
+    let differences =
+        variants[1..].iter().flat_map(|(other, _)| comparison.differences([&variants[0].0, other], question));
+    differences.map(|difference| difference.path).collect()
 }
 
 impl Report for Drift {
@@ -163,31 +200,22 @@ impl Report for Drift {
 
     fn write_text(&self, out: &mut Terminal<impl Write>) -> std::io::Result<()> {
         match self.keys.len() {
-            0 => out.line(STRONG, format_args!("The {} hosts agree on every key.", self.hosts.len()))?,
+            0 => out.line(STRONG, format_args!("The {} hosts agree on every key that was read.", self.hosts.len()))?,
             keys => {
                 out.line(STRONG, format_args!("The {} hosts disagree on {}.", self.hosts.len(), count(keys, "key")))?
             }
         }
         for key in &self.keys {
-            out.line(
-                STRONG,
-                format_args!(
-                    "{} {}{}",
-                    key.view,
-                    key.key,
-                    if key.incomparable { "  (encrypted, so these can't be compared)" } else { "" }
-                ),
-            )?;
+            let remark = if key.incomparable { "  (encrypted, so these can't be compared)" } else { "" };
+            out.line(STRONG, format_args!("{} {}{remark}", key.view, key.key))?;
             for (index, group) in key.groups.iter().enumerate() {
-                let style = if index + 1 < key.groups.len() { ALERT } else { FAINT };
+                let (style, hosts) = (if index + 1 < key.groups.len() { ALERT } else { FAINT }, some_of(&group.hosts));
                 match group.value.as_ref().zip(group.origin.as_ref()) {
-                    Some((value, origin)) => {
-                        out.line(style, format_args!("  {}: {value}  ({origin})", some_of(&group.hosts)))?
-                    }
-                    None => out.line(style, format_args!("  {}: (absent)", some_of(&group.hosts)))?,
+                    Some((value, origin)) => out.line(style, format_args!("  {hosts}: {value}  ({origin})"))?,
+                    None => out.line(style, format_args!("  {hosts}: (absent)"))?,
                 }
             }
         }
-        Ok(())
+        self.coverage.write(out)
     }
 }

@@ -19,6 +19,9 @@ pub struct Everywhere {
     key: String,
     /// The first holds the view that was asked about.
     pub groups: Vec<Group>,
+    /// Some of the views only stand for others.
+    #[serde(skip)]
+    has_stand_ins: bool,
 }
 
 #[derive(Serialize)]
@@ -33,7 +36,8 @@ impl Everywhere {
     /// Only contexts with something of their own are resolved, so the work does not grow with users times apps.
     pub fn new(engine: &Engine, reader: &Reader, view: &View, mask: &Mask, key: &[Text]) -> Result<Everywhere> {
         let survey = engine.survey(reader)?;
-        let value_in = |document: &Document| document.lookup(key).map(|node| node.value);
+        let comparison = engine.system.comparison(engine.system.family(&view.path));
+        let value_in = |document: &Document| comparison.lookup(document, key).map(|node| node.value);
         let mut groups: IndexMap<Option<Value>, (Arc<Document>, Vec<String>)> = IndexMap::new();
         groups.insert(value_in(&view.document), (view.document.clone(), vec![view.path.clone()]));
         let mut seen: foldhash::HashMap<&str, Option<Value>> = Default::default();
@@ -49,13 +53,19 @@ impl Everywhere {
         }
         let describe = |(document, views): (Arc<Document>, Vec<String>)| {
             let excerpt = document.excerpt(
-                document.lookup(&key[..1]).map(|node| (key[0].clone().into(), node)).into_iter().collect::<Entries>(),
+                comparison
+                    .lookup(&document, &key[..1])
+                    .map(|node| (key[0].clone().into(), node))
+                    .into_iter()
+                    .collect::<Entries>(),
             );
             let keys = Reporter::new(&excerpt, mask).all(key);
             let missing = keys.is_empty().then(|| engine.system.why_missing(reader, &views[0], key)).transpose()?;
             Ok(Group { keys, missing: missing.map(|causes| Missing::new(&excerpt, key, causes)), views })
         };
+        let mut views = groups.values().flat_map(|(_, views)| views);
         Ok(Everywhere {
+            has_stand_ins: views.any(|view| engine.system.stood_for(reader, view).is_some()),
             key: view.document.syntax.spell(key).to_string(),
             groups: groups.into_values().map(describe).collect::<Result<_>>()?,
         })
@@ -69,8 +79,7 @@ impl Report for Everywhere {
         match self.groups.len() {
             1 => out.plain(format_args!("{} is the same in every context.", self.key))?,
             outcomes => {
-                let has_star = self.groups.iter().flat_map(|group| &group.views).any(|view| view.contains("/*/"));
-                let legend = if has_star { " A * stands for every app that is not named." } else { "" };
+                let legend = if self.has_stand_ins { " A * stands for every app that is not named." } else { "" };
                 out.plain(format_args!("{} has {outcomes} outcomes.{legend}", self.key))?
             }
         }

@@ -2,12 +2,13 @@
 //! for all systems. A report is plain data that serialises to its JSON and fills its HTML; its text is written by hand.
 
 pub mod check;
-mod compare;
+
 pub mod diff;
 pub mod drift;
 pub mod everywhere;
 pub mod explain;
 pub mod export;
+mod files;
 mod html;
 mod mask;
 pub mod props;

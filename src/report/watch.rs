@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::Mask;
-use super::diff::{Collector, Diff, Failure, Options, Pair, Resolved, Side, pairs_of_sources};
+use super::diff::{Collector, Diff, Failure, Options, Pair, Resolved, Side, Versions, pairs_of_sources};
 use crate::engine::Engine;
 use crate::model::{Document, Error, Result};
 use crate::source::Record;
@@ -25,8 +25,11 @@ pub struct Watch<'a> {
 impl<'a> Watch<'a> {
     /// `engine` must be live.
     pub fn start(engine: &'a Engine, paths: Vec<String>, show_secrets: bool) -> Result<(Watch<'a>, Diff)> {
-        pairs_of_sources(&[&Side::new("", engine)], &paths)?;
-        let options = Options { show_secrets, ignored_edits: true, ..Options::default() };
+        if !paths.is_empty() {
+            // Only to refuse a misspelt path.
+            pairs_of_sources(&[&Side::new("", engine)], &paths)?;
+        }
+        let options = Options { show_secrets, with_hidden_edits: true, ..Options::default() };
         let mut watch = Watch {
             engine,
             paths,
@@ -46,17 +49,14 @@ impl<'a> Watch<'a> {
         if side.reader.holds(&self.record) {
             return Diff::default();
         }
-        let before = Before::new(self);
+        let moments = Moments { before: Before::new(self), now: side, options: self.options };
         let (current, failures) = self.resolve_all();
-        let mut collector = Collector::new(self.options);
-        for (pair, new) in &current {
-            let old = before.document(self.engine, pair);
-            collector.add(&side, pair, [Ok(old), Ok(new.clone())], || {
-                Mask::new(self.engine, &side.reader, &pair.new, self.options.show_secrets)
-            });
+        let mut collector = Collector::new(&*self.engine.system, &moments, self.options);
+        for (pair, new) in current {
+            collector.add(&pair, [Ok(moments.before.document(self.engine, &pair)), Ok(new.clone())]);
+            self.views.insert(pair, (new, None));
         }
-        self.views.extend(current.iter().map(|(pair, document)| (pair.clone(), (document.clone(), None))));
-        Diff { failures, ..collector.finish() }
+        Diff { failures, ..collector.finish().0 }
     }
 
     /// The views that resolve, and the failures that are new. A failing view keeps its last good state.
@@ -68,9 +68,8 @@ impl<'a> Watch<'a> {
             let survey = if self.paths.is_empty() { self.engine.survey(reader) } else { Ok(Vec::new()) };
             pairs.extend(survey.iter().flatten().cloned().map(Pair::from));
             // Rights that can't be read fail the survey too.
-            for (folder, now) in
-                self.engine.system.rights(reader).into_iter().flatten().filter(|_| self.paths.is_empty())
-            {
+            let rights = if self.paths.is_empty() { self.engine.system.rights(reader) } else { Ok(Vec::new()) };
+            for (folder, now) in rights.into_iter().flatten() {
                 if self.rights.insert(folder.clone(), now).is_some_and(|was| was != now) {
                     pairs.extend(self.engine.system.survey_for(reader, &folder).into_iter().flatten().map(Pair::from));
                 }
@@ -93,6 +92,26 @@ impl<'a> Watch<'a> {
             }
         }
         (current, failures)
+    }
+}
+
+struct Moments<'a> {
+    before: Before,
+    now: Side<'a>,
+    options: Options,
+}
+
+impl Versions for Moments<'_> {
+    fn resolve(&self, pair: &Pair) -> [Resolved; 2] {
+        [Ok(self.before.document(self.now.engine, pair)), pair.resolve(self.now.engine, &self.now.reader, &pair.new)]
+    }
+
+    fn mask(&self, pair: &Pair) -> Mask {
+        Mask::new(self.now.engine, &self.now.reader, &pair.new, self.options.show_secrets)
+    }
+
+    fn stood_for(&self, pair: &Pair) -> Option<Vec<String>> {
+        self.now.engine.system.stood_for(&self.now.reader, &pair.new)
     }
 }
 

@@ -86,6 +86,10 @@ pub fn stamp(path: &Path) -> io::Result<Option<Stamp>> {
     Ok(unless_absent(path, status)?.as_ref().map(Stamp::new))
 }
 
+pub fn not_regular() -> io::Error {
+    io::Error::other("it is not a regular file")
+}
+
 pub fn is_world_readable(path: &Path) -> bool {
     stamp(path).is_ok_and(|stamp| stamp.is_some_and(|stamp| stamp.mode & 0o4 != 0))
 }
@@ -95,7 +99,7 @@ pub fn read(path: &Path, is_shared: bool) -> io::Result<Option<DiskFile>> {
     // Checked before opening, since opening a FIFO or a device has effects of its own.
     let Some(before) = stamp(path)? else { return Ok(None) };
     if before.file_type() != FileType::RegularFile {
-        return Err(io::Error::other("it is not a regular file"));
+        return Err(not_regular());
     }
     if before.size > MAX_FILE_SIZE {
         return Err(super::too_large());

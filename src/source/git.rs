@@ -7,44 +7,56 @@ use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
 use parking_lot::Mutex;
 
-use super::memory::{Item, MemoryTree};
+use super::memory::{Backing, Item, MemoryTree};
 use super::{MAX_FILE_SIZE, too_large, unreadable};
 use crate::model::{Result, Text};
 
-pub(super) fn open(root: &Path, working_folder: &Path, revision: &str) -> Result<(MemoryTree, Vec<String>)> {
+#[derive(Clone, PartialEq)]
+pub(super) struct Blob {
+    pub id: String,
+    pub is_executable: bool,
+}
+
+pub(super) fn open(root: &Path, working_folder: &Path, revision: &str) -> Result<MemoryTree> {
     load(root, working_folder, revision).map_err(|error| unreadable(&format!("git:{revision}"), &error))
 }
 
-fn load(root: &Path, working_folder: &Path, revision: &str) -> io::Result<(MemoryTree, Vec<String>)> {
-    let top = run(working_folder, &["rev-parse", "--show-toplevel"])?;
-    let inside = root
-        .strip_prefix(top.trim_end_matches('\n'))
-        .map_err(|_| io::Error::other("the folder is outside the repository"))?;
+fn load(root: &Path, working_folder: &Path, revision: &str) -> io::Result<MemoryTree> {
+    // The way from the repository's top to here. A bare repository has no top, and then this is empty.
+    let prefix = run(working_folder, &["rev-parse", "--show-prefix"])?;
+    let top = working_folder.ancestors().nth(prefix.matches('/').count()).unwrap_or(working_folder);
+    let inside = root.strip_prefix(top).map_err(|_| io::Error::other("the folder is outside the repository"))?;
     let listing = run(working_folder, &["ls-tree", "-r", "-z", "--full-tree", "--end-of-options", revision])?;
-    let blobs = Blobs::start(working_folder)?;
-    let (mut items, mut links) = (Vec::new(), Vec::new());
+    let (blobs, mut tree) = (Blobs::start(working_folder)?, MemoryTree::default());
     for (details, path) in listing.split('\0').filter_map(|line| line.split_once('\t')) {
-        let id = details.rsplit(' ').next().unwrap_or_default();
+        let id = details.rsplit(' ').next().unwrap_or_default().to_owned();
         let item = match details.split(' ').next() {
-            Some("120000") => {
-                links.push(path.to_owned());
-                Item::Link(blobs.fetch(id)?.to_string())
-            }
-            Some("160000") => {
-                Item::Unavailable("it is in a git submodule, whose files this revision does not hold".into())
-            }
-            _ => Item::Blob(id.to_owned()),
+            Some("120000") => Item::Link(blobs.fetch(&id)?.to_string()),
+            Some("160000") => Item::Submodule(id),
+            mode => Item::Blob(Blob { id, is_executable: mode == Some("100755") }),
         };
-        items.push((path, item));
+        tree.insert(path, item);
     }
-    let mut tree = MemoryTree::new(Some(blobs));
-    items.into_iter().for_each(|(path, item)| tree.insert(path, item));
+    tree.backing = Backing::Git(blobs);
+    tree.audience = super::Audience::NOBODY;
     let tree = tree.enter(&inside.to_string_lossy());
     if !tree.contains("") {
         return Err(io::Error::other(format!("this revision has no {}", inside.display())));
     }
-    let warnings = tree.broken_links(&links);
-    Ok((tree, warnings))
+    Ok(tree)
+}
+
+/// The commit that each submodule under `root` is at, by the submodule's path.
+pub(super) fn submodules(root: &Path) -> Vec<(String, String)> {
+    let index = run(root, &["ls-files", "-z", "--stage"]).unwrap_or_default();
+    let mut found = Vec::new();
+    for (details, path) in index.split('\0').filter_map(|line| line.strip_prefix("160000 ")?.split_once('\t')) {
+        let staged = details.split(' ').next().unwrap_or_default().to_owned();
+        let is_checked_out = root.join(path).join(".git").exists();
+        let head = if is_checked_out { run(&root.join(path), &["rev-parse", "HEAD"]).ok() } else { None };
+        found.push((path.to_owned(), head.map_or(staged, |id| id.trim().to_owned())));
+    }
+    found
 }
 
 /// What git ignores in the working copy of `root`, with a `/` after each folder.
@@ -61,7 +73,37 @@ fn git(folder: &Path) -> Command {
         .env("GIT_NO_LAZY_FETCH", "1")
         .env("GIT_ALLOW_PROTOCOL", "")
         .args(["-c", "core.fsmonitor=false"]);
+    // A hook gets these for the top of its work tree. With them, git would take any other folder for that top.
+    command.env_remove("GIT_INDEX_FILE");
+    if std::env::var_os("GIT_DIR").is_some_and(|named| is_own_repository(named.as_ref())) {
+        command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE");
+    }
     command
+}
+
+/// Whether git would find this repository from the current folder by itself.
+fn is_own_repository(named: &Path) -> bool {
+    let here = std::env::current_dir().unwrap_or_default();
+    let Some(found) = here.ancestors().map(|folder| folder.join(".git")).find(|found| found.exists()) else {
+        return false;
+    };
+    // In a linked worktree, `.git` is a file that names the real folder.
+    let linked = std::fs::read_to_string(&found).ok();
+    let linked = linked.and_then(|text| Some(found.parent()?.join(text.strip_prefix("gitdir: ")?.trim_end())));
+    super::real_path(&linked.unwrap_or(found)) == super::real_path(named)
+}
+
+/// What git holds in place of a file's content, where a filter that we never run would supply that.
+pub(super) fn refuse_stand_in(bytes: &[u8]) -> io::Result<()> {
+    if bytes.starts_with(b"\0GITCRYPT\0") {
+        return Err(io::Error::other("it is encrypted with git-crypt; read a checkout that is unlocked"));
+    }
+    if bytes.starts_with(b"version https://git-lfs.github.com/spec/") && bytes.len() < 1024 {
+        return Err(io::Error::other(
+            "it is a Git LFS pointer, and not the file; read a checkout after \"git lfs pull\"",
+        ));
+    }
+    Ok(())
 }
 
 fn run(folder: &Path, arguments: &[&str]) -> io::Result<String> {

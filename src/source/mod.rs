@@ -6,6 +6,7 @@ mod archive;
 mod audience;
 mod cache;
 mod disk;
+mod files;
 mod git;
 mod live;
 mod log;
@@ -21,6 +22,7 @@ mod writers;
 use std::path::{Path, PathBuf};
 
 pub use audience::{Audience, Audiences};
+pub use files::Files;
 pub use monitor::{Change, ChangeKind, Health, Moment, Monitor, Watcher};
 pub use reader::Reader;
 pub use record::Record;
@@ -62,6 +64,13 @@ pub enum Store {
 }
 
 impl Store {
+    fn warnings(&self) -> Vec<String> {
+        match self {
+            Store::Disk(_) => Vec::new(),
+            Store::Memory(tree) => tree.broken_links(),
+            Store::Overlay(overlay) => overlay.replacement.iter().flat_map(Store::warnings).collect(),
+        }
+    }
     /// The file on disk behind `path`, if that is where it is read from.
     fn disk_path(&self, path: &str) -> Option<PathBuf> {
         match self {
@@ -106,8 +115,7 @@ pub struct Source {
     store: Store,
     /// The folder that relative paths start from. For an archive, the archive itself.
     pub root: PathBuf,
-    /// What was left out when the source was opened.
-    pub warnings: Vec<String>,
+
     pub log: log::ReadLog,
     memos: cache::Memos,
     monitor: Option<Monitor>,
@@ -119,31 +127,53 @@ pub struct Source {
 const DEFAULT_CACHE_SIZE: u64 = 1 << 30;
 
 impl Source {
-    fn new(store: Store, root: PathBuf, warnings: Vec<String>) -> Source {
+    fn new(store: Store, root: PathBuf) -> Source {
         let memos = cache::new_memos(DEFAULT_CACHE_SIZE);
-        Source { store, root, warnings, log: log::ReadLog::default(), memos, monitor: None, is_shared: false }
+        Source { store, root, log: log::ReadLog::default(), memos, monitor: None, is_shared: false }
     }
 
     /// Links in `root` are followed on every read, so a `current ->` link can be retargeted.
     pub fn folder(root: PathBuf) -> Source {
-        Source::new(Store::Disk(root.clone()), root, Vec::new())
+        Source::new(Store::Disk(root.clone()), root)
     }
 
-    /// `progress` hears how many bytes of the file have been read.
-    pub fn archive(path: PathBuf, progress: &dyn Fn(u64)) -> Result<Source> {
-        let (tree, warnings) = archive::open(&path, progress)?;
-        Ok(Source::new(Store::Memory(tree), path, warnings))
+    /// `is_likely_read` picks the files to hold from the start. `progress` hears how many bytes have been read.
+    pub fn archive(path: PathBuf, is_likely_read: fn(&str) -> bool, progress: &dyn Fn(u64)) -> Result<Source> {
+        Ok(Source::new(Store::Memory(archive::open(&path, is_likely_read, progress)?), path))
     }
 
     /// The folder `root` as it was at `revision`.
     pub fn git(root: PathBuf, working_folder: &Path, revision: &str) -> Result<Source> {
-        let (tree, warnings) = git::open(&root, working_folder, revision)?;
-        Ok(Source::new(Store::Memory(tree), root, warnings))
+        Ok(Source::new(Store::Memory(git::open(&root, working_folder, revision)?), root))
     }
 
-    pub fn is_archive_name(path: &Path) -> bool {
-        let name = path.to_string_lossy();
-        [".tar", ".tar.gz", ".tgz", ".spl"].iter().any(|ending| name.ends_with(ending))
+    pub fn is_archive_file(path: &Path) -> Result<bool> {
+        archive::is_archive(path)
+    }
+
+    /// What is in the source, and can't be read through it.
+    pub fn warnings(&self) -> Vec<String> {
+        self.store.warnings()
+    }
+
+    /// The name of the folder that paths start from, if it has one.
+    pub fn folder_name(&self) -> Option<String> {
+        match &self.store {
+            Store::Memory(tree) if tree.is_archive() => {
+                Some(split(&tree.root).1.to_owned()).filter(|name| !name.is_empty())
+            }
+            _ => Some(self.root.file_name()?.to_string_lossy().into_owned()),
+        }
+    }
+
+    /// The folder in which this source differs from the one that it was made from, if it is such a copy.
+    pub fn replaced_folders(&self) -> Vec<&str> {
+        let (mut folders, mut store) = (Vec::new(), &self.store);
+        while let Store::Overlay(overlay) = store {
+            folders.push(&*overlay.at);
+            store = &overlay.base;
+        }
+        folders
     }
 
     /// The same source with `folder` as its root.
@@ -153,7 +183,7 @@ impl Source {
             Store::Memory(tree) => Store::Memory(tree.enter(folder)),
             _ => Store::Disk(root.clone()),
         };
-        Source::new(store, root, self.warnings)
+        Source::new(store, root)
     }
 
     /// For a source that is one file: the folder that holds it, and the file's name.
@@ -164,14 +194,13 @@ impl Source {
             Store::Memory(tree) => Store::Memory(tree.step_out()),
             _ => Store::Disk(self.root.clone()),
         };
-        (Source::new(store, self.root, self.warnings), name)
+        (Source::new(store, self.root), name)
     }
 
     /// The same source with the folder `at` taken from `replacement`, or gone. Paths under `kept` stay as they were.
-    pub fn replace(mut self, at: String, replacement: Option<Source>, kept: &'static [&'static str]) -> Source {
-        self.warnings.extend(replacement.iter().flat_map(|source| source.warnings.clone()));
+    pub fn replace(self, at: String, replacement: Option<Source>, kept: &'static [&'static str]) -> Source {
         let overlay = Overlay { base: self.store, at, replacement: replacement.map(|source| source.store), kept };
-        Source::new(Store::Overlay(Box::new(overlay)), self.root, self.warnings)
+        Source::new(Store::Overlay(Box::new(overlay)), self.root)
     }
 
     /// From now on, results are checked against the disk before they are used again.
@@ -192,7 +221,11 @@ impl Source {
 
     /// For a git revision: the folders of the working copy that no revision has, since git ignores them.
     pub fn ignored_by_git(&self) -> Vec<String> {
-        if self.is_on_disk() || self.is_archive() { Vec::new() } else { git::ignored(&self.root) }
+        if self.is_revision() { git::ignored(&self.root) } else { Vec::new() }
+    }
+
+    pub fn is_revision(&self) -> bool {
+        matches!(&self.store, Store::Memory(tree) if !tree.is_archive())
     }
 
     /// The file on disk behind `path`, if that is where it is read from.
@@ -246,6 +279,12 @@ pub fn join(folder: &str, path: &str) -> String {
         _ if folder.is_empty() || path.starts_with('/') => path.to_owned(),
         (folder, _) => [folder, "/", path].concat(),
     }
+}
+
+/// The rest of `path`, if it is at or below `folder`.
+pub fn inside<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
+    let rest = path.strip_prefix(folder)?;
+    if rest.is_empty() || folder.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
 }
 
 /// The folder and the last name of a path.

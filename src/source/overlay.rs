@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::{Kind, RawEntry, Store, split};
+use super::{Kind, RawEntry, Store, inside, split};
 use crate::model::Text;
 
 pub struct Overlay {
@@ -13,11 +13,11 @@ pub struct Overlay {
     pub(super) kept: &'static [&'static str],
 }
 
-fn inside<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
-    path.strip_prefix(folder).and_then(|rest| if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') })
-}
-
 impl Overlay {
+    /// Whether a file inside the replaced folder is one of those that survive.
+    pub(super) fn takes_from_base(&self, path: &str) -> bool {
+        inside(path, &self.at).is_some_and(|inner| self.keeps(inner)) && !matches!(self.base.kind(path), Ok(None))
+    }
     fn keeps(&self, inner: &str) -> bool {
         self.replacement.is_some() && self.kept.iter().any(|kept| inside(inner, kept).is_some())
     }

@@ -100,7 +100,11 @@ impl<'a> Reader<'a> {
                 self.source.store.read(path).map(Settled::Whole)
             }
         };
-        self.or_single_use(path, settled)
+        let settled = self.or_single_use(path, settled)?;
+        if let Settled::Whole(Some(bytes)) = &settled {
+            super::git::refuse_stand_in(bytes).map_err(|error| unreadable(path, &error))?;
+        }
+        Ok(settled)
     }
 
     pub fn kind(&self, path: &str) -> Result<Option<Kind>> {

@@ -1,6 +1,8 @@
 //! The configuration systems. Each owns its paths, its layer order and its merge, and none imports another.
 
 pub mod ansible;
+pub mod compare;
+mod files;
 mod glob;
 pub mod hiera;
 mod merge;
@@ -11,6 +13,7 @@ use std::any::Any;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use files::{FileFormat, FileRole};
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Diagnostic, Document, Error, Layer, Node, Origin, Result, Secrets, Text};
@@ -48,6 +51,31 @@ pub struct Settings {
     pub environment: std::collections::BTreeMap<String, String>,
     /// Where relative paths start.
     pub working_folder: PathBuf,
+}
+
+impl Settings {
+    /// An option that would be ignored is an error.
+    pub fn refuse_foreign(&self, system: &str) -> Result<()> {
+        let options = [
+            ("--splunk-home", self.splunk_home.is_some(), "splunk"),
+            ("--roles", !self.roles.is_empty(), "splunk"),
+            ("--facts", self.facts.is_some(), "hiera"),
+            ("--hiera-config", self.hiera_config.is_some(), "hiera"),
+            ("--strict", self.strict, "hiera"),
+            ("--merge", self.merge.is_some(), "hiera"),
+            ("--set", !self.set.is_empty(), "stack hiera"),
+            ("--skip-unknown", self.skip_unknown, "hiera ansible"),
+            ("a second --from", !self.inventories.is_empty(), "ansible"),
+            ("--playbook-dir", self.playbook_dir.is_some(), "ansible"),
+            ("--playbook", self.playbook.is_some(), "ansible"),
+            ("--extra-vars", !self.extra_vars.is_empty(), "ansible"),
+            ("--hash-behaviour", self.merge_hashes.is_some(), "ansible"),
+        ];
+        match options.iter().find(|(_, is_given, systems)| *is_given && !systems.contains(system)) {
+            Some((option, ..)) => Err(Error::Usage(format!("{option} does not apply to a {system} source"))),
+            None => Ok(()),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -175,9 +203,39 @@ pub trait System: Any + Send + Sync {
         Vec::new()
     }
 
-    /// Whether a top-level key of a surveyed view stands for contexts of which there are none.
-    fn is_hypothetical(&self, _: &Reader, _path: &str, _key: &Text) -> bool {
+    /// For a surveyed view that is no real one: the views that it stands for.
+    fn stood_for(&self, _: &Reader, _path: &str) -> Option<Vec<String>> {
+        None
+    }
+
+    fn is_personal(&self, _path: &str) -> bool {
         false
+    }
+
+    fn comparison(&self, _family: &str) -> Box<dyn compare::Comparison> {
+        Box::new(compare::PlainComparison)
+    }
+
+    /// What a view's context gives it beside its keys, such as a host's groups.
+    fn implied_keys(&self, _: &Reader, _path: &str) -> Result<Vec<(crate::model::Key, Node)>> {
+        Ok(Vec::new())
+    }
+
+    fn file_role(&self, _: &Reader, path: &str) -> FileRole {
+        FileRole::by_name(path, crate::format::yaml::Dialect::Core)
+    }
+
+    /// Who may use a layer's file beside the views, in words.
+    fn other_readers(&self, _: &Reader, _path: &str) -> Option<String> {
+        None
+    }
+
+    fn check_file(&self, _: &Reader, _path: &str) -> Vec<Diagnostic> {
+        Vec::new()
+    }
+
+    fn checks_left_out(&self, _: &Reader) -> Result<Vec<String>> {
+        Ok(Vec::new())
     }
 
     /// A better message than "there is no such name", if there is one.

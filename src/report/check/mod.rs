@@ -10,6 +10,7 @@ use foldhash::HashSet;
 use serde::Serialize;
 
 use super::Progress;
+use super::files::coverage::Coverage;
 use super::render::Renderer;
 use crate::engine::{Engine, Rendering};
 use crate::model::{Diagnostic, Origin, Result, Severity};
@@ -75,6 +76,7 @@ pub struct Check {
     pub findings: Vec<Finding>,
     /// Notes about shipped files, which were not asked for.
     hidden: usize,
+    coverage: Coverage,
 }
 
 #[derive(Serialize)]
@@ -86,7 +88,16 @@ pub struct Finding {
 
 impl Check {
     pub fn new(engine: &Engine, reader: &Reader, options: &Options, progress: Progress) -> Result<Check> {
-        let (diagnostics, secret_lines) = examine(engine, reader, progress)?;
+        let (mut diagnostics, secret_lines, layers) = examine(engine, reader, progress)?;
+        let mut coverage = Coverage::default();
+        coverage.gaps.extend(engine.system.checks_left_out(reader)?);
+        coverage.add(engine, reader, &layers, Some(&mut diagnostics));
+        if diagnostics.is_empty() {
+            coverage.require_something(&engine.request.source)?;
+        }
+        if !options.silenced.is_empty() {
+            coverage.gaps.insert(format!("the findings that --allow silences: {}", options.silenced.join(", ")));
+        }
         let mut diagnostics: Vec<_> =
             diagnostics.into_iter().filter_map(|finding| engine.system.rate(finding)).collect();
         diagnostics.retain(|finding| !options.silenced.iter().any(|code| code == finding.code));
@@ -100,7 +111,7 @@ impl Check {
         let findings = diagnostics
             .chunk_by(|a, b| a.origin.file == b.origin.file)
             .flat_map(|in_file| with_snippets(engine, reader, in_file, &secret_lines, options));
-        Ok(Check { findings: findings.collect(), hidden })
+        Ok(Check { findings: findings.collect(), hidden, coverage })
     }
 
     pub fn is_clean(&self) -> bool {
@@ -108,8 +119,13 @@ impl Check {
     }
 }
 
-/// Every finding, and the lines that hold secrets.
-fn examine(engine: &Engine, reader: &Reader, progress: Progress) -> Result<(Vec<Diagnostic>, HashSet<Origin>)> {
+/// Every finding, the lines that hold secrets, and the files that are layers of some view.
+fn examine(
+    engine: &Engine,
+    reader: &Reader,
+    progress: Progress,
+) -> Result<(Vec<Diagnostic>, HashSet<Origin>, HashSet<arcstr::ArcStr>)> {
+    let mut layers = HashSet::default();
     let (survey, mut findings, mut secret_lines, mut done) =
         (engine.survey(reader)?, Vec::new(), HashSet::default(), 0);
     let mut families: BTreeMap<&str, &[Surveyed]> =
@@ -120,7 +136,10 @@ fn examine(engine: &Engine, reader: &Reader, progress: Progress) -> Result<(Vec<
             progress(done, survey.len());
             done += 1;
             let resolved = engine.system.resolve_surveyed(reader, path);
-            resolved.iter().flatten().for_each(|document| outcomes.add(document));
+            if let Ok(Some(document)) = &resolved {
+                outcomes.add(document);
+                layers.extend(document.layers.iter().filter(|layer| layer.contributes).map(|layer| layer.file.clone()));
+            }
             saw_every_view &= resolved.is_ok();
             let failure = resolved.and_then(|_| try_printing(engine, reader, path)).err();
             findings.extend(failure.map(|error| Diagnostic::failure(path, error)));
@@ -134,7 +153,7 @@ fn examine(engine: &Engine, reader: &Reader, progress: Progress) -> Result<(Vec<
     })?;
     families.into_values().for_each(visit);
     findings.extend(own);
-    Ok((findings, secret_lines))
+    Ok((findings, secret_lines, layers))
 }
 
 /// JSON and TOML can't hold every value.

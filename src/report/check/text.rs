@@ -26,7 +26,8 @@ impl Report for Check {
         });
         let (errors, warnings, notes) =
             (total(Severity::Error, "error"), total(Severity::Warning, "warning"), total(Severity::Note, "note"));
-        out.line(STRONG, format_args!("{errors}, {warnings}, {notes}.{}", hidden.unwrap_or_default()))
+        out.line(STRONG, format_args!("{errors}, {warnings}, {notes}.{}", hidden.unwrap_or_default()))?;
+        self.coverage.write(out)
     }
 }
 

@@ -4,8 +4,9 @@ use arcstr::ArcStr;
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 use smallvec::SmallVec;
 
-use crate::model::{KeyPath, Origin, Reason, Syntax, Text};
-use crate::report::mask::Shown;
+use crate::model::{KeyPath, Node, Origin, Reason, Secrets, Syntax, Text};
+use crate::report::mask::{Mask, Shown};
+use crate::system::compare::{Difference, Standing};
 
 /// In the order of reporting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -20,6 +21,36 @@ pub enum ChangeKind {
     Ignored,
 }
 
+/// In the order of reporting. A value that replaces another, or that others inherit, matters more than one that stands alone.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Section {
+    Changed,
+    Stops,
+    Starts,
+    KeysRemoved,
+    KeysAdded,
+    Incomparable,
+    Hidden,
+    RemovedWhole,
+    AddedWhole,
+}
+
+impl Section {
+    pub fn heading(self) -> &'static str {
+        match self {
+            Section::Changed => "Values that change",
+            Section::Stops => "Stops running or closes",
+            Section::Starts => "Starts to run or opens up",
+            Section::KeysRemoved => "Keys removed",
+            Section::KeysAdded => "Keys added",
+            Section::Incomparable => "Secrets that can't be compared",
+            Section::Hidden => "Edits that a higher layer hides",
+            Section::RemovedWhole => "Removed whole",
+            Section::AddedWhole => "Added whole",
+        }
+    }
+}
+
 pub struct Change {
     pub kind: ChangeKind,
     pub views: SmallVec<[ArcStr; 2]>,
@@ -30,8 +61,7 @@ pub struct Change {
     pub beaten_by: Option<Box<Winner>>,
     /// The new value was there all along, under the old one.
     pub(super) was_uncovered: bool,
-    /// Part of a stanza or top-level key that is on one side only, and that nothing inherits from.
-    pub(super) is_standalone: bool,
+    pub(super) standing: Standing,
     pub(super) narrowness: u8,
     pub(super) path: KeyPath,
     pub(super) syntax: Syntax,
@@ -51,21 +81,62 @@ pub struct Winner {
 }
 
 impl Change {
+    pub(super) fn new(
+        Difference { path, old, new, standing, beaten_by }: Difference,
+        syntax: Syntax,
+        mask: &Mask,
+    ) -> Change {
+        let both = || old.iter().chain(&new);
+        let is_incomparable = both().any(|node| Secrets::is_encrypted(&node.value))
+            && !both().any(|node| Secrets::is_harmless(&node.value));
+        let kind = match (&old, &new) {
+            _ if beaten_by.is_some() => ChangeKind::Ignored,
+            (None, _) => ChangeKind::Added,
+            (_, None) => ChangeKind::Removed,
+            _ if is_incomparable => ChangeKind::Incomparable,
+            _ => ChangeKind::Changed,
+        };
+        let was_uncovered = old.as_ref().zip(new.as_ref()).is_some_and(|(old, new)| {
+            old.losers().any(|(loser, _)| loser.origin.file == new.origin.file && loser.value == new.value)
+        });
+        let is_hidden = mask.hides(&path, both().chain(beaten_by.as_deref().map(|(winner, _)| winner)));
+        let setting = |node: Node| Setting { value: mask.show(syntax, &path, &node, is_hidden), origin: node.origin };
+        Change {
+            kind,
+            views: Default::default(),
+            old: old.map(setting),
+            new: new.map(setting),
+            reaches: 0,
+            beaten_by: beaten_by.map(|winner| Box::new(Winner { setting: setting(winner.0), reason: winner.1 })),
+            was_uncovered,
+            standing,
+            narrowness: 0,
+            path,
+            syntax,
+        }
+    }
     pub fn key(&self) -> Text {
         self.syntax.spell(&self.path)
     }
 
     /// The line whose coming, going or edit made the difference.
     pub fn cause(&self) -> Option<&Origin> {
-        self.new.as_ref().filter(|_| !self.was_uncovered).or(self.old.as_ref()).map(|setting| &setting.origin)
+        let setting = if self.was_uncovered { &self.old } else { &self.new };
+        setting.as_ref().or(self.old.as_ref()).map(|setting| &setting.origin)
     }
 
-    /// A value that replaces another, or that other stanzas inherit, matters more than one that stands alone.
-    pub(super) fn section(&self) -> (u8, ChangeKind) {
-        match self.kind {
-            ChangeKind::Ignored | ChangeKind::Incomparable => (1, self.kind),
-            _ if self.kind == ChangeKind::Changed || self.reaches > 0 => (0, ChangeKind::Changed),
-            _ => (if self.is_standalone { 2 } else { 1 }, self.kind),
+    pub(super) fn section(&self) -> Section {
+        match (self.kind, self.standing) {
+            (ChangeKind::Ignored, _) => Section::Hidden,
+            (ChangeKind::Incomparable, _) => Section::Incomparable,
+            (ChangeKind::Changed, _) => Section::Changed,
+            _ if self.reaches > 0 => Section::Changed,
+            (ChangeKind::Removed, Standing::Active) => Section::Stops,
+            (ChangeKind::Added, Standing::Active) => Section::Starts,
+            (ChangeKind::Removed, Standing::Connected) => Section::KeysRemoved,
+            (ChangeKind::Added, Standing::Connected) => Section::KeysAdded,
+            (ChangeKind::Removed, Standing::Standalone) => Section::RemovedWhole,
+            (ChangeKind::Added, Standing::Standalone) => Section::AddedWhole,
         }
     }
 }

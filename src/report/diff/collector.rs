@@ -5,137 +5,202 @@ use std::sync::Arc;
 use arcstr::ArcStr;
 use foldhash::{HashMap, HashSet};
 
-use super::bases::{Addresses, Bases, Both, bases_of};
-use super::change::{Change, ChangeKind, Setting, Winner};
-use super::heirs::Heirs;
-use super::{Diff, Failure, Options, Pair, Resolved, Side};
-use crate::model::{Document, Key, Node, Secrets, Syntax, Text, digest};
+use super::change::{Change, ChangeKind};
+use super::files::Traces;
+use super::{Diff, Failure, Options, Pair, Resolved};
+use crate::model::{Document, Node, Syntax, Text, digest};
 use crate::report::Mask;
-use crate::report::compare::{Difference, compare};
 use crate::source::split;
+use crate::system::System;
+use crate::system::compare::{Addresses, Both, Comparison, Difference, PlainComparison, Question, Standing};
 
-/// A digest of what makes two changes in one family of views one change: the key and both values.
+/// The two things that are compared: two sources, or one source at two moments.
+pub trait Versions {
+    fn resolve(&self, pair: &Pair) -> [Resolved; 2];
+
+    fn mask(&self, pair: &Pair) -> Mask;
+
+    /// For a view that only stands for others: those of them that both versions have.
+    fn stood_for(&self, pair: &Pair) -> Option<Vec<String>>;
+}
+
+/// A digest of what makes two changes in one family of views one change: the key, both values, and what hides it.
 /// It is in halves because a `u128` would pad every entry of a table with millions.
 type Identity = [u64; 2];
 
 /// No change spans two families, so this is forgotten between them.
-#[derive(Default)]
 struct Family {
     name: String,
+    comparison: Box<dyn Comparison>,
     /// Each change's place in the diff, and the narrowness of the views that have it. There is a table for each stanza
     /// or top-level key, since one table for all would miss the processor's cache at every key.
     known: HashMap<Text, HashMap<Identity, (u32, u8)>>,
     hidden: HashSet<Identity>,
     /// The places of the changes between two documents, by the contexts' narrowness. Many contexts share their documents.
     compared: HashMap<(Addresses, u8), Vec<u32>>,
-    /// Likewise for two bases: the stanzas with a change that no wider context has.
-    unreported: HashMap<(Addresses, u8), Vec<Key>>,
-    bases: Bases,
 }
 
-pub struct Collector {
+impl Family {
+    fn new(name: &str, comparison: Box<dyn Comparison>) -> Family {
+        let (known, hidden, compared) = Default::default();
+        Family { name: name.to_owned(), comparison, known, hidden, compared }
+    }
+}
+
+pub struct Collector<'a> {
+    system: &'a dyn System,
+    versions: &'a dyn Versions,
     options: Options,
     family: Family,
     diff: Diff,
+    traces: [Traces; 2],
 }
 
-impl Collector {
-    pub fn new(options: Options) -> Collector {
-        Collector { options, family: Family::default(), diff: Diff::default() }
+impl<'a> Collector<'a> {
+    pub fn new(system: &'a dyn System, versions: &'a dyn Versions, options: Options) -> Collector<'a> {
+        let family = Family::new("", Box::new(PlainComparison));
+        Collector { system, versions, options, family, diff: Diff::default(), traces: Default::default() }
     }
 
     /// Pairs must come in their own order: by family, with the widest contexts first.
-    pub fn add(&mut self, side: &Side, pair: &Pair, documents: [Resolved; 2], mask: impl FnOnce() -> Mask) {
+    pub fn add(&mut self, pair: &Pair, documents: [Resolved; 2]) {
         let (old, new) = match documents {
-            [Ok(Some(old)), Ok(Some(new))] => (old, new),
-            [Ok(Some(old)), Ok(None)] if old.syntax == Syntax::Conf => (old, Arc::new(Document::empty(Syntax::Conf))),
-            [Ok(None), Ok(Some(new))] if new.syntax == Syntax::Conf => (Arc::new(Document::empty(Syntax::Conf)), new),
-            [Ok(old), Ok(new)] => {
-                self.diff.only_in_old.extend(old.map(|_| pair.old.clone()));
-                return self.diff.only_in_new.extend(new.map(|_| pair.new.clone()));
-            }
+            [Ok(old), Ok(new)] => (old, new),
             [Err(error), _] | [_, Err(error)] => {
                 return self.diff.failures.push(Failure { view: pair.new.clone(), error });
             }
         };
-        if Arc::ptr_eq(&old, &new) {
-            return;
+        if !old.as_ref().zip(new.as_ref()).is_some_and(|(old, new)| Arc::ptr_eq(old, new)) {
+            for (traces, document) in self.traces.iter_mut().zip([&old, &new]) {
+                traces.note_layers(pair, document.as_deref());
+            }
         }
+        let no_stanzas = || Arc::new(Document::empty(Syntax::Conf));
+        match (old, new) {
+            (Some(old), Some(new)) if Arc::ptr_eq(&old, &new) => {}
+            (Some(old), Some(new)) => self.compare(pair, [&old, &new]),
+            (Some(old), None) if old.syntax == Syntax::Conf => self.compare(pair, [&old, &no_stanzas()]),
+            (None, Some(new)) if new.syntax == Syntax::Conf => self.compare(pair, [&no_stanzas(), &new]),
+            (Some(old), None) => {
+                self.traces[0].note_lone_view(&old);
+                self.diff.only_in_old.push(pair.old.clone());
+            }
+            (None, Some(new)) => {
+                self.traces[1].note_lone_view(&new);
+                self.diff.only_in_new.push(pair.new.clone());
+            }
+            (None, None) => {}
+        }
+    }
+
+    fn compare(&mut self, pair: &Pair, documents: Both) {
         if self.family.name != pair.family {
-            self.family = Family { name: pair.family.clone(), ..Family::default() };
+            self.family = Family::new(&pair.family, self.system.comparison(&pair.family));
         }
         let label: ArcStr = if pair.old == pair.new {
             pair.new.as_str().into()
         } else {
             format!("{} -> {}", pair.old, pair.new).into()
         };
-        let key = (Addresses::of([&old, &new]), pair.narrowness);
-        let places =
-            self.family.compared.remove(&key).unwrap_or_else(|| self.record_all(side, pair, [&old, &new], mask));
-        places.iter().for_each(|&place| self.diff.changes[place as usize].views.push(label.clone()));
-        self.family.compared.insert(key, places);
-    }
-
-    fn differences(&mut self, documents: Both, narrowness: u8) -> Vec<Difference> {
-        let mut also = self.family.bases.restructured(documents).to_vec();
-        also.extend(bases_of(documents).map(|bases| self.unreported(bases, narrowness)).unwrap_or_default());
-        compare(documents[0], documents[1], &also, self.options.ignored_edits)
-    }
-
-    /// A base is mostly a wider context's document. But one that a user's roles narrow may be no other view's.
-    fn unreported(&mut self, bases: Both, narrowness: u8) -> Vec<Key> {
-        let addresses = Addresses::of(bases);
-        if Arc::ptr_eq(bases[0], bases[1])
-            || (0..narrowness).any(|wider| self.family.compared.contains_key(&(addresses.clone(), wider)))
-        {
-            return Vec::new();
+        let key = (Addresses::of(documents), pair.narrowness);
+        let (places, holds_for_others) = match self.family.compared.remove(&key) {
+            Some(places) => (places, true),
+            None => {
+                let mut differences = self.differences(pair, documents);
+                let found = differences.len();
+                self.keep_real(pair, documents, &mut differences);
+                let holds_for_others = differences.len() == found;
+                (self.record(pair, documents, differences), holds_for_others)
+            }
+        };
+        for &place in &places {
+            self.diff.changes[place as usize].views.push(label.clone());
         }
-        let key = (addresses, narrowness);
-        let names = self.family.unreported.remove(&key).unwrap_or_else(|| {
-            let mut differences = self.differences(bases, narrowness);
-            differences.retain(|difference| {
-                let known =
-                    self.family.known.get(&difference.path[0]).and_then(|known| known.get(&identity(difference)));
-                known.is_none_or(|(_, reported_at)| *reported_at == narrowness)
+        if holds_for_others {
+            self.family.compared.insert(key, places);
+        }
+    }
+
+    fn differences(&mut self, pair: &Pair, documents: Both) -> Vec<Difference> {
+        let Family { known, comparison, .. } = &mut self.family;
+        let is_reported = |difference: &Difference| {
+            let known = known.get(&difference.path[0]).and_then(|known| known.get(&identity(difference)));
+            known.is_some_and(|(_, narrowness)| *narrowness < pair.narrowness)
+        };
+        let with_hidden_edits = self.options.with_hidden_edits;
+        comparison.differences(
+            documents,
+            Question { narrowness: pair.narrowness, with_hidden_edits, is_reported: &is_reported },
+        )
+    }
+
+    /// A view that only stands for others may have a difference that each of them overrides.
+    fn keep_real(&self, pair: &Pair, documents: Both, differences: &mut Vec<Difference>) {
+        if differences.is_empty() {
+            return;
+        }
+        let Some(real_views) = self.versions.stood_for(pair) else { return };
+        let mut unconfirmed: Vec<usize> = (0..differences.len()).collect();
+        for view in real_views {
+            let real = Pair { old: view.clone(), new: view, ..pair.clone() };
+            let [Ok(Some(old)), Ok(Some(new))] = self.versions.resolve(&real) else { return };
+            let has = |document: &Document, path: &[Text], node: &Option<Node>| {
+                let found = self.family.comparison.lookup(document, path);
+                found.as_ref().map(Node::as_text) == node.as_ref().map(Node::as_text)
+            };
+            let is_the_same_view = Arc::ptr_eq(&old, documents[0]) && Arc::ptr_eq(&new, documents[1]);
+            unconfirmed.retain(|&index| {
+                let Difference { path, old: was, new: now, beaten_by, .. } = &differences[index];
+                !(is_the_same_view || beaten_by.is_some() || has(&old, path, was) && has(&new, path, now))
             });
-            differences.dedup_by(|a, b| a.path[0] == b.path[0]);
-            differences.iter().map(|difference| difference.path[0].clone().into()).collect()
-        });
-        self.family.unreported.insert(key, names.clone());
-        names
+            if unconfirmed.is_empty() {
+                return;
+            }
+        }
+        let mut indices = 0..;
+        differences.retain(|_| indices.next().is_some_and(|index| unconfirmed.binary_search(&index).is_err()));
     }
 
     /// Returns the places of the changes, but for those that are hidden or that a wider context has.
-    fn record_all(&mut self, side: &Side, pair: &Pair, [old, new]: Both, mask: impl FnOnce() -> Mask) -> Vec<u32> {
-        let differences = self.differences([old, new], pair.narrowness);
-        let mask = if differences.is_empty() { Mask::default() } else { mask() };
-        let (mut heirs, mut places, mut differences) =
-            (Heirs::new([old, new]), Vec::new(), differences.into_iter().peekable());
+    fn record(&mut self, pair: &Pair, documents: Both, differences: Vec<Difference>) -> Vec<u32> {
+        let mask = if differences.is_empty() { Mask::default() } else { self.versions.mask(pair) };
+        let (mut places, mut differences) = (Vec::new(), differences.into_iter().peekable());
         while let Some(top) = differences.peek().map(|next| next.path[0].clone()) {
-            let is_real = !side.engine.system.is_hypothetical(&side.reader, &pair.new, &top);
             let known = self.family.known.entry(top.clone()).or_default();
-            for difference in std::iter::from_fn(|| differences.next_if(|next| next.path[0] == top)).filter(|_| is_real)
-            {
-                let identity = identity(&difference);
-                if is_hidden(self.options, side, pair, &difference) {
+            while let Some(difference) = differences.next_if(|next| next.path[0] == top) {
+                let (identity, is_hidden) =
+                    (identity(&difference), is_hidden(self.options, self.system, pair, &difference));
+                for (traces, node) in self.traces.iter_mut().zip([&difference.old, &difference.new]) {
+                    traces.note_value(node.as_ref(), is_hidden);
+                }
+                if is_hidden {
                     self.diff.hidden += usize::from(self.family.hidden.insert(identity));
                     continue;
                 }
-                let &mut (place, narrowness) = known.entry(identity).or_insert_with(|| {
-                    let reaches = heirs.of(&difference, &mut self.family.bases);
-                    self.diff.changes.push(describe(difference, reaches, new.syntax, pair.narrowness, &mask));
-                    (self.diff.changes.len() as u32 - 1, pair.narrowness)
-                });
-                places.extend((narrowness == pair.narrowness).then_some(place));
+                let next_place = self.diff.changes.len() as u32;
+                let (place, narrowness) = *known.entry(identity).or_insert((next_place, pair.narrowness));
+                let reaches = self.family.comparison.reach(place, &difference, documents);
+                if place == next_place {
+                    let change = Change::new(difference, documents[1].syntax, &mask);
+                    self.diff.changes.push(Change { narrowness, ..change });
+                }
+                if reaches > 0 {
+                    let change = &mut self.diff.changes[place as usize];
+                    change.reaches = reaches;
+                    change.standing = Standing::Connected;
+                }
+                if narrowness == pair.narrowness {
+                    places.push(place);
+                }
             }
         }
         places
     }
 
-    pub fn finish(self) -> Diff {
+    pub fn finish(self) -> (Diff, [Traces; 2]) {
         let mut diff = self.diff;
         if self.options.is_what_if {
-            for plain in diff.changes.extract_if(.., |change| change.is_standalone) {
+            for plain in diff.changes.extract_if(.., |change| change.standing == Standing::Standalone) {
                 match plain.kind {
                     ChangeKind::Added => diff.plain_additions += 1,
                     _ => diff.plain_removals += 1,
@@ -143,53 +208,24 @@ impl Collector {
             }
         }
         sort(&mut diff.changes);
-        diff
+        (diff, self.traces)
     }
 }
 
-fn is_hidden(options: Options, side: &Side, pair: &Pair, Difference { path, old, new, .. }: &Difference) -> bool {
-    let system = &side.engine.system;
+fn is_hidden(
+    options: Options,
+    system: &dyn System,
+    pair: &Pair,
+    Difference { path, old, new, .. }: &Difference,
+) -> bool {
     options.hide_shipped && old.iter().chain(new).all(|node| system.is_shipped(&node.origin))
         || options.hide_identity && system.is_host_identity(split(&pair.new).1, path)
 }
 
 fn identity(Difference { path, old, new, beaten_by, .. }: &Difference) -> Identity {
-    let digest = digest(&(path, [old, new].map(|node| node.as_ref().map(|node| &node.value)), beaten_by.is_some()));
+    let winner = beaten_by.as_deref().map(|(winner, _)| (&winner.origin, &winner.value));
+    let digest = digest(&(path, [old, new].map(|node| node.as_ref().map(|node| &node.value)), winner));
     [digest as u64, (digest >> 64) as u64]
-}
-
-fn describe(difference: Difference, reaches: usize, syntax: Syntax, narrowness: u8, mask: &Mask) -> Change {
-    let Difference { path, old, new, is_standalone, beaten_by } = difference;
-    let both = || old.iter().chain(&new);
-    let kind = match (&old, &new) {
-        _ if beaten_by.is_some() => ChangeKind::Ignored,
-        (None, _) => ChangeKind::Added,
-        (_, None) => ChangeKind::Removed,
-        _ if both().any(|node| Secrets::is_encrypted(&node.value))
-            && !both().any(|node| Secrets::is_harmless(&node.value)) =>
-        {
-            ChangeKind::Incomparable
-        }
-        _ => ChangeKind::Changed,
-    };
-    let was_uncovered = old.as_ref().zip(new.as_ref()).is_some_and(|(old, new)| {
-        old.losers().any(|(loser, _)| loser.origin.file == new.origin.file && loser.value == new.value)
-    });
-    let is_hidden = mask.hides(&path, both().chain(beaten_by.as_deref().map(|(winner, _)| winner)));
-    let setting = |node: Node| Setting { value: mask.show(syntax, &path, &node, is_hidden), origin: node.origin };
-    Change {
-        kind,
-        views: Default::default(),
-        old: old.map(setting),
-        new: new.map(setting),
-        reaches,
-        beaten_by: beaten_by.map(|winner| Box::new(Winner { setting: setting(winner.0), reason: winner.1 })),
-        was_uncovered,
-        is_standalone: is_standalone && reaches == 0,
-        narrowness,
-        path,
-        syntax,
-    }
 }
 
 /// By section, narrowness and views. Neighbours mostly have the same views, and then share one copy of them as their key.

@@ -1,9 +1,8 @@
 //! What changes in effect between two sources, two views, or two moments.
 
-mod bases;
 mod change;
 mod collector;
-mod heirs;
+mod files;
 mod pairs;
 mod text;
 
@@ -12,7 +11,7 @@ use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
-pub use collector::Collector;
+pub use collector::{Collector, Versions};
 pub use pairs::{Pair, Side, pairs_of_sources, pairs_of_views};
 
 use super::{Mask, Progress};
@@ -30,7 +29,8 @@ pub struct Options {
     pub hide_identity: bool,
     /// Only count the stanzas that come or go whole and touch nothing else.
     pub is_what_if: bool,
-    pub ignored_edits: bool,
+    /// Find hidden edits in the views themselves, for a caller that has no earlier version of the files.
+    pub with_hidden_edits: bool,
 }
 
 /// A view that could not be compared.
@@ -65,18 +65,59 @@ pub struct Diff {
     pub plain_removals: usize,
     pub hidden: usize,
     pub failures: Vec<Failure>,
+    /// Each file that differs. Two views of one source have none.
+    pub files: Vec<files::ChangedFile>,
+    /// The folder that was compared, where the sources hold more than that.
+    pub only_within: Option<String>,
 }
 
 impl Diff {
     pub fn is_same(&self) -> bool {
-        self.changes.is_empty()
-            && self.only_in_old.is_empty()
-            && self.only_in_new.is_empty()
-            && self.plain_additions + self.plain_removals == 0
+        !self.has_effect() && self.failures.is_empty() && self.files.iter().all(|file| !file.outcome.is_difference())
     }
 
-    pub fn new(old: &Side, new: &Side, pairs: &[Pair], options: Options, progress: Progress) -> Result<Diff> {
-        let mut collector = Collector::new(options);
+    fn has_effect(&self) -> bool {
+        self.changes.len()
+            + self.only_in_old.len()
+            + self.only_in_new.len()
+            + self.plain_additions
+            + self.plain_removals
+            > 0
+    }
+
+    /// With `paths`, only the views under them, and the files that were read for those.
+    pub fn of_sources(old: &Side, new: &Side, paths: &[String], options: Options, progress: Progress) -> Result<Diff> {
+        let (mut diff, traces) = Diff::compare(old, new, &pairs_of_sources(&[old, new], paths)?, options, progress)?;
+        if paths.is_empty() {
+            diff.note_contexts(old, new)?;
+        }
+        let mut causes: foldhash::HashSet<_> = Default::default();
+        for change in &diff.changes {
+            causes.insert([&change.old, &change.new].map(|setting| Some(setting.as_ref()?.origin.file.clone())));
+        }
+        if diff.only_in_old.len() + diff.only_in_new.len() > 0 {
+            causes.insert([None, None]);
+        }
+        let account =
+            files::Account { sides: [old, new], traces: &traces, options, is_limited: !paths.is_empty(), causes };
+        diff.files = account.changed_files(!diff.failures.is_empty());
+        diff.only_within = new.engine.found_in.clone().or_else(|| old.engine.found_in.clone());
+        Ok(diff)
+    }
+
+    pub fn of_views(old: (&Side, &str), new: (&Side, &str), options: Options, progress: Progress) -> Result<Diff> {
+        Ok(Diff::compare(old.0, new.0, &pairs_of_views(old, new)?, options, progress)?.0)
+    }
+
+    fn compare(
+        old: &Side,
+        new: &Side,
+        pairs: &[Pair],
+        options: Options,
+        progress: Progress,
+    ) -> Result<(Diff, [files::Traces; 2])> {
+        let sources = Sources { old, new, options };
+        let mut collector = Collector::new(&*new.engine.system, &sources, options);
         let (old_engine, (resolved, old_documents)) = (old.engine, std::sync::mpsc::sync_channel(LOOK_AHEAD));
         std::thread::scope(|scope| {
             // The old side is resolved on another core.
@@ -91,18 +132,34 @@ impl Diff {
                 pairs.iter().enumerate().zip(new_documents.zip(old_documents))
             {
                 progress(done, pairs.len());
-                let mask = || {
-                    Mask::new(new.engine, &new.reader, &pair.new, options.show_secrets).and(Mask::new(
-                        old.engine,
-                        &old.reader,
-                        &pair.old,
-                        options.show_secrets,
-                    ))
-                };
-                collector.add(new, pair, [old_document, new_document], mask);
+                collector.add(pair, [old_document, new_document]);
             }
-            Ok(Diff { old: old.label.clone(), new: new.label.clone(), ..collector.finish() })
+            let (diff, traces) = collector.finish();
+            Ok((Diff { old: old.label.clone(), new: new.label.clone(), ..diff }, traces))
         })
+    }
+}
+
+struct Sources<'a> {
+    old: &'a Side<'a>,
+    new: &'a Side<'a>,
+    options: Options,
+}
+
+impl Versions for Sources<'_> {
+    fn resolve(&self, pair: &Pair) -> [Resolved; 2] {
+        [(self.old, &pair.old), (self.new, &pair.new)].map(|(side, path)| pair.resolve(side.engine, &side.reader, path))
+    }
+
+    fn mask(&self, pair: &Pair) -> Mask {
+        let mask = |side: &Side, path| Mask::new(side.engine, &side.reader, path, self.options.show_secrets);
+        mask(self.new, &pair.new).and(mask(self.old, &pair.old))
+    }
+
+    fn stood_for(&self, pair: &Pair) -> Option<Vec<String>> {
+        let [old, new] = [self.old, self.new].map(|side| side.engine.system.stood_for(&side.reader, &pair.new));
+        let old: foldhash::HashSet<String> = old?.into_iter().collect();
+        Some(new?.into_iter().filter(|view| old.contains(view)).collect())
     }
 }
 

@@ -1,6 +1,7 @@
 //! Which views to compare.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
@@ -53,10 +54,22 @@ impl Pair {
 
     /// `path` is one of this pair's two.
     pub fn resolve(&self, engine: &Engine, reader: &Reader, path: &str) -> Resolved {
-        if self.is_surveyed {
-            return engine.system.resolve_surveyed(reader, path);
+        let document = if self.is_surveyed {
+            engine.system.resolve_surveyed(reader, path)?
+        } else {
+            engine
+                .locate(reader, path)?
+                .map(|target| engine.view_at(reader, path, &target))
+                .transpose()?
+                .map(|view| view.document)
+        };
+        let Some(document) = document else { return Ok(None) };
+        // Two different views are in different contexts by definition.
+        let implied = if self.old == self.new { engine.system.implied_keys(reader, path)? } else { Vec::new() };
+        if implied.is_empty() {
+            return Ok(Some(document));
         }
-        engine.locate(reader, path)?.map(|target| Ok(engine.view_at(reader, path, &target)?.document)).transpose()
+        Ok(Some(Arc::new(document.excerpt(document.top().own().iter().cloned().chain(implied).collect()))))
     }
 }
 
@@ -122,7 +135,7 @@ pub fn pairs_of_views(old: (&Side, &str), new: (&Side, &str)) -> Result<Vec<Pair
 
 impl Diff {
     /// Notes the contexts that one side lacks, in place of the views inside them.
-    pub fn note_contexts(&mut self, old: &Side, new: &Side) -> Result<()> {
+    pub(super) fn note_contexts(&mut self, old: &Side, new: &Side) -> Result<()> {
         let (in_old, in_new) = (old.contexts()?, new.contexts()?);
         for (only, own, other) in [(&mut self.only_in_old, &in_old, &in_new), (&mut self.only_in_new, &in_new, &in_old)]
         {

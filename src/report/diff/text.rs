@@ -3,38 +3,56 @@
 use std::io::{Result, Write};
 
 use super::Diff;
-use super::change::{Change, ChangeKind};
+use super::change::{Change, ChangeKind, Section};
+use super::files::{ChangedFile, Outcome};
 use crate::model::Syntax;
 use crate::report::text::{ALERT, FAINT, GONE, NEW, STRONG, count, some_of};
 use crate::report::{Report, Terminal};
+use crate::system::compare::Standing;
+
+/// A new playbook has hundreds of keys, and the JSON report has them all.
+const EDITS_PER_FILE: usize = 25;
 
 impl Report for Diff {
     const NAME: &'static str = "diff";
 
     fn write_text(&self, out: &mut Terminal<impl Write>) -> Result<()> {
         out.line(STRONG, format_args!("{}", self.summary()))?;
-        for (label, only) in [(&self.old, &self.only_in_old), (&self.new, &self.only_in_new)]
-            .into_iter()
-            .filter(|(_, only)| !only.is_empty())
-        {
-            out.plain(format_args!("Only in {label}: {}", only.join(", ")))?;
-        }
-        for section in self.changes.chunk_by(|a, b| a.section() == b.section()) {
-            out.blank()?;
-            out.line(ALERT, format_args!("== {} ==", section[0].heading()))?;
-            for changes in section.chunk_by(|a, b| a.views == b.views) {
-                out.line(STRONG, format_args!("{}", some_of(&changes[0].views)))?;
-                changes.chunk_by(|a, b| a.path[0] == b.path[0]).try_for_each(|changes| write_together(out, changes))?;
+        for (label, only) in [(&self.old, &self.only_in_old), (&self.new, &self.only_in_new)] {
+            if !only.is_empty() {
+                out.plain(format_args!("Only in {label}: {}", only.join(", ")))?;
             }
         }
-        Ok(())
+        for section in self.changes.chunk_by(|a, b| a.section() == b.section()) {
+            write_heading(out, section[0].section().heading())?;
+            for changes in section.chunk_by(|a, b| a.views == b.views) {
+                out.line(STRONG, format_args!("{}", some_of(&changes[0].views)))?;
+                for changes in changes.chunk_by(|a, b| a.path[0] == b.path[0]) {
+                    write_together(out, changes)?;
+                }
+            }
+        }
+        self.write_edits(out, Section::Hidden.heading(), |change| change.kind == ChangeKind::Ignored)?;
+        self.write_edits(out, "Compared as written: whom these reach is unknown", |change| {
+            change.kind != ChangeKind::Ignored
+        })?;
+        self.write_files(out)
     }
 }
 
+fn write_heading(out: &mut Terminal<impl Write>, heading: &str) -> Result<()> {
+    out.blank()?;
+    out.line(ALERT, format_args!("== {heading} =="))
+}
+
 impl Diff {
-    fn summary(&self) -> String {
+    pub(super) fn summary(&self) -> String {
+        let list = |counts: &[(usize, &str)]| {
+            let parts = counts.iter().filter(|(number, _)| *number > 0);
+            parts.map(|(number, what)| format!("{number} {what}")).collect::<Vec<_>>().join(", ")
+        };
         let of_kind = |kind| self.changes.iter().filter(|change| change.kind == kind).count();
-        let counts = [
+        let keys = list(&[
             (of_kind(ChangeKind::Changed), "changed"),
             (of_kind(ChangeKind::Removed), "removed"),
             (of_kind(ChangeKind::Added), "added"),
@@ -42,13 +60,75 @@ impl Diff {
             (self.plain_additions, "added in new stanzas that touch nothing else"),
             (self.plain_removals, "removed with their stanzas"),
             (self.hidden, "hidden by your options"),
-        ];
-        let parts: Vec<String> =
-            counts.iter().filter(|(number, _)| *number > 0).map(|(number, what)| format!("{number} {what}")).collect();
-        match parts[..] {
-            [] if self.is_same() => "No effective value differs.".to_owned(),
-            [] => "No value differs in the views that both sides have.".to_owned(),
-            _ => format!("Keys: {}.", parts.join(", ")),
+        ]);
+        let with_outcome = |outcome| self.files.iter().filter(|file| file.outcome == outcome).count();
+        let files = list(&[
+            (with_outcome(Outcome::AsWritten), "compared as written"),
+            (with_outcome(Outcome::NotCompared), "not compared"),
+        ]);
+        let views = list(&[
+            (self.only_in_old.len(), "removed"),
+            (self.only_in_new.len(), "added"),
+            (self.failures.len(), "can't be read"),
+        ]);
+        let parts = [("Keys", keys), ("Views and contexts", views), ("Files", files)];
+        let parts = parts.iter().filter(|(_, list)| !list.is_empty()).map(|(what, list)| format!("{what}: {list}."));
+        match parts.collect::<Vec<_>>().join(" ") {
+            summary if !summary.is_empty() => summary,
+            _ if self.is_same() => "No effective value differs.".to_owned(),
+            _ => "Files differ that bear on which settings apply.".to_owned(),
+        }
+    }
+
+    fn write_edits(
+        &self,
+        out: &mut Terminal<impl Write>,
+        heading: &str,
+        belongs: impl Fn(&Change) -> bool,
+    ) -> Result<()> {
+        let files: Vec<&ChangedFile> = self.files.iter().filter(|file| file.edits.iter().any(&belongs)).collect();
+        if !files.is_empty() {
+            write_heading(out, heading)?;
+        }
+        for file in files {
+            out.line(STRONG, format_args!("{}", file.path))?;
+            let mut edits = file.edits.iter().filter(|edit| belongs(edit));
+            for edit in edits.by_ref().take(EDITS_PER_FILE) {
+                edit.write(out, "  ")?;
+            }
+            match edits.count() {
+                0 => {}
+                more => {
+                    out.line(FAINT, format_args!("  and {}, which --format json lists", count(more, "more key")))?
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn write_files(&self, out: &mut Terminal<impl Write>) -> Result<()> {
+        if !self.files.is_empty() {
+            write_heading(out, &format!("Files that differ: {}", self.files.len()))?;
+        }
+        // What hides an edit is told above, and would make a group of each file.
+        let reason = |file: &'_ ChangedFile| match file.outcome {
+            Outcome::NoEffect if !file.edits.is_empty() => "hidden by a higher layer".to_owned(),
+            _ => file.reason.clone(),
+        };
+        for files in self.files.chunk_by(|a, b| a.outcome == b.outcome && reason(a) == reason(b)) {
+            let (style, outcome) = match files[0].outcome {
+                Outcome::AsWritten => (ALERT, "as written"),
+                Outcome::NotCompared => (ALERT, "not compared"),
+                Outcome::Effective => (FAINT, "effective"),
+                Outcome::NoEffect => (FAINT, "no effect"),
+                Outcome::Unrelated => (FAINT, "unrelated"),
+            };
+            let paths: Vec<&str> = files.iter().map(|file| &*file.path).collect();
+            out.line(style, format_args!("{outcome} ({}): {}", reason(&files[0]), some_of(&paths)))?;
+        }
+        match &self.only_within {
+            Some(folder) => out.line(FAINT, format_args!("Files outside {folder} were not compared.")),
+            None => Ok(()),
         }
     }
 }
@@ -56,31 +136,20 @@ impl Diff {
 /// The keys of a stanza that comes or goes whole stand under one header.
 fn write_together(out: &mut Terminal<impl Write>, changes: &[Change]) -> Result<()> {
     let first = &changes[0];
-    if !first.is_standalone || first.syntax != Syntax::Conf {
+    if first.standing == Standing::Connected || first.syntax != Syntax::Conf {
         return changes.iter().try_for_each(|change| change.write(out, "  "));
     }
     let (style, sign) = if first.kind == ChangeKind::Added { (NEW, '+') } else { (GONE, '-') };
     out.line(style, format_args!("  {sign} [{}]", first.path[0]))?;
-    let mut settings =
-        changes.iter().filter_map(|change| change.path.get(1).zip(change.new.as_ref().or(change.old.as_ref())));
-    settings.try_for_each(|(key, setting)| {
-        out.line(style, format_args!("  {sign}   {key} = {}  ({})", setting.value, setting.origin))
-    })
+    for change in changes {
+        if let (Some(key), Some(setting)) = (change.path.get(1), change.new.as_ref().or(change.old.as_ref())) {
+            out.line(style, format_args!("  {sign}   {key} = {}  ({})", setting.value, setting.origin))?;
+        }
+    }
+    Ok(())
 }
 
 impl Change {
-    fn heading(&self) -> &'static str {
-        match self.section() {
-            (0, _) => "Values that change",
-            (1, ChangeKind::Removed) => "Keys removed",
-            (1, ChangeKind::Added) => "Keys added",
-            (_, ChangeKind::Removed) => "Removed whole",
-            (_, ChangeKind::Added) => "Added whole",
-            (_, ChangeKind::Ignored) => "Edits with no effect",
-            _ => "Secrets that can't be compared",
-        }
-    }
-
     pub fn write(&self, out: &mut Terminal<impl Write>, prefix: &str) -> Result<()> {
         let remark = match self.kind {
             ChangeKind::Incomparable => "  (encrypted, so the two can't be compared)".to_owned(),
@@ -89,13 +158,16 @@ impl Change {
             _ => String::new(),
         };
         out.plain(format_args!("{prefix}{}{remark}", self.key()))?;
-        self.old.iter().try_for_each(|old| out.line(GONE, format_args!("    - {}  ({})", old.value, old.origin)))?;
-        self.new.iter().try_for_each(|new| out.line(NEW, format_args!("    + {}  ({})", new.value, new.origin)))?;
-        self.beaten_by.iter().try_for_each(|winner| {
-            out.line(
-                FAINT,
-                format_args!("    still {} from {} ({})", winner.setting.value, winner.setting.origin, winner.reason),
-            )
-        })
+        if let Some(old) = &self.old {
+            out.line(GONE, format_args!("    - {}  ({})", old.value, old.origin))?;
+        }
+        if let Some(new) = &self.new {
+            out.line(NEW, format_args!("    + {}  ({})", new.value, new.origin))?;
+        }
+        if let Some(winner) = &self.beaten_by {
+            let (value, origin) = (&winner.setting.value, &winner.setting.origin);
+            out.line(FAINT, format_args!("    still {value} from {origin} ({})", winner.reason))?;
+        }
+        Ok(())
     }
 }

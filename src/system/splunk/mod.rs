@@ -4,7 +4,9 @@ mod advice;
 mod apps;
 pub mod btool;
 mod check;
+mod compare;
 mod context;
+mod files;
 mod host;
 mod inherit;
 mod layers;
@@ -24,6 +26,7 @@ use crate::format::conf::{self, ConfFile};
 use crate::model::{Diagnostic, Document, Error, Layer, Origin, Result, SecretField, Secrets, Text, digest};
 use crate::source::{Kind, Reader, Source};
 use context::Place;
+pub use files::is_configuration;
 use host::Host;
 use resolve::Extent;
 
@@ -127,13 +130,6 @@ impl System for Splunk {
         let Ok((context, conf)) = view_at(path) else { return Vec::new() };
         let apps = context.app().into_iter().flat_map(|app| [app, context::ANY_APP]);
         apps.map(|app| context::Context::App(app).view_path(conf)).filter(|wider| wider != path).collect()
-    }
-
-    fn is_hypothetical(&self, reader: &Reader, path: &str, stanza: &Text) -> bool {
-        path.contains(context::ANY_APP)
-            && view_at(path).is_ok_and(|(context, conf)| {
-                context.app() == Some(context::ANY_APP) && tree::every_app_has(reader, conf, stanza) == Ok(true)
-            })
     }
 
     fn why_no_path(&self, reader: &Reader, path: &str) -> Option<String> {

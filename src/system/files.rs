@@ -1,0 +1,85 @@
+//! What a file is to a system, for reports that must account for every file. What no system claims is judged by its name.
+
+use crate::format::yaml::Dialect;
+use crate::source::split;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum FileFormat {
+    Conf,
+    Yaml(Dialect),
+    Json,
+    Toml,
+    /// Lines, of which those that start with `#` or `;` are comments.
+    Lines,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum FileRole {
+    /// The tool's own configuration, whether or not a view shows it.
+    Configuration(FileFormat),
+    /// Data for some other program. It can be compared by key, but its mistakes are not ours to judge.
+    Data(FileFormat),
+    /// It may matter, and only its kind is known, such as "a template".
+    Opaque(&'static str),
+    /// The tool never reads it, for this reason.
+    Unused(String),
+    Documentation,
+    Housekeeping,
+}
+
+/// Folders whose files are shipped to hosts or run, whatever they are called.
+const PAYLOAD_FOLDERS: &[&str] = &["files", "templates", "lookups", "bin", "scripts"];
+const DOCUMENTS: &[&str] = &[
+    "readme",
+    "license",
+    "licence",
+    "copying",
+    "notice",
+    "changelog",
+    "changes",
+    "contributing",
+    "authors",
+    "code_of_conduct",
+];
+const HOUSEKEEPING: &[&str] = &[
+    ".gitignore",
+    ".gitattributes",
+    ".gitkeep",
+    ".keep",
+    ".mailmap",
+    ".git-blame-ignore-revs",
+    ".gitlab-ci.yml",
+    ".pre-commit-config.yaml",
+    ".editorconfig",
+    ".DS_Store",
+    "CODEOWNERS",
+];
+
+pub fn extension(path: &str) -> &str {
+    split(path).1.rsplit_once('.').map_or("", |(_, extension)| extension)
+}
+
+impl FileRole {
+    pub fn by_name(path: &str, dialect: Dialect) -> FileRole {
+        let (folder, name) = split(path);
+        let is_in = |folders: &[&str]| folder.split('/').any(|name| folders.contains(&name));
+        if HOUSEKEEPING.contains(&name) || name.starts_with("._") || is_in(&[".github", "__MACOSX"]) {
+            return FileRole::Housekeeping;
+        }
+        let (name, extension) = (name.to_lowercase(), extension(path).to_lowercase());
+        let is_document = ["md", "rst", "adoc"].contains(&&*extension)
+            || DOCUMENTS.contains(&name.trim_end_matches(".txt"))
+            || is_in(&["doc", "docs"]) && ["txt", "png", "jpg", "svg", "pdf", "html"].contains(&&*extension);
+        match &*extension {
+            _ if is_in(&["templates"]) => FileRole::Opaque("a template"),
+            _ if is_document && !is_in(PAYLOAD_FOLDERS) => FileRole::Documentation,
+            "yaml" | "yml" => FileRole::Data(FileFormat::Yaml(dialect)),
+            "json" => FileRole::Data(FileFormat::Json),
+            "toml" => FileRole::Data(FileFormat::Toml),
+            "j2" | "jinja" | "jinja2" | "erb" | "epp" | "tmpl" => FileRole::Opaque("a template"),
+            "sh" | "py" | "rb" | "pl" | "ps1" | "bat" | "cmd" | "js" => FileRole::Opaque("a script"),
+            _ if is_in(&["bin", "scripts"]) => FileRole::Opaque("a script"),
+            _ => FileRole::Opaque("of no kind that we know"),
+        }
+    }
+}
