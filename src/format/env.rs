@@ -4,7 +4,6 @@ use arcstr::ArcStr;
 
 use crate::model::{Error, Origin, Result, Text, Weigh};
 
-#[derive(Clone)]
 pub struct Assignment {
     pub name: String,
     pub text: String,

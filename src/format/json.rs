@@ -20,7 +20,12 @@ pub fn parse(path: &ArcStr, bytes: Text) -> Result<DataFile> {
         }
         Err(Failure::Syntax(error)) => {
             let origin = Origin::new(path.clone(), parser.lines.line_at(error.index));
-            Err(Error::invalid(&origin, format!("invalid JSON: {}", error.error_type)))
+            let cause = match text.get(error.index..).unwrap_or_default() {
+                [b'/', b'/' | b'*', ..] | [b'#', ..] => "a comment starts here, and JSON has none".to_owned(),
+                rest if rest.starts_with_str("\u{a0}") => super::NO_BREAK_SPACE.to_owned(),
+                _ => error.error_type.to_string(),
+            };
+            Err(Error::invalid(&origin, format!("invalid JSON: {cause}")))
         }
     }
 }

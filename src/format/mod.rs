@@ -37,11 +37,13 @@ pub struct DataFile {
     pub root: Node,
     pub warnings: Vec<Diagnostic>,
     size: usize,
+    /// What its aliases expand to.
+    expansion: usize,
 }
 
 impl DataFile {
     pub fn new(root: Node, warnings: Vec<Diagnostic>, text: &[u8]) -> DataFile {
-        DataFile { root, warnings, size: text.len() }
+        DataFile { root, warnings, size: text.len(), expansion: 0 }
     }
 }
 
@@ -49,6 +51,45 @@ impl Weigh for DataFile {
     fn weight(&self) -> usize {
         self.size + self.root.weight()
     }
+}
+
+/// How much YAML aliases may expand to, in one file and over all the files of one view.
+const MAX_ALIAS_EXPANSION: usize = 64 << 20;
+
+/// What the aliases of several files expand to, since many small files can be as large as one that is refused.
+#[derive(Clone, Copy, Default)]
+pub struct Expansion(usize);
+
+impl Expansion {
+    pub fn is_too_large(self) -> bool {
+        self.0 > MAX_ALIAS_EXPANSION
+    }
+
+    pub fn add(&mut self, file: &DataFile) -> Result<()> {
+        self.0 += file.expansion;
+        if self.is_too_large() {
+            let limit = MAX_ALIAS_EXPANSION >> 20;
+            let cause = format!("aliases expand to more than {limit} MiB in this file and those read before it");
+            return Err(Error::invalid(&file.root.origin, cause));
+        }
+        Ok(())
+    }
+}
+
+const NO_BREAK_SPACE: &str = "this line has a no-break space (U+00A0) where a space was meant; retype it";
+
+/// Where the writer meant a space that would have been syntax.
+fn has_misplaced_no_break_space(text: &[u8]) -> bool {
+    let text = text.trim_ascii();
+    text.contains_str(":\u{a0}")
+        || text.starts_with_str("\u{a0}")
+        || text.starts_with_str("-\u{a0}")
+        || text.ends_with_str("\u{a0}")
+}
+
+/// Empty if there is no such line.
+fn line_of(text: &[u8], number: u32) -> &[u8] {
+    number.checked_sub(1).and_then(|index| text.lines().nth(index as usize)).unwrap_or_default()
 }
 
 /// Turns byte offsets into line numbers.
@@ -97,5 +138,5 @@ pub fn refuse_lossy(node: &Node, format: &str) -> Result<()> {
 
 pub fn duplicate_key(name: &Text, earlier: &Origin, later: &Origin) -> Diagnostic {
     let message = format!("the key {name} is repeated, so its value on line {} is ignored", earlier.line);
-    Diagnostic::warning("duplicate-key", later.clone(), message, "delete one of the two")
+    Diagnostic::warning("duplicate-key", later.clone(), message, "combine the two; the later one is in effect")
 }

@@ -19,8 +19,14 @@ pub fn parse(path: &ArcStr, bytes: Text) -> Result<DataFile> {
     let converter = Converter { path, text: &text, lines: LineIndex::new(&text) };
     let source =
         std::str::from_utf8(&text).map_err(|error| converter.error(error.valid_up_to(), "the text is not UTF-8"))?;
-    let table = DeTable::parse(source)
-        .map_err(|error| converter.error(error.span().map_or(0, |span| span.start), error.message()))?;
+    let table = DeTable::parse(source).map_err(|error| {
+        let offset = error.span().map_or(0, |span| span.start);
+        let line = super::line_of(&text, converter.lines.line_at(offset));
+        // Inside a string or a comment it is only text.
+        let syntax = line.split(|byte| b"\"'#".contains(byte)).next().unwrap_or_default();
+        let is_at_fault = syntax.contains_str("\u{a0}") || super::has_misplaced_no_break_space(line);
+        converter.error(offset, if is_at_fault { super::NO_BREAK_SPACE } else { error.message() })
+    })?;
     let root = Node::new(converter.table(table.get_ref(), 0)?, converter.origin(0));
     Ok(DataFile::new(root, Vec::new(), &text))
 }

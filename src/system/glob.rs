@@ -10,6 +10,9 @@ use crate::source::{Entry, Kind, Reader, join};
 /// Bounds the alternatives of one pattern, and the folders that one `**` enters. Links can make both endless.
 const MAX_STEPS: usize = 1_000_000;
 
+/// Links behind links are what multiplies a few folders into millions of paths.
+const MAX_NESTED_LINKS: usize = 10_000;
+
 const PATTERN_MARKS: [char; 5] = ['*', '?', '[', '{', '\\'];
 
 pub struct Matches(pub Vec<String>);
@@ -25,13 +28,34 @@ pub fn is_pattern(text: &str) -> bool {
 }
 
 pub fn escape(text: &str) -> String {
-    text.chars().flat_map(|c| "*?[]{}\\".contains(c).then_some('\\').into_iter().chain([c])).collect()
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        if "*?[]{}\\".contains(c) {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+    }
+    escaped
+}
+
+/// Without `.` and `a/..`, so that one file has one name.
+pub fn tidy(path: &str) -> String {
+    let mut names: Vec<&str> = Vec::new();
+    for name in path.split('/').filter(|name| !matches!(*name, "" | ".")) {
+        if name == ".." && names.last().is_some_and(|last| *last != "..") {
+            names.pop();
+        } else {
+            names.push(name);
+        }
+    }
+    let root = if path.starts_with('/') { "/" } else { "" };
+    [root, &names.join("/")].concat()
 }
 
 /// The paths of one kind that match. `{a,b}` gives all of `a`'s before `b`'s.
 pub fn expand(reader: &Reader, pattern: &str, kind: Kind) -> Result<Arc<Matches>> {
     reader.cached(&format!("{kind:?} {pattern}"), |reader| {
-        let mut walk = Walk { reader, pattern, kind, steps: 0, found: Vec::new() };
+        let mut walk = Walk { reader, pattern, kind, steps: 0, links_above: 0, nested_links: 0, found: Vec::new() };
         let mut pending = vec![pattern.to_owned()];
         while let Some(pattern) = pending.pop() {
             walk.step(0)?;
@@ -74,6 +98,8 @@ struct Walk<'a> {
     pattern: &'a str,
     kind: Kind,
     steps: usize,
+    links_above: usize,
+    nested_links: usize,
     found: Vec<String>,
 }
 
@@ -96,7 +122,7 @@ impl Weigh for Matcher {
 impl Walk<'_> {
     fn step(&mut self, depth: usize) -> Result<()> {
         self.steps += 1;
-        if self.steps > MAX_STEPS || depth > MAX_DEPTH {
+        if self.steps > MAX_STEPS || self.nested_links > MAX_NESTED_LINKS || depth > MAX_DEPTH {
             return Err(Error::unreadable(
                 self.pattern,
                 "the pattern reaches too many folders; is there a loop of links?",
@@ -105,11 +131,23 @@ impl Walk<'_> {
         Ok(())
     }
 
+    fn enter(&mut self, folder: &str, is_link: bool, names: &[&str], depth: usize) -> Result<()> {
+        if is_link && self.links_above > 0 {
+            self.nested_links += 1;
+        }
+        self.links_above += usize::from(is_link);
+        self.visit(folder, names, depth)?;
+        self.links_above -= usize::from(is_link);
+        Ok(())
+    }
+
     fn visit(&mut self, path: &str, names: &[&str], depth: usize) -> Result<()> {
         self.step(depth)?;
         let is_recursive = names.len() > 1 && names[0] == "**";
         let Some((name, rest)) = names[usize::from(is_recursive)..].split_first() else {
-            self.found.extend((self.reader.kind(path)? == Some(self.kind)).then(|| path.to_owned()));
+            if self.reader.kind(path)? == Some(self.kind) {
+                self.found.push(path.to_owned());
+            }
             return Ok(());
         };
         if !is_recursive && !is_pattern(name) {
@@ -129,9 +167,10 @@ impl Walk<'_> {
         for entry in from_start.iter().take_while(|entry| entry.name.starts_with(start)) {
             let (child, is_hidden) = (join(path, &entry.name), entry.name.starts_with('.'));
             if (!is_hidden || name.starts_with('.')) && matcher.0.is_match(&entry.name) {
-                match rest {
-                    [] => self.found.extend((entry.kind == self.kind).then(|| child.clone())),
-                    _ => self.visit(&child, rest, depth + 1)?,
+                if !rest.is_empty() && entry.kind == Kind::Folder {
+                    self.enter(&child, entry.is_link, rest, depth + 1)?;
+                } else if rest.is_empty() && entry.kind == self.kind {
+                    self.found.push(child.clone());
                 }
             }
             if is_recursive && entry.kind == Kind::Folder && !is_hidden && !entry.is_link {

@@ -1,5 +1,7 @@
 //! The merge of nested data that stacks and Ansible share. Hiera's is not associative, and is its own.
 
+pub mod losers;
+
 use arcstr::ArcStr;
 use foldhash::HashMap;
 use indexmap::IndexMap;
@@ -47,7 +49,7 @@ pub struct Input<'a> {
 pub fn merge(inputs: &[Input], rules: &RuleTree, outranks: impl Fn(usize, usize) -> Reason) -> Node {
     let roots: Vec<Candidate> = inputs.iter().map(|input| input.root).enumerate().collect();
     let (entries, removals) = Merger { inputs, outranks: &outranks, reasons: HashMap::default(), spare: Vec::new() }
-        .maps(&roots, Position { rules: &rules.rules, tree: Some(rules) }, true);
+        .maps(&roots, Position::top(rules), true);
     let mut root = Document::root_of(entries);
     root.record_removals(removals);
     root
@@ -58,20 +60,25 @@ type Candidate<'a> = (usize, &'a Node);
 type Candidates<'a> = smallvec::SmallVec<[Candidate<'a>; 4]>;
 type ByKey<'a> = IndexMap<&'a Key, Candidates<'a>, foldhash::fast::RandomState>;
 
+/// The rules at one key.
 #[derive(Clone, Copy)]
-struct Position<'a> {
-    rules: &'a Rules,
+pub struct Position<'a> {
+    pub rules: &'a Rules,
     tree: Option<&'a RuleTree>,
 }
 
 impl<'a> Position<'a> {
-    fn enter(self, key: &Key) -> Position<'a> {
-        let tree = self.tree.and_then(|tree| tree.keys.get(&key.name));
+    pub fn top(tree: &'a RuleTree) -> Position<'a> {
+        Position { rules: &tree.rules, tree: Some(tree) }
+    }
+
+    pub fn enter(self, name: &Text) -> Position<'a> {
+        let tree = self.tree.and_then(|tree| tree.keys.get(name));
         Position { rules: tree.map_or(self.rules, |tree| &tree.rules), tree }
     }
 
     /// Whether a value that meets no other comes through untouched.
-    fn is_inert(self) -> bool {
+    pub fn is_inert(self) -> bool {
         let Rules { lists, null_removes, remover, .. } = self.rules;
         *lists != Lists::Unique
             && !null_removes
@@ -94,7 +101,7 @@ impl<'a> Merger<'a> {
         let (mut entries, mut removals) = (Vec::with_capacity(by_key.len()), Vec::new());
         for (key, mut candidates) in by_key.drain(..) {
             candidates.reverse();
-            let (position, (input, first)) = (position.enter(key), candidates[0]);
+            let (position, (input, first)) = (position.enter(&key.name), candidates[0]);
             let reason = match &first.value {
                 Value::Null if position.rules.null_removes && !self.inputs[input].is_base => "null removes a key",
                 value if position.rules.remover.as_ref() == Some(value) => "the removal marker",
@@ -107,7 +114,9 @@ impl<'a> Merger<'a> {
             removals.push(Removal { key: Some(key.clone()), loser, by: first.origin.clone(), reason: reason.into() });
         }
         // Clearing a table takes as long as it is large, so only small ones are worth using again.
-        self.spare.extend(Some(by_key).filter(|by_key| by_key.capacity() <= 64));
+        if by_key.capacity() <= 64 {
+            self.spare.push(by_key);
+        }
         (Entries::distinct(entries), removals)
     }
 
@@ -118,10 +127,12 @@ impl<'a> Merger<'a> {
         for (input, map) in maps.iter().rev().filter_map(|(input, node)| Some((*input, node.as_map()?.own()))) {
             for (key, child) in map {
                 has_typed_keys |= key.typed;
-                let namesake = (has_typed_keys && rules.joins_namesakes && !by_key.contains_key(&key))
-                    .then(|| key.namesake())
-                    .filter(|namesake| !map.contains_key(namesake));
-                match namesake.and_then(|namesake| by_key.get_index_of(&namesake)) {
+                let may_join = has_typed_keys
+                    && rules.joins_namesakes
+                    && !by_key.contains_key(&key)
+                    && !map.contains_key(&key.namesake());
+                let namesake = if may_join { by_key.get_index_of(&key.namesake()) } else { None };
+                match namesake {
                     Some(index) => by_key[index].push((input, child)),
                     None => by_key.entry(key).or_default().push((input, child)),
                 }
@@ -146,11 +157,15 @@ impl<'a> Merger<'a> {
             scalar => (scalar.clone(), Vec::new()),
         };
         let ranked = |mut node: Node, input: &Input| {
-            input.rank.iter().filter(|_| is_top).for_each(|rank| node.record(Step::Rank(rank.clone())));
+            if is_top && let Some(rank) = &input.rank {
+                node.record(Step::Rank(rank.clone()));
+            }
             node
         };
         let mut node = ranked(first.with_value(value), &self.inputs[winner]);
-        joined.iter().skip(1).for_each(|(_, other)| node.record(Step::MergedWith(other.origin.clone())));
+        for (_, other) in joined.iter().skip(1) {
+            node.record(Step::MergedWith(other.origin.clone()));
+        }
         node.record_removals(removals);
         node.record_removals(cut_off);
         for (input, loser) in losers {
@@ -189,9 +204,9 @@ impl<'a> Merger<'a> {
                     let shared = group.iter().zip(above).take_while(|(a, b)| a == b).count();
                     cut = earlier.or(Some((&group[..shared], node)));
                     // A marker is no value, so it has no shape to clash with.
-                    parts
-                        .losers
-                        .extend((!is_marker(node) || !candidates[0].1.value.is_container()).then_some((input, node)));
+                    if !is_marker(node) || !candidates[0].1.value.is_container() {
+                        parts.losers.push((input, node));
+                    }
                 }
             }
         }

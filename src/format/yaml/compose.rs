@@ -7,11 +7,13 @@ use foldhash::HashMap;
 use super::Dialect;
 use super::events::{Event, Events};
 use super::scalar::{self, Typed};
-use crate::format::{DataFile, Decoded, LineIndex, decode, duplicate_key, json, secrets};
+use crate::format::{
+    DataFile, Decoded, LineIndex, MAX_ALIAS_EXPANSION, decode, duplicate_key, has_misplaced_no_break_space, json,
+    secrets,
+};
 use crate::model::{Diagnostic, Entries, Error, Key, MAX_DEPTH, Node, Origin, Result, Severity, Step, Text, Value};
 
-/// How much the aliases of one file may expand to, counting each value as its text plus `NODE_COST`.
-const MAX_ALIAS_EXPANSION: usize = 64 << 20;
+/// Toward the limit on aliases, each value counts as its text plus this.
 const NODE_COST: usize = 32;
 
 pub fn parse(path: &ArcStr, bytes: Text, dialect: Dialect) -> Result<DataFile> {
@@ -42,17 +44,17 @@ pub fn parse(path: &ArcStr, bytes: Text, dialect: Dialect) -> Result<DataFile> {
     if composer.expansion > 0 {
         secrets::mark_aliases(&mut root);
     }
-    Ok(DataFile::new(root, composer.warnings, &text))
+    Ok(DataFile { expansion: composer.expansion, ..DataFile::new(root, composer.warnings, &text) })
 }
 
 /// libyaml ends a line at these, as YAML 1.1 does, so the rest of a comment would become a setting.
 fn refuse_old_line_breaks(path: &ArcStr, text: &[u8]) -> Result<()> {
     let found =
         ['\u{85}', '\u{2028}', '\u{2029}'].into_iter().filter_map(|c| Some((text.find_char(c)?, u32::from(c)))).min();
-    found.map_or(Ok(()), |(offset, code)| {
-   let cause = format!("U+{code:04X} ends a line in YAML 1.1 but not in 1.2; delete it, or write \\u{code:04X} inside double quotes");
-   Err(Error::invalid(&Origin::new(path.clone(), LineIndex::new(text).line_at(offset)), cause))
- })
+    let Some((offset, code)) = found else { return Ok(()) };
+    let advice = format!("delete it, or write \\u{code:04X} inside double quotes");
+    let cause = format!("U+{code:04X} ends a line in YAML 1.1 but not in 1.2; {advice}");
+    Err(Error::invalid(&Origin::new(path.clone(), LineIndex::new(text).line_at(offset)), cause))
 }
 
 struct Anchored {
@@ -109,7 +111,7 @@ impl Composer<'_> {
             Ok(Event::StreamEnd) => {}
             Ok(_) if self.dialect.is_psych() => {
                 let message = "Hiera reads only the first YAML document, so everything from here on is ignored";
-                self.warn("second-document", message, "delete the ---", Severity::Warning);
+                self.warn("second-document", message, "join the documents into one", Severity::Warning);
             }
             Ok(_) => {
                 let cause = "a second YAML document starts here, but the file may hold only one";
@@ -258,7 +260,7 @@ impl Composer<'_> {
                     if self.dialect == Dialect::PyYaml && !merge_keys.is_empty() {
                         self.warn(
                             "duplicate-key",
-                            "<< is repeated, and some versions of PyYAML merge only the last",
+                            "<< is repeated, so only the last one is merged, though older versions of PyYAML merge them all",
                             "write one <<: [*a, *b]",
                             Severity::Warning,
                         );
@@ -272,7 +274,9 @@ impl Composer<'_> {
             let event = self.next()?;
             let anchor = self.line_of_anchor(event);
             let mut node = self.node(event, line, depth + 1)?;
-            anchor.into_iter().for_each(|anchor| node.record(Step::AliasOf(self.origin(anchor))));
+            if let Some(anchor) = anchor {
+                node.record(Step::AliasOf(self.origin(anchor)));
+            }
             self.pairs.push((key, node));
         }
         let pairs = self.pairs.split_off(start);
@@ -296,9 +300,13 @@ impl Composer<'_> {
         let first_line = pairs.first().map_or(0, |(_, node)| node.origin.line);
         for (position, (key, node)) in pairs.into_iter().enumerate() {
             let is_merge = merge_keys.binary_search(&position).is_ok();
-            match is_merge.then(|| merge_sources(&node)).flatten() {
+            // To Psych, an alias of a list is an ordinary value even here.
+            let is_refused = self.dialect.is_psych() && node.as_list().is_some() && node.aliased().next().is_some();
+            let sources = if is_merge && !is_refused { merge_sources(&node) } else { None };
+            match sources {
                 // Psych merges where it stands, so a merged key beats an own key above it.
                 Some(sources) if self.dialect.is_psych() => entries.extend(sources),
+                Some(sources) if self.dialect == Dialect::PyYaml => merged = sources,
                 Some(sources) => merged.extend(sources),
                 None if is_merge && !self.dialect.is_psych() => {
                     return Err(Error::invalid(&node.origin, "<< needs a map, or a list of maps"));
@@ -306,9 +314,11 @@ impl Composer<'_> {
                 None => {
                     let name = key.name.clone();
                     // A key that came through << was written above this map, and overriding it is the point.
-                    let repeat = entries.insert(key, node).filter(|(earlier, _)| earlier.origin.line >= first_line);
-                    self.warnings
-                        .extend(repeat.map(|(earlier, later)| duplicate_key(&name, &earlier.origin, &later.origin)));
+                    if let Some((earlier, later)) = entries.insert(key, node)
+                        && earlier.origin.line >= first_line
+                    {
+                        self.warnings.push(duplicate_key(&name, &earlier.origin, &later.origin));
+                    }
                 }
             }
         }
@@ -331,14 +341,6 @@ impl Composer<'_> {
             scalar => Ok(json::key_of(&scalar)),
         }
     }
-}
-
-/// Where the writer meant a space that YAML would have taken as syntax.
-fn has_misplaced_no_break_space(text: &[u8]) -> bool {
-    text.contains_str(":\u{a0}")
-        || text.starts_with_str("\u{a0}")
-        || text.starts_with_str("-\u{a0}")
-        || text.ends_with_str("\u{a0}")
 }
 
 /// The entries that `<<: node` brings in, weakest first.

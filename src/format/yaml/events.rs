@@ -22,22 +22,22 @@ pub enum Event {
 
 /// A cursor, whose accessors describe the event that [`Events::advance`] last returned.
 pub struct Events {
-    /// Boxed, because libyaml keeps a pointer to the parser inside it.
-    parser: Box<sys::yaml_parser_t>,
+    /// Owned. libyaml keeps a pointer to the parser inside it, which moving or reborrowing a `Box` would invalidate.
+    parser: *mut sys::yaml_parser_t,
     current: sys::yaml_event_t,
     input: Text,
 }
 
 impl Events {
     pub fn new(input: Text) -> Events {
-        let mut parser = Box::<sys::yaml_parser_t>::new_uninit();
+        let parser: *mut sys::yaml_parser_t = Box::into_raw(Box::<sys::yaml_parser_t>::new_uninit()).cast();
         // SAFETY: `initialize` fills the whole parser and can't fail. The input's buffer is immutable, and outlives
         // the parser because it is stored beside it. An event of all zeros is libyaml's empty one.
         unsafe {
-            let _ = sys::yaml_parser_initialize(parser.as_mut_ptr());
-            sys::yaml_parser_set_encoding(parser.as_mut_ptr(), sys::YAML_UTF8_ENCODING);
-            sys::yaml_parser_set_input_string(parser.as_mut_ptr(), input.as_ptr(), input.len() as u64);
-            Events { parser: parser.assume_init(), current: std::mem::zeroed(), input }
+            let _ = sys::yaml_parser_initialize(parser);
+            sys::yaml_parser_set_encoding(parser, sys::YAML_UTF8_ENCODING);
+            sys::yaml_parser_set_input_string(parser, input.as_ptr(), input.len() as u64);
+            Events { parser, current: std::mem::zeroed(), input }
         }
     }
 
@@ -46,7 +46,7 @@ impl Events {
         // SAFETY: the current event is live or empty, and a parse leaves it so whether it fails or not.
         let has_failed = unsafe {
             sys::yaml_event_delete(&mut self.current);
-            sys::yaml_parser_parse(&mut *self.parser, &mut self.current).fail
+            sys::yaml_parser_parse(self.parser, &mut self.current).fail
         };
         Some(match self.current.type_ {
             _ if has_failed => return None,
@@ -118,7 +118,8 @@ impl Events {
 
     /// The line and the cause.
     pub fn error(&self) -> (u32, String) {
-        let state: &<sys::yaml_parser_t as std::ops::Deref>::Target = &self.parser;
+        // SAFETY: the parser is live, and nothing writes to it while `self` is borrowed.
+        let state: &<sys::yaml_parser_t as std::ops::Deref>::Target = unsafe { &*self.parser };
         // SAFETY: both are null or point to static C strings.
         let (problem, context) = unsafe { (bytes_at(state.problem.cast()), bytes_at(state.context.cast())) };
         let line = match state.error {
@@ -128,8 +129,14 @@ impl Events {
         if self.input.get(state.problem_mark.index as usize) == Some(&b'\t') {
             return (line, "invalid YAML: a tab can't indent; use spaces".into());
         }
-        let context = context
-            .map(|context| format!(", {} that starts on line {}", context.as_bstr(), state.context_mark.line + 1));
+        let context_line = state.context_mark.line as u32 + 1;
+        let suspects = if context.is_some() { vec![line, context_line] } else { vec![line] };
+        for suspect in suspects.into_iter().chain([line - 1]) {
+            if crate::format::has_misplaced_no_break_space(crate::format::line_of(&self.input, suspect)) {
+                return (suspect, format!("invalid YAML: {}", crate::format::NO_BREAK_SPACE));
+            }
+        }
+        let context = context.map(|context| format!(", {} that starts on line {}", context.as_bstr(), context_line));
         (line, format!("invalid YAML: {}{}", problem.unwrap_or_default().as_bstr(), context.unwrap_or_default()))
     }
 }
@@ -146,7 +153,8 @@ impl Drop for Events {
         // SAFETY: both were initialised in `new`, and are not used again.
         unsafe {
             sys::yaml_event_delete(&mut self.current);
-            sys::yaml_parser_delete(&mut *self.parser);
+            sys::yaml_parser_delete(self.parser);
+            drop(Box::from_raw(self.parser.cast::<std::mem::MaybeUninit<sys::yaml_parser_t>>()));
         }
     }
 }

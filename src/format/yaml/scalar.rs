@@ -54,7 +54,7 @@ pub fn plain(dialect: Dialect, text: &Text) -> Outcome {
 /// The value of a word from outside YAML, such as an env file's, typed as YAML 1.2 would type it.
 pub fn unquoted(text: &str) -> Value {
     match plain(Dialect::Core, &text.into()) {
-        Ok(Typed::Value(value)) if !text.is_empty() => value,
+        Ok(Typed::Value(value) | Typed::Trap(value, _, Severity::Note)) if !text.is_empty() => value,
         _ => Value::string(text),
     }
 }
@@ -79,6 +79,7 @@ pub fn tagged(dialect: Dialect, text: &Text, tag: &str) -> Outcome {
             Ok(number) => Ok(Typed::Value(Value::Float(number))),
             Err(_) => typed(|value| matches!(value, Value::Float(_))),
         },
+        ("!ruby/sym" | "!ruby/symbol", Dialect::Psych) => Ok(Typed::Symbol(text.clone())),
         (_, Dialect::Psych) if tag.starts_with("!ruby/") => Err(format!("Hiera refuses the Ruby tag {tag}")),
         (_, Dialect::Psych | Dialect::PsychFacts) | ("!" | "!unsafe", Dialect::PyYaml) => plain(dialect, text),
         ("!vault" | "!vault-encrypted", Dialect::PyYaml) => Ok(Typed::Value(Value::Vault(text.clone()))),
@@ -93,6 +94,9 @@ pub fn tagged(dialect: Dialect, text: &Text, tag: &str) -> Outcome {
 pub fn tag_container(dialect: Dialect, value: Value, tag: &str) -> Result<Value, String> {
     match (tag.strip_prefix(STANDARD_TAG).unwrap_or(tag), dialect) {
         (_, Dialect::Psych) if tag.starts_with("!ruby/") => Err(format!("Hiera refuses the Ruby tag {tag}")),
+        ("omap" | "!omap" | "set" | "!set", Dialect::Psych) => {
+            Err("this tag makes a Ruby object, which is not supported; write a plain map or list".into())
+        }
         ("map" | "seq" | "!", _) | ("!unsafe", Dialect::PyYaml) | (_, Dialect::Psych | Dialect::PsychFacts) => {
             Ok(value)
         }
@@ -123,7 +127,11 @@ fn core_number(text: &str) -> Outcome {
     let (sign, digits) = split_sign(text);
     for (prefix, radix, text) in [("0x", 16, text), ("0o", 8, text), ("", 10, digits)] {
         if let Some(digits) = text.strip_prefix(prefix).filter(|digits| is_run(digits, radix, "")) {
-            return integer(sign, digits, radix).map(Typed::Value);
+            let number = integer(sign, digits, radix)?;
+            if radix == 10 && digits.len() > 1 && digits.starts_with('0') {
+                return Ok(Typed::Trap(number, "a number, which drops the leading zero", Severity::Note));
+            }
+            return Ok(Typed::Value(number));
         }
     }
     let is_float = digits.starts_with(|c: char| c == '.' || c.is_ascii_digit());
@@ -131,7 +139,8 @@ fn core_number(text: &str) -> Outcome {
         (None, Some(number)) if number.is_infinite() => {
             Typed::Trap(Value::Float(number), "a number so large that it is infinity", Severity::Warning)
         }
-        (Some(number), _) | (None, Some(number)) => Typed::Value(Value::Float(number)),
+        (Some(number), _) => Typed::Value(Value::Float(number)),
+        (None, Some(number)) => float_with_trap(text, number),
         (None, None) => Typed::String,
     })
 }
@@ -141,7 +150,7 @@ fn psych_number(dialect: Dialect, text: &str) -> Outcome {
     if let Some(name) = text.strip_prefix(':').filter(|name| !name.is_empty() && !name.contains('\n')) {
         return Ok(Typed::Symbol(name.trim_matches(['"', '\'']).into()));
     }
-    if timestamp(text).is_some_and(|moment| moment.is_some()) && dialect == Dialect::Psych {
+    if dialect == Dialect::Psych && is_date_to_psych(text) {
         return Err("an unquoted date makes Hiera refuse the whole file; put it in quotes".into());
     }
     if let Some(number) = special_float(text, true) {
@@ -158,6 +167,18 @@ fn psych_number(dialect: Dialect, text: &str) -> Outcome {
     }
     let is_decimal = digits.split(['_', ',']).all(|group| is_run(group, 10, ""));
     Ok(with_comma_trap(text, old_integer(sign, digits, "_,", is_decimal)?))
+}
+
+/// Psych asks for the forbidden class before it looks at the calendar, so February 30 is refused too.
+fn is_date_to_psych(text: &str) -> bool {
+    if timestamp(text).is_none() {
+        return false;
+    }
+    let numbers: Vec<_> = text.split('-').map(str::parse::<u32>).collect();
+    match numbers[..] {
+        [_, Ok(month), Ok(day)] => month <= 12 && day <= 31,
+        _ => true,
+    }
 }
 
 fn python_number(text: &str) -> Outcome {
@@ -195,10 +216,11 @@ fn is_run(text: &str, radix: u32, separators: &str) -> bool {
 
 fn integer(sign: i8, digits: &str, radix: u32) -> Result<Value, String> {
     let digits = digits.replace(['_', ','], "");
-    let number = (digits.len() <= MAX_DIGITS).then(|| BigInt::parse_bytes(digits.as_bytes(), radix)).flatten();
-    number
-        .map(|number| Value::integer(number * sign))
-        .ok_or_else(|| format!("a number has more than {MAX_DIGITS} digits; put it in quotes"))
+    if digits.len() > MAX_DIGITS {
+        return Err(format!("a number has more than {MAX_DIGITS} digits; put it in quotes"));
+    }
+    let number = BigInt::parse_bytes(digits.as_bytes(), radix).ok_or("this is not a number; put it in quotes")?;
+    Ok(Value::integer(number * sign))
 }
 
 /// YAML 1.1's integers, where a leading zero means octal.
@@ -226,14 +248,19 @@ fn old_float(sign: i8, digits: &str, whole_separators: &str, fraction_separators
         || whole.starts_with(|c: char| c.is_ascii_digit()) && is_run(whole, 10, whole_separators))
         && fraction.chars().all(|c| c.is_ascii_digit() || fraction_separators.contains(c))
         && exponent.strip_prefix(['+', '-']).is_some_and(|exponent| is_run(exponent, 10, ""));
-    Some(f64::from(sign) * is_valid.then(|| digits.replace(['_', ','], "").parse::<f64>().ok())??)
+    if !is_valid {
+        return None;
+    }
+    Some(f64::from(sign) * digits.replace(['_', ','], "").parse::<f64>().ok()?)
 }
 
 fn special_float(text: &str, any_case: bool) -> Option<f64> {
     let (sign, word) = split_sign(text);
     let is = |spellings: [&str; 3]| spellings.contains(&word) || any_case && word.eq_ignore_ascii_case(spellings[0]);
-    let infinity = is([".inf", ".Inf", ".INF"]).then(|| f64::from(sign) * f64::INFINITY);
-    infinity.or((word == text && is([".nan", ".NaN", ".NAN"])).then_some(f64::NAN))
+    if is([".inf", ".Inf", ".INF"]) {
+        return Some(f64::from(sign) * f64::INFINITY);
+    }
+    if word == text && is([".nan", ".NaN", ".NAN"]) { Some(f64::NAN) } else { None }
 }
 
 /// The parts of `1:30:00.5`, and whether it has a fraction.
@@ -244,8 +271,10 @@ fn sexagesimal(digits: &str) -> Option<(Vec<f64>, bool)> {
         && is_run(first, 10, "_")
         && rest.split(':').all(|part| matches!(part.as_bytes(), [b'0'..=b'9'] | [b'0'..=b'5', b'0'..=b'9']))
         && fraction.is_none_or(|fraction| fraction.chars().all(|c| c.is_ascii_digit() || c == '_'));
-    let parts =
-        is_valid.then(|| digits.replace('_', ""))?.split(':').map(|part| part.parse().ok()).collect::<Option<_>>()?;
+    if !is_valid {
+        return None;
+    }
+    let parts = digits.replace('_', "").split(':').map(|part| part.parse().ok()).collect::<Option<_>>()?;
     Some((parts, fraction.is_some()))
 }
 
@@ -281,7 +310,10 @@ fn timestamp(text: &str) -> Option<Option<String>> {
         let time = r"(?:[Tt]|[ \t]+)(\d\d?):(\d\d):(\d\d)(?:\.(\d*))?(?:[ \t]*(?:(Z)|([-+])(\d\d?):?(\d\d)?))?";
         Regex::new(&format!(r"^(\d{{4}})-(\d\d?)-(\d\d?)(?:{time})?$")).expect("the pattern is valid")
     });
-    let parts = (text.as_bytes().get(4) == Some(&b'-')).then(|| PATTERN.captures(text))??;
+    if text.as_bytes().get(4) != Some(&b'-') {
+        return None;
+    }
+    let parts = PATTERN.captures(text)?;
     let number = |group| parts.get(group).and_then(|part| part.as_str().parse::<u32>().ok()).unwrap_or(0);
     let mut moment = format!("{:04}-{:02}-{:02}", number(1), number(2), number(3));
     if parts.get(4).is_some() {

@@ -30,6 +30,16 @@ fn each_dialect_types_scalars_its_own_way() {
         ("2025-03-04", "\"2025-03-04\"", "fails", "\"2025-03-04\""),
         ("2025-14-04", "\"2025-14-04\"", "\"2025-14-04\"", "fails"),
         ("2025-03-04 10:00:00 +0100", "\"2025-03-04 10:00:00 +0100\"", "fails", "\"2025-03-04 10:00:00 +0100\""),
+        ("2025-02-30", "\"2025-02-30\"", "fails", "fails"),
+        ("!!omap [a: 1]", "fails", "fails", "fails"),
+        ("!!set {a}", "fails", "fails", "fails"),
+        ("{<<: {a: 1}, <<: {b: 2}}", r#"{"a": 1, "b": 2}"#, r#"{"a": 1, "b": 2}"#, r#"{"b": 2}"#),
+        (
+            "[&l [{a: 1}], {<<: *l}]",
+            r#"[[{"a": 1}], {"a": 1}]"#,
+            r#"[[{"a": 1}], {"<<": [{"a": 1}]}]"#,
+            r#"[[{"a": 1}], {"a": 1}]"#,
+        ),
         ("{!!merge <<: {a: 1}}", "{\"a\": 1}", "{\"a\": 1}", "{\"a\": 1}"),
         ("!!python/unicode x", "fails", "\"x\"", "\"x\""),
         ("!odd 5", "fails", "5", "fails"),
@@ -69,6 +79,21 @@ fn invisible_mistakes_are_named() {
     );
     let file = super::parse(&"x.yaml".into(), "a:\n  b:\u{a0}1".into(), Core).unwrap();
     assert_eq!((file.warnings[0].code, file.warnings[0].origin.line), ("invisible-character", 2));
+}
+
+#[test]
+fn an_error_names_a_no_break_space_or_a_json_comment() {
+    for text in ["a: 1\nb:\u{a0}2\nc: 3", "a:\u{a0}1\nb: 2", "a:\n  - x\n  -\u{a0}y\nb: 1"] {
+        let error = load(text, Core).unwrap_err().to_string();
+        let line = text.lines().position(|line| line.contains('\u{a0}')).unwrap() + 1;
+        assert!(error.starts_with(&format!("x.yaml:{line}:")) && error.contains("no-break space"), "{error}");
+    }
+    for text in ["a =\u{a0}1", "a\u{a0}= 1", "\u{a0}a = 1"] {
+        assert!(toml::parse(&"x".into(), text.into()).unwrap_err().to_string().contains("no-break space"), "{text}");
+    }
+    for text in ["// why\n{}", "{\"a\": 1, /* why */ \"b\": 2}", "{\"a\": 1 // why\n}", "{} # why"] {
+        assert!(json::parse(&"x".into(), text.into()).unwrap_err().to_string().contains("a comment"), "{text}");
+    }
 }
 
 #[test]

@@ -1,13 +1,16 @@
 //! What won and what lost, over every view of one family.
+//!
+//! Only a .conf setting is called dead here. Nested data has users that no view shows, so its systems judge that.
 
-use std::fmt::Arguments;
 use std::sync::{Arc, Weak};
 
 use arcstr::ArcStr;
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
-use crate::model::{Diagnostic, Document, KeyPath, Node, Origin, Removal, Secrets, Severity, Step, Syntax, Text};
+use crate::model::{
+    Diagnostic, Document, KeyPath, Node, Origin, Reason, Removal, Secrets, Severity, Step, Syntax, Text,
+};
 
 #[derive(Default)]
 pub struct Outcomes {
@@ -16,8 +19,7 @@ pub struct Outcomes {
     files: IndexMap<ArcStr, FileOutcome, foldhash::fast::RandomState>,
     /// The place in `files` that was asked for last. Most keys come from the same file as the key before.
     recent: usize,
-    /// By place and key.
-    losers: HashMap<(Origin, Text), Diagnostic>,
+    losers: HashMap<Origin, Diagnostic>,
     layers: HashSet<ArcStr>,
     findings: HashSet<Diagnostic>,
     /// The lines that hold a secret which their own text may not show to be one.
@@ -26,10 +28,8 @@ pub struct Outcomes {
 
 #[derive(Default)]
 struct FileOutcome {
-    /// By line, whether all of it is needed somewhere.
+    /// By line, whether it wins somewhere.
     lines: Vec<bool>,
-    /// The keys that win somewhere, with their lines. In nested data, one line can hold many keys.
-    keys: HashSet<(u32, Text)>,
     has_effect: bool,
 }
 
@@ -37,38 +37,26 @@ impl Outcomes {
     pub fn add(&mut self, document: &Arc<Document>) {
         if self.seen.insert(Arc::as_ptr(document).addr(), Arc::downgrade(document)).is_none() {
             self.findings.extend(document.warnings.iter().cloned());
-            self.layers
-                .extend(document.layers.iter().filter(|layer| layer.contributes).map(|layer| layer.file.clone()));
+            if document.syntax == Syntax::Conf {
+                let contributing = document.layers.iter().filter(|layer| layer.contributes);
+                self.layers.extend(contributing.map(|layer| layer.file.clone()));
+            }
             self.visit(document.syntax, &mut KeyPath::new(), &document.root);
         }
     }
 
     fn visit(&mut self, syntax: Syntax, path: &mut KeyPath, node: &Node) {
-        // A map that merges has no effect of its own: its keys do, or do not.
-        let is_value = node.as_map().is_none_or(|map| map.is_empty());
-        let key = path.last().filter(|_| syntax == Syntax::Nested);
-        node.contributors().for_each(|origin| self.note_winner(origin, key, is_value));
-        node.removals().for_each(|removal| self.note_winner(&removal.by, None, true));
+        match syntax {
+            Syntax::Conf => self.note_contest(path, node),
+            Syntax::Nested => self.note_shapes(path, node),
+        }
         if std::iter::once(node).chain(node.losers().map(|(loser, _)| loser)).any(Secrets::is_secret_node) {
             self.note_secret(node);
         } else if syntax == Syntax::Nested && Secrets::ends_in_secret_name(path) {
             self.note_inside_secret(path, node);
         }
-        for (loser, reason) in node.losers() {
-            if loser.origin.file != node.origin.file || syntax == Syntax::Nested {
-                self.note_clash(syntax, path, node, loser);
-                // What loses to the command line is in effect on any other run.
-                if node.origin.line == 0 {
-                    self.note_winner(&loser.origin, key, true);
-                }
-                let severity = if loser.value == node.value { Severity::Note } else { Severity::Warning };
-                self.note_loser(syntax, path, loser, severity, format_args!("{} beats it ({reason})", node.origin));
-            }
-        }
-        for Removal { key, loser, by, reason } in node.removals().filter(|_| node.as_map().is_some()) {
-            let Some(loser) = loser else { continue };
-            let path = [&path[..], key.as_ref().map(|key| key.name.clone()).as_slice()].concat();
-            self.note_loser(syntax, &path, loser, Severity::Warning, format_args!("{by} removes it ({reason})"));
+        if syntax == Syntax::Nested {
+            self.note_secret_losers(path, node);
         }
         let own = node.as_map().into_iter().flat_map(|map| map.own()).map(|(key, child)| (key.name.clone(), child));
         for (name, child) in own.chain(node.as_list().into_iter().flat_map(|_| node.children())) {
@@ -79,31 +67,67 @@ impl Outcomes {
         }
     }
 
-    fn note_clash(&mut self, syntax: Syntax, path: &[Text], node: &Node, loser: &Node) {
-        if node.value.clashes_with(&loser.value) {
-            let (key, [kind, other]) = (syntax.spell(path), [node, loser].map(|node| node.value.kind()));
-            let message = format!("{key} is {kind} here, and replaces {other} at {}", loser.origin);
-            let fix = "give it the same shape in both";
-            self.findings.insert(Diagnostic::warning("type-clash", node.origin.clone(), message, fix));
+    fn note_contest(&mut self, path: &[Text], node: &Node) {
+        // A stanza has no effect of its own: its keys do, or do not.
+        let is_value = node.as_map().is_none_or(|map| map.is_empty());
+        for origin in node.contributors() {
+            self.note_winner(origin, is_value);
+        }
+        for (loser, reason) in node.losers() {
+            if loser.origin.file != node.origin.file {
+                self.note_loser(path, node, loser, reason);
+            }
         }
     }
 
-    fn note_loser(&mut self, syntax: Syntax, path: &[Text], loser: &Node, severity: Severity, why: Arguments) {
-        if loser.holds_anchor() {
-            self.note_winner(&loser.origin, path.last(), false);
+    fn note_shapes(&mut self, path: &[Text], node: &Node) {
+        let key = || Syntax::Nested.spell(path);
+        for (loser, _) in node.losers() {
+            if node.value.clashes_with(&loser.value) {
+                let (kind, other) = (node.value.kind(), loser.value.kind());
+                let message = format!("{} is {kind} here, and replaces {other} at {}", key(), loser.origin);
+                let fix = "give it the same shape in both";
+                self.findings.insert(Diagnostic::warning("type-clash", node.origin.clone(), message, fix));
+            }
         }
-        self.losers.entry((loser.origin.clone(), path.last().cloned().unwrap_or_default())).or_insert_with(|| {
-            let message = format!("{} is never in effect from here: {why}", syntax.spell(path));
+        if let Some(lower) = node.contributors().nth(1)
+            && is_written_empty(node)
+        {
+            let message = format!("this {{}} clears nothing: maps are merged, so {} keeps what {lower} sets", key());
+            let fix = "to clear it, have this key replaced and not merged";
+            self.findings.insert(Diagnostic::warning("idle-override", node.origin.clone(), message, fix));
+        }
+    }
+
+    fn note_secret_losers(&mut self, path: &[Text], node: &Node) {
+        for (loser, _) in node.losers() {
+            if Secrets::is_under_secret_name(path) {
+                self.note_inside_secret(path, loser);
+            }
+        }
+        if node.as_map().is_none() {
+            return;
+        }
+        for Removal { key, loser, .. } in node.removals() {
+            let Some(loser) = loser else { continue };
+            let path = [path, key.as_ref().map(|key| key.name.clone()).as_slice()].concat();
+            if Secrets::is_under_secret_name(&path) {
+                self.note_inside_secret(&path, loser);
+            }
+        }
+    }
+
+    fn note_loser(&mut self, path: &[Text], winner: &Node, loser: &Node, reason: &Reason) {
+        self.losers.entry(loser.origin.clone()).or_insert_with(|| {
+            let key = Syntax::Conf.spell(path);
+            let message = format!("{key} is never in effect from here: {} beats it ({reason})", winner.origin);
             let fix = "delete it, or change the setting that wins";
+            let severity = if loser.value == winner.value { Severity::Note } else { Severity::Warning };
             Diagnostic::warning("never-wins", loser.origin.clone(), message, fix).rated(severity)
         });
-        if syntax == Syntax::Nested && Secrets::is_under_secret_name(path) {
-            self.note_inside_secret(path, loser);
-        }
     }
 
-    /// With no key, the whole line is needed.
-    fn note_winner(&mut self, origin: &Origin, key: Option<&Text>, has_effect: bool) {
+    fn note_winner(&mut self, origin: &Origin, has_effect: bool) {
         if self.files.get_index(self.recent).is_none_or(|(file, _)| *file != origin.file) {
             let entry = self.files.entry(origin.file.clone());
             self.recent = entry.index();
@@ -111,12 +135,8 @@ impl Outcomes {
         }
         let (file, line) = (&mut self.files[self.recent], origin.line as usize);
         file.has_effect |= has_effect;
-        if let Some(key) = key {
-            file.keys.insert((origin.line, key.clone()));
-        } else {
-            file.lines.resize(file.lines.len().max(line + 1), false);
-            file.lines[line] = true;
-        }
+        file.lines.resize(file.lines.len().max(line + 1), false);
+        file.lines[line] = true;
     }
 
     /// A line that names its own secret needs no mark, and its snippet can then show the name.
@@ -139,10 +159,11 @@ impl Outcomes {
 
     /// Where some view could not be resolved, nothing is known to lose everywhere.
     pub fn findings(self, saw_every_view: bool) -> Vec<Diagnostic> {
-        let wins = |(origin, key): &(Origin, Text)| {
-            self.files.get(&origin.file).is_some_and(|file| {
-                file.lines.get(origin.line as usize) == Some(&true) || file.keys.contains(&(origin.line, key.clone()))
-            })
+        if !saw_every_view {
+            return self.findings.into_iter().collect();
+        }
+        let wins = |origin: &Origin| {
+            self.files.get(&origin.file).is_some_and(|file| file.lines.get(origin.line as usize) == Some(&true))
         };
         let never_win = self.losers.into_iter().filter(|(loser, _)| !wins(loser)).map(|(_, finding)| finding);
         let has_effect = |file: &ArcStr| self.files.get(file).is_some_and(|file| file.has_effect);
@@ -150,6 +171,16 @@ impl Outcomes {
             let message = "nothing in this layer is in effect in any view";
             Diagnostic::warning("idle-layer", Origin::new(file, 0), message, "delete it, or move it higher")
         });
-        self.findings.into_iter().chain(never_win.chain(idle).filter(|_| saw_every_view)).collect()
+        self.findings.into_iter().chain(never_win).chain(idle).collect()
     }
+}
+
+/// Whether a merged map has keys, but none from the file that is highest in it.
+fn is_written_empty(node: &Node) -> bool {
+    let is_own = |origin: &Origin| origin.file == node.origin.file;
+    let has_own_part = |child: &Node| is_own(&child.origin) || child.losers().any(|(loser, _)| is_own(&loser.origin));
+    node.as_map().is_some_and(|map| !map.is_empty())
+        && !node.own_children().any(has_own_part)
+        && !node.removals().any(|removal| is_own(&removal.by))
+        && !node.history().iter().any(|step| matches!(step, Step::BuiltFrom { .. }))
 }

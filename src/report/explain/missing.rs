@@ -30,10 +30,14 @@ impl Missing {
                     None if node.as_map().is_some() => loser.as_ref().and_then(hides),
                     _ => None,
                 };
-                what.into_iter().for_each(|what| add(by, format!("{what} ({reason})")));
+                if let Some(what) = what {
+                    add(by, format!("{what} ({reason})"));
+                }
             }
             for (loser, reason) in node.losers() {
-                hides(loser).into_iter().for_each(|what| add(&node.origin, format!("{what} ({reason})")));
+                if let Some(what) = hides(loser) {
+                    add(&node.origin, format!("{what} ({reason})"));
+                }
             }
         }
         // The deepest part of the path that exists, and the name that it lacks.
@@ -41,8 +45,8 @@ impl Missing {
             let above = &path[..trail.len() - 1];
             let was_removed =
                 parent.removals().any(|removal| removal.key.as_ref().is_some_and(|key| key.name == *wanted));
-            let others = parent.as_map().filter(|_| !was_removed).into_iter().flat_map(|map| map.iter());
-            let near = nearest(&wanted.lossy(), others.map(|(key, _)| key.name.lossy()));
+            let others = parent.as_map().into_iter().flat_map(|map| map.iter()).map(|(key, _)| key.name.lossy());
+            let near = if was_removed { None } else { nearest(&wanted.lossy(), others) };
             if let Some((near, node)) = near.and_then(|near| Some((Text::from(&*near), parent.child(&*near)?))) {
                 let how = if near.eq_ignore_ascii_case(wanted) {
                     "in another letter case, and names are case-sensitive"
@@ -52,6 +56,11 @@ impl Missing {
                 add(&node.origin, format!("there is {}, {how}", spell(&[above, &[near]].concat())));
             } else if !above.is_empty() && parent.as_map().is_none() {
                 add(&parent.origin, format!("{} is {}, with no {wanted} in it", spell(above), parent.value.kind()));
+            }
+        }
+        for warning in &document.warnings {
+            if ["skipped-source", "second-document"].contains(&warning.code) {
+                add(&warning.origin, format!("it may be set in what was not read: {}", warning.message));
             }
         }
         let mut places = foldhash::HashSet::default();

@@ -1,70 +1,194 @@
-//! Ansible's own mistakes: files that are not read, ties between groups, and variables that a play shadows.
+//! Ansible's own mistakes: files and values that nothing uses, ties between groups, and variables that a play shadows.
 
-use super::Ansible;
+use foldhash::HashMap;
+
 use super::inventory::Inventory;
-use super::ladder::vars_roots;
-use super::playbook::{self, Level};
-use super::vars_files::{EXTENSIONS, Folder, files_under, read_data};
-use crate::model::{Diagnostic, Document, KeyPath, Map, Node, Origin, Result, Syntax, Text, nearest};
-use crate::source::{Kind, Reader, join};
-use crate::system::Cause;
+use super::invocation::Invocation;
+use super::ladder::is_extra_var;
+use super::level::Level;
+use super::repository::Repository;
+use super::setup::Setup;
+use super::unread::{OwnerKind, Unread, VarsEntry, vars_entries};
+use super::uses::Uses;
+use super::vars_files::read_data;
+use super::{playbook, sources, views};
+use crate::model::{Diagnostic, Document, KeyPath, Map, Node, Origin, Result, Syntax, nearest};
+use crate::source::{Reader, join, split};
+use crate::system::merge::losers::{Loser, Losers};
 
-const MAX_OTHER_FILES: usize = 5;
 /// Each suggestion is a comparison with every host, and more unread files than this are no misspellings.
 const MAX_SUGGESTIONS: usize = 100;
 
-fn folders(ansible: &Ansible, reader: &Reader) -> Result<Vec<std::sync::Arc<Folder>>> {
-    let (beside_inventory, beside_playbook) = vars_roots(ansible, reader)?;
-    beside_inventory
-        .iter()
-        .chain(&beside_playbook)
-        .flat_map(|root| ["group_vars", "host_vars"].map(|name| Folder::load(reader, &join(root, name))))
-        .collect()
-}
-
-pub fn run(ansible: &Ansible, reader: &Reader) -> Result<Vec<Diagnostic>> {
-    let (inventory, mut findings) = (Inventory::load(ansible, reader)?, Vec::new());
-    findings.extend_from_slice(&inventory.warnings);
-    for folder in folders(ansible, reader)? {
-        for entry in folder.entries.keys().filter(|entry| !entry.starts_with('.')) {
-            findings.extend(unread(&inventory, &folder, entry, findings.len() < MAX_SUGGESTIONS));
-        }
-    }
-    let plays =
-        ansible.playbook.as_ref().map(|path| playbook::load(ansible, reader, path)).transpose()?.unwrap_or_default();
+pub fn run(invocation: &Invocation, reader: &Reader) -> Result<Vec<Diagnostic>> {
+    let (setup, inventory) = (Setup::load(invocation, reader)?, sources::load(invocation, reader)?);
+    let mut findings = [&inventory.warnings[..], &inventory.findings].concat();
+    let plays = match &invocation.playbook {
+        Some(path) => playbook::load(&setup, reader, path)?,
+        None => Vec::new(),
+    };
+    let (mut losers, mut saw_every_host) = (Losers::default(), true);
     for (host, name) in inventory.hosts.keys().enumerate() {
         // A host that fails is reported with the other views.
-        let Ok(document) = ansible.document(reader, &join("hosts", &super::to_file_name(name))) else { continue };
+        let Ok(document) = views::document(invocation, reader, &join("hosts", &views::to_file_name(name))) else {
+            saw_every_host = false;
+            continue;
+        };
+        losers.add(&document);
         find_ties(name, &mut KeyPath::new(), &document.root, &mut findings);
         for (play, _) in playbook::targeting(&plays, &inventory, host).into_iter().filter(|(_, is_sure)| *is_sure) {
-            for definition in play.definitions.iter().filter(|definition| {
-                definition.scope.covers_play() && !definition.depends_on_run && definition.level > Level::RoleDefaults
-            }) {
-                for (key, shadow) in definition.vars.children() {
-                    let Some(own) = document
-                        .root
-                        .child(&*key)
-                        .filter(|own| !playbook::is_extra_var(own) && own.origin != shadow.origin)
-                    else {
-                        continue;
-                    };
-                    let message = format!(
-                        "{} never sees this {key}, because {} always shadows it ({})",
-                        play.name,
-                        shadow.origin,
-                        definition.level.label()
-                    );
-                    findings.push(Diagnostic::warning(
-                        "shadowed-in-play",
-                        own.origin.clone(),
-                        message,
-                        "if this one is meant to win, move the play's value to a role's defaults",
-                    ));
+            find_shadows(play, &document, &mut findings);
+        }
+    }
+    let repository = Repository::list(&setup, reader, invocation.playbook.as_deref());
+    let uses = Uses::find(&setup, reader, &repository, &inventory);
+    if uses.is_open {
+        return Ok(findings);
+    }
+    let entries = vars_entries(&setup, reader, &inventory)?;
+    find_unread(reader, &inventory, &uses, &entries, &mut findings);
+    if saw_every_host {
+        let judge = Judge::new(&setup, &inventory, &uses, &entries);
+        let dead = losers.everywhere(reader).into_iter().filter(|loser| judge.is_dead(loser));
+        findings.extend(dead.map(|loser| loser.finding));
+    }
+    Ok(findings)
+}
+
+/// Whether a play or another inventory may give this entry to a host that we do not see.
+fn may_reach_others(uses: &Uses, entry: &VarsEntry) -> bool {
+    let is_made = match entry.kind {
+        OwnerKind::Group => uses.makes_group(&entry.owner) || entry.owner == "all" && uses.has_extra_hosts,
+        OwnerKind::Host => uses.makes_host(&entry.owner),
+    };
+    let mut sharing = uses.others.iter().filter(|other| entry.is_beside_playbook || !other.has_own_vars);
+    is_made || sharing.any(|other| other.inventory.is_incomplete || entry.kind.is_in(&other.inventory, &entry.owner))
+}
+
+/// Decides whether a value that loses on every host is of no use to anything else either.
+struct Judge<'a> {
+    inventory: &'a Inventory,
+    uses: &'a Uses,
+    setup: &'a Setup,
+    entry_of: HashMap<&'a str, &'a VarsEntry>,
+    /// Whether a play may put a host into a group of the inventory, or below one.
+    groups_may_grow: bool,
+}
+
+impl<'a> Judge<'a> {
+    fn new(setup: &'a Setup, inventory: &'a Inventory, uses: &'a Uses, entries: &'a [VarsEntry]) -> Judge<'a> {
+        let mut entry_of = HashMap::default();
+        for entry in entries {
+            entry_of.extend(entry.files.iter().map(|(file, _)| (file.as_str(), entry)));
+        }
+        let groups_may_grow = inventory.groups.keys().any(|name| uses.makes_group(name));
+        Judge { inventory, uses, setup, entry_of, groups_may_grow }
+    }
+
+    fn is_dead(&self, loser: &Loser) -> bool {
+        let file = &loser.finding.origin.file;
+        let entry = self.entry_of.get(file.as_str());
+        let is_used = match entry {
+            Some(entry) => {
+                self.uses.names(file)
+                    || may_reach_others(self.uses, entry)
+                    || entry.kind == OwnerKind::Group && self.groups_may_grow
+            }
+            // It is in an inventory file, where it may be a variable of `all`, or in a file given with -e.
+            None => self.uses.has_extra_hosts || self.groups_may_grow || !self.inventory.files.contains(file),
+        };
+        let is_beside_playbook = entry.is_some_and(|entry| entry.is_beside_playbook);
+        // What is given with -e, or lies beside one folder of playbooks, is not there on every run.
+        let is_always_there = |winner: &str| match self.entry_of.get(winner) {
+            Some(entry) => !entry.is_beside_playbook || is_beside_playbook || self.setup.beside_playbook.is_empty(),
+            None => self.inventory.files.iter().any(|file| file == winner),
+        };
+        !is_used && loser.beaten_by.iter().all(|winner| is_always_there(winner))
+    }
+}
+
+fn find_unread(
+    reader: &Reader,
+    inventory: &Inventory,
+    uses: &Uses,
+    entries: &[VarsEntry],
+    findings: &mut Vec<Diagnostic>,
+) {
+    let mut suggestions = 0;
+    for entry in entries {
+        let finding = |code, path: &str, unread, fix: String| {
+            Diagnostic::warning(
+                code,
+                Origin::new(path, 0),
+                format!("{}, so this is never read", entry.reason(unread)),
+                fix,
+            )
+        };
+        let is_named = uses.names(&entry.path) || entry.files.iter().any(|(file, _)| uses.names(file));
+        match &entry.unread {
+            Some(Unread::NoSuchOwner) if is_named || may_reach_others(uses, entry) || is_prose(&entry.path) => {}
+            Some(unread @ Unread::NoSuchOwner) => {
+                suggestions += 1;
+                let names = if suggestions <= MAX_SUGGESTIONS { entry.kind.names(inventory) } else { Vec::new() };
+                let fix = match nearest(&entry.owner, names) {
+                    Some(near) if near.eq_ignore_ascii_case(&entry.owner) => {
+                        format!("letter case counts, so name it {near}")
+                    }
+                    Some(near) => format!("did you mean {near}?"),
+                    None => {
+                        format!("add the {}, or delete this if no inventory outside the repository has it", entry.kind)
+                    }
+                };
+                findings.push(finding("unread-file", &entry.path, unread, fix));
+            }
+            Some(Unread::HiddenBy(_)) if is_named => {}
+            Some(unread @ Unread::HiddenBy(_)) => {
+                findings.push(finding("hidden-file", &entry.path, unread, "merge the two".into()));
+            }
+            Some(Unread::SkippedName) | None => {
+                for (file, unread) in &entry.files {
+                    if let Some(unread) = unread
+                        && !uses.names(file)
+                        && holds_variables(reader, file)
+                    {
+                        findings.push(finding(
+                            "unread-file",
+                            file,
+                            unread,
+                            "if it is meant to count, rename it".into(),
+                        ));
+                    }
                 }
             }
         }
     }
-    Ok(findings)
+}
+
+fn is_prose(path: &str) -> bool {
+    path.ends_with(".md") || split(path).1.starts_with("README")
+}
+
+fn holds_variables(reader: &Reader, path: &str) -> bool {
+    let Ok(Some(data)) = read_data(reader, path) else { return false };
+    !is_prose(path) && data.plain().is_none_or(|data| data.root.as_map().is_some())
+}
+
+fn find_shadows(play: &playbook::Play, document: &Document, findings: &mut Vec<Diagnostic>) {
+    for definition in &play.definitions {
+        if !definition.scope.covers_play() || definition.depends_on_run || definition.level == Level::RoleDefaults {
+            continue;
+        }
+        for (key, shadow) in definition.vars.children() {
+            let Some(own) = document.root.child(&*key) else { continue };
+            if is_extra_var(own) || own.origin == shadow.origin {
+                continue;
+            }
+            let (play, level) = (&play.name, definition.level);
+            let message =
+                format!("{play} never sees this {key}, because {} always shadows it ({level})", shadow.origin);
+            let fix = "if this one is meant to win, move the play's value to a role's defaults";
+            findings.push(Diagnostic::warning("shadowed-in-play", own.origin.clone(), message, fix));
+        }
+    }
 }
 
 fn find_ties(host: &str, path: &mut KeyPath, node: &Node, findings: &mut Vec<Diagnostic>) {
@@ -81,67 +205,4 @@ fn find_ties(host: &str, path: &mut KeyPath, node: &Node, findings: &mut Vec<Dia
         find_ties(host, path, child, findings);
         path.pop();
     }
-}
-
-/// Why Ansible does not read an entry of group_vars or host_vars, if it does not.
-fn unread(inventory: &Inventory, folder: &Folder, entry: &str, suggests: bool) -> Option<Diagnostic> {
-    let (kind, is_groups) = if folder.path.ends_with("group_vars") { ("group", true) } else { ("host", false) };
-    let exists = |name: &&str| {
-        if is_groups {
-            inventory.groups.contains_key(*name)
-        } else {
-            inventory.hosts.contains_key(*name) || *name == "localhost"
-        }
-    };
-    let mut stems = EXTENSIONS.into_iter().filter_map(|extension| entry.strip_suffix(extension));
-    let origin = Origin::new(join(&folder.path, entry), 0);
-    let Some(name) = stems.clone().find(exists) else {
-        let stem = stems.next_back()?;
-        let near =
-            || if is_groups { nearest(stem, inventory.groups.keys()) } else { nearest(stem, inventory.hosts.keys()) };
-        let fix = suggests
-            .then(near)
-            .flatten()
-            .map_or("delete it, unless another inventory uses it".into(), |near| format!("did you mean {near}?"));
-        return Some(Diagnostic::warning(
-            "unread-file",
-            origin,
-            format!("the inventory has no {kind} {stem}, so this is never read"),
-            fix,
-        ));
-    };
-    let (first, _) = folder.candidates(name).next().filter(|(first, _)| *first != entry)?;
-    Some(Diagnostic::warning(
-        "hidden-file",
-        origin,
-        format!("Ansible reads only {first} for the {kind} {name}, so this is never read"),
-        "merge the two",
-    ))
-}
-
-/// The vars files that set a key, but that this view does not read.
-pub fn where_else(ansible: &Ansible, reader: &Reader, document: &Document, key: &[Text]) -> Result<Vec<Cause>> {
-    let (inventory, mut causes) = (Inventory::load(ansible, reader)?, Vec::new());
-    for folder in folders(ansible, reader)? {
-        for (entry, kind) in &folder.entries {
-            let path = join(&folder.path, entry);
-            let files =
-                if *kind == Kind::Folder { files_under(reader, &path, 0).unwrap_or_default() } else { vec![path] };
-            for file in files.iter().filter(|file| !document.reveals.iter().any(|read| **read == ***file)) {
-                let Some(origin) = read_data(reader, file)
-                    .ok()
-                    .flatten()
-                    .and_then(|data| Some(data.0.as_ref()?.root.descend(key)?.origin.clone()))
-                else {
-                    continue;
-                };
-                let why = unread(&inventory, &folder, entry, false)
-                    .map_or("that file is for other hosts".into(), |finding| finding.message);
-                causes.push(Cause { origin: Some(origin), message: format!("it is set here, but {why}") });
-            }
-        }
-    }
-    causes.sort_by_key(|cause| cause.message.ends_with("other hosts"));
-    causes.truncate(MAX_OTHER_FILES);
-    Ok(causes)
 }

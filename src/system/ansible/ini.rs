@@ -5,8 +5,8 @@ use bstr::ByteSlice;
 use indexmap::IndexMap;
 
 use super::inventory::Inventory;
-use super::{host_patterns, words};
-use crate::format::python;
+use super::words::{self, ShellLine};
+use crate::format::{duplicate_key, python};
 use crate::model::{Diagnostic, Entries, Error, Node, Origin, Result, Value};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -56,7 +56,7 @@ pub fn read(path: &ArcStr, bytes: &[u8], inventory: &mut Inventory) -> Result<()
 /// A group's name, with an optional comment after it.
 fn group_name(text: &str) -> Option<&str> {
     let (name, rest) = text.split_at(text.find(char::is_whitespace).unwrap_or(text.len()));
-    (!name.is_empty() && !name.contains([':', ']']) && is_blank(rest)).then_some(name)
+    if !name.is_empty() && !name.contains([':', ']']) && is_blank(rest) { Some(name) } else { None }
 }
 
 fn is_blank(text: &str) -> bool {
@@ -93,17 +93,11 @@ impl Parser<'_> {
                 let (name, value) =
                     line.split_once('=').ok_or_else(|| Error::invalid(origin, "the line is not name=value"))?;
                 if let Some(earlier) = self.vars.get(&crate::model::Key::from(name.trim())) {
-                    let message =
-                        format!("the key {} is repeated, so it overrides line {}", name.trim(), earlier.origin.line);
-                    self.inventory.warnings.push(Diagnostic::warning(
-                        "duplicate-key",
-                        origin.clone(),
-                        message,
-                        "delete one of the two",
-                    ));
+                    self.inventory.warnings.push(duplicate_key(&name.trim().into(), &earlier.origin, origin));
                     self.close_vars()?;
                 }
-                self.vars.insert(name.trim().into(), python::value(value.trim(), origin));
+                let value = self.value(name.trim(), value.trim(), origin);
+                self.vars.insert(name.trim().into(), value);
                 Ok(())
             }
         }
@@ -117,7 +111,7 @@ impl Parser<'_> {
             "vars" => Section::Vars,
             _ => return Err(Error::invalid(origin, format!("a section can be :vars or :children, but not :{kind}"))),
         };
-        self.group = self.mention(name, origin);
+        self.group = self.mention(&self.inventory.valid_name(name), origin);
         if self.section != Section::Vars {
             self.undeclared.swap_remove(&self.group);
         }
@@ -127,7 +121,9 @@ impl Parser<'_> {
     fn mention(&mut self, name: &str, origin: &Origin) -> usize {
         let is_new = !self.inventory.groups.contains_key(name);
         let group = self.inventory.add_group(name);
-        self.undeclared.extend(is_new.then(|| (group, origin.clone())));
+        if is_new {
+            self.undeclared.insert(group, origin.clone());
+        }
         group
     }
 
@@ -137,22 +133,45 @@ impl Parser<'_> {
     }
 
     fn hosts(&mut self, line: &str, origin: &Origin) -> Result<()> {
-        let words = words::split_like_a_shell(line).ok_or_else(|| Error::invalid(origin, "a quote is never closed"))?;
-        let pattern =
-            words.first().filter(|pattern| !pattern.is_empty() && !pattern.ends_with(':') && *pattern != "---");
-        let hosts = host_patterns::expand(
-            pattern.ok_or_else(|| {
-                Error::invalid(origin, "this is not a host; if the file is YAML, end its name in .yml")
-            })?,
-            origin,
-        )?;
-        let variable =
-            |word: &String| word.split_once('=').map(|(name, value)| (name.into(), python::value(value, origin)));
-        let vars = words[1..]
-            .iter()
-            .map(variable)
-            .collect::<Option<_>>()
-            .ok_or_else(|| Error::invalid(origin, "after a host, every word must be name=value"))?;
-        self.inventory.add_hosts(hosts, self.group, vars, origin)
+        let ShellLine { words, comment, cuts_a_word } =
+            words::split_like_a_shell(line).ok_or_else(|| Error::invalid(origin, "a quote is never closed"))?;
+        let Some(pattern) = words.first().filter(|word| !word.is_empty() && !word.ends_with(':') && *word != "---")
+        else {
+            return Err(Error::invalid(origin, "this is not a host; if the file is YAML, end its name in .yml"));
+        };
+        let mut vars = Entries::default();
+        for word in &words[1..] {
+            let (name, value) = word
+                .split_once('=')
+                .ok_or_else(|| Error::invalid(origin, "after a host, every word must be name=value"))?;
+            vars.insert(name.into(), self.value(name, value, origin));
+        }
+        if cuts_a_word {
+            let message = "on a host line, a # starts a comment even inside a value, so the rest of the line is lost";
+            let fix = "put the value in quotes";
+            self.inventory.findings.push(Diagnostic::warning("inline-comment", origin.clone(), message, fix));
+        }
+        for (name, _) in comment.split_whitespace().filter_map(|word| word.split_once('=')) {
+            self.inventory.commented_out.push((name.to_owned(), origin.clone()));
+        }
+        self.inventory.add_hosts(pattern, self.group, vars, origin)
+    }
+
+    fn value(&mut self, name: &str, text: &str, origin: &Origin) -> Node {
+        let node = python::value(text, origin);
+        let (how, fix) = match &node.value {
+            // Ansible converts its own settings to the type that each needs.
+            _ if name.starts_with("ansible_") => return node,
+            Value::String(_) if ["false", "no", "off"].contains(&&*text.to_ascii_lowercase()) => {
+                ("text, which a condition takes for true unless it has | bool", "write False, the Python word")
+            }
+            Value::Float(number) if text.ends_with('0') && number.to_string() != text && !text.ends_with(".0") => {
+                ("a number, which drops the last zero", "if it is text, quote it, and on a host line twice: \"'1.10'\"")
+            }
+            _ => return node,
+        };
+        let message = format!("{name} is read as {how}");
+        self.inventory.findings.push(Diagnostic::warning("ini-trap", origin.clone(), message, fix));
+        node
     }
 }

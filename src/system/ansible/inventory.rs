@@ -1,14 +1,11 @@
 //! Hosts and groups, and the variables that inventory files give them.
 
-use std::sync::Arc;
-
 use arcstr::ArcStr;
 use indexmap::{IndexMap, IndexSet};
 
-use super::host_patterns::Hosts;
-use super::{Ansible, sources};
+use super::host_patterns::{self, Budget, Hosts};
+use crate::format::Expansion;
 use crate::model::{Diagnostic, Entries, Error, Key, Node, Origin, Result, Value, Weigh};
-use crate::source::Reader;
 
 pub const ALL: usize = 0;
 const UNGROUPED: usize = 1;
@@ -35,6 +32,15 @@ pub struct Inventory {
     pub groups: IndexMap<String, Group>,
     pub files: Vec<ArcStr>,
     pub warnings: Vec<Diagnostic>,
+    /// Mistakes that change no answer, so only `check` tells of them.
+    pub findings: Vec<Diagnostic>,
+    /// The variables that stand after a `#` on a host line.
+    pub commented_out: Vec<(String, Origin)>,
+    /// A source was left out, so there may be more hosts and groups, and more hosts in each group.
+    pub is_incomplete: bool,
+    pub expansion: Expansion,
+    forces_valid_names: bool,
+    ranges: Budget,
 }
 
 impl Weigh for Inventory {
@@ -45,21 +51,35 @@ impl Weigh for Inventory {
 }
 
 impl Inventory {
-    pub fn load(ansible: &Ansible, reader: &Reader) -> Result<Arc<Inventory>> {
-        reader.cached("", |reader| {
-            let mut inventory = Inventory::default();
-            inventory.add_group("all");
-            inventory.add_group("ungrouped");
-            ansible.inventories.iter().try_for_each(|path| sources::read(ansible, reader, path, &mut inventory, 0))?;
-            inventory.measure_depths()?;
-            for host in inventory.hosts.values_mut() {
-                host.groups.retain(|group| ![ALL, UNGROUPED].contains(group));
-                if host.groups.is_empty() {
-                    host.groups.insert(UNGROUPED);
-                }
+    pub fn new(forces_valid_names: bool) -> Inventory {
+        let mut inventory = Inventory { forces_valid_names, ..Inventory::default() };
+        inventory.add_group("all");
+        inventory.add_group("ungrouped");
+        inventory
+    }
+
+    /// Once every source is read.
+    pub fn finish(&mut self) -> Result<()> {
+        for host in self.hosts.values_mut() {
+            host.groups.retain(|group| ![ALL, UNGROUPED].contains(group));
+            if host.groups.is_empty() {
+                host.groups.insert(UNGROUPED);
             }
-            Ok(inventory)
-        })
+        }
+        self.measure_depths()
+    }
+
+    pub fn is_past_a_limit(&self) -> bool {
+        self.hosts.len() > MAX_HOSTS || self.ranges.is_spent() || self.expansion.is_too_large()
+    }
+
+    /// What a group is called under `force_valid_group_names`.
+    pub fn valid_name(&self, written: &str) -> String {
+        if !self.forces_valid_names {
+            return written.to_owned();
+        }
+        let is_valid = |index, c: char| c.is_alphabetic() || index > 0 && c.is_numeric();
+        written.char_indices().map(|(index, c)| if is_valid(index, c) { c } else { '_' }).collect()
     }
 
     pub fn add_group(&mut self, name: &str) -> usize {
@@ -71,18 +91,14 @@ impl Inventory {
         self.groups[child].parents.entry(parent).or_insert_with(|| origin.clone());
     }
 
-    pub fn add_hosts(
-        &mut self,
-        Hosts { names, port }: Hosts,
-        group: usize,
-        vars: Entries,
-        origin: &Origin,
-    ) -> Result<()> {
+    pub fn add_hosts(&mut self, pattern: &str, group: usize, vars: Entries, origin: &Origin) -> Result<()> {
+        let vars_size = vars.iter().map(|(key, node)| key.name.len() + node.weight()).sum();
+        let Hosts { names, port } = host_patterns::expand(pattern, vars_size, origin, &mut self.ranges)?;
         let map = |entries: Entries| Node::new(Value::Map(entries.into()), origin.clone());
         let port = port.map(|port| {
             map([("ansible_port".into(), Node::new(Value::integer(port), origin.clone()))].into_iter().collect())
         });
-        let vars = (!vars.is_empty()).then(|| map(vars));
+        let vars = if vars.is_empty() { None } else { Some(map(vars)) };
         for name in names {
             // Ansible gives a host's variables to a group of the same name.
             let namesake = self.groups.get_index_of(&name);
@@ -92,9 +108,10 @@ impl Inventory {
                 .entry(name)
                 .or_insert_with(|| Host { vars: port.iter().cloned().collect(), ..Host::default() });
             host.groups.insert(group);
-            match namesake {
-                Some(namesake) => vars.iter().try_for_each(|vars| self.set_vars(namesake, vars.clone()))?,
-                None => host.vars.extend(vars.clone()),
+            match (vars.clone(), namesake) {
+                (Some(vars), Some(namesake)) => self.set_vars(namesake, vars)?,
+                (Some(vars), None) => host.vars.push(vars),
+                (None, _) => {}
             }
         }
         if self.hosts.len() > MAX_HOSTS {
@@ -120,18 +137,23 @@ impl Inventory {
     /// Parents before children. What is left over is on a cycle, or below one.
     fn measure_depths(&mut self) -> Result<()> {
         let mut children = vec![Vec::new(); self.groups.len()];
-        self.groups
-            .values()
-            .enumerate()
-            .for_each(|(child, group)| group.parents.keys().for_each(|&parent| children[parent].push(child)));
+        for (child, group) in self.groups.values().enumerate() {
+            for &parent in group.parents.keys() {
+                children[parent].push(child);
+            }
+        }
         let mut waiting: Vec<usize> = self.groups.values().map(|group| group.parents.len()).collect();
         let mut ready: Vec<usize> = (0..waiting.len()).filter(|&group| waiting[group] == 0).collect();
-        ready.iter().for_each(|&group| self.groups[group].depth = usize::from(group != ALL));
+        for &group in &ready {
+            self.groups[group].depth = usize::from(group != ALL);
+        }
         while let Some(parent) = ready.pop() {
             for &child in &children[parent] {
                 self.groups[child].depth = self.groups[child].depth.max(self.groups[parent].depth + 1);
                 waiting[child] -= 1;
-                ready.extend((waiting[child] == 0).then_some(child));
+                if waiting[child] == 0 {
+                    ready.push(child);
+                }
             }
         }
         let unsettled_parent =

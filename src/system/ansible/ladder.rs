@@ -2,20 +2,18 @@
 
 use arcstr::ArcStr;
 
-use super::Ansible;
 use super::inventory::{ALL, Inventory};
-use super::vars_files::{self, Folder};
-use crate::model::{Diagnostic, Document, Key, Layer, Node, Reason, Result, Syntax, Value};
+use super::invocation::{ExtraVars, Invocation};
+use super::level::Level;
+use super::setup::{GroupStep, Setup};
+use super::vars_files::{self, ENCRYPTED, Folder};
+use crate::format::Expansion;
+use crate::model::{Diagnostic, Document, Error, Key, Layer, Node, Origin, Reason, Result, Step, Syntax, Value};
 use crate::source::{Reader, join, split};
 use crate::system::merge::{Input, RuleTree, Rules, merge};
 
-pub const EXTRA_VARS: &str = "level 22, extra vars";
-
-const INVENTORY_HOST_VARS: &str = "level 9, inventory host_vars";
-const PLAYBOOK_HOST_VARS: &str = "level 10, playbook host_vars";
-
 /// Ansible sets these itself, and ansible-inventory leaves them out.
-const RESERVED: &[&str] = &[
+pub const RESERVED: &[&str] = &[
     "ansible_async_path",
     "ansible_collection_name",
     "ansible_config_file",
@@ -60,8 +58,8 @@ pub enum Subject {
 struct Rung {
     file: ArcStr,
     vars: Option<Node>,
-    /// With the number that Ansible's manual gives it.
-    level: ArcStr,
+    level: Level,
+    label: ArcStr,
     /// Whether it is a file of variables, and not a part of an inventory.
     is_file: bool,
     /// Ansible merges within each step, and within each source or group of a step, before it merges across them.
@@ -70,33 +68,26 @@ struct Rung {
 }
 
 struct Ladder<'a> {
-    ansible: &'a Ansible,
+    setup: &'a Setup,
     reader: &'a Reader<'a>,
     /// Weakest first.
     rungs: Vec<Rung>,
     step: usize,
+    expansion: Expansion,
     warnings: Vec<Diagnostic>,
 }
 
-/// The folders that hold the inventories' group_vars, and the playbook's, weakest first. Each is named once.
-pub fn vars_roots(ansible: &Ansible, reader: &Reader) -> Result<(Vec<String>, Vec<String>)> {
-    let mut roots = Vec::new();
-    for path in &ansible.inventories {
-        let root = if reader.is_folder(path)? { path } else { split(path).0 };
-        roots.retain(|earlier| earlier != root);
-        roots.push(root.to_owned());
-    }
-    if roots == [&*ansible.playbook_dir] {
-        return Ok((roots, Vec::new()));
-    }
-    roots.retain(|root| *root != ansible.playbook_dir);
-    Ok((roots, vec![ansible.playbook_dir.clone()]))
+pub fn is_extra_var(node: &Node) -> bool {
+    node.history().iter().any(|step| matches!(step, Step::Rank(rank) if Level::ExtraVars.has_label(rank)))
+}
+
+pub fn is_host_vars(layer: &Layer) -> bool {
+    Level::InventoryHost.has_label(&layer.level) || Level::PlaybookHost.has_label(&layer.level)
 }
 
 /// Where a host's own variables go. Ansible reads only one file for a host, so a second would hide it or be hidden.
 pub fn host_file(document: &Document, host: &str) -> String {
-    let own =
-        || document.layers.iter().filter(|layer| [INVENTORY_HOST_VARS, PLAYBOOK_HOST_VARS].contains(&&*layer.level));
+    let own = || document.layers.iter().filter(|layer| is_host_vars(layer));
     // A host that has no file is listed under its bare name.
     match own().find(|layer| layer.contributes || split(&layer.file).1 != host) {
         Some(existing) => existing.file.to_string(),
@@ -104,95 +95,114 @@ pub fn host_file(document: &Document, host: &str) -> String {
     }
 }
 
-pub fn resolve(ansible: &Ansible, reader: &Reader, inventory: &Inventory, subject: Subject) -> Result<Document> {
+pub fn resolve(invocation: &Invocation, reader: &Reader, inventory: &Inventory, subject: Subject) -> Result<Document> {
     let groups = match subject {
         Subject::Host(host) => inventory.groups_of_host(host),
         Subject::Group(group) => inventory.with_ancestors([group].into()),
     };
     let named =
         |groups: &[usize]| groups.iter().map(|&group| (inventory.group_name(group), Some(group))).collect::<Vec<_>>();
-    let (beside_inventory, beside_playbook) = vars_roots(ansible, reader)?;
-    let mut ladder = Ladder { ansible, reader, rungs: Vec::new(), step: 0, warnings: inventory.warnings.clone() };
-    for groups in [&[ALL][..], &groups] {
-        ladder.inline(
-            "level 3, group vars in the inventory file",
-            groups.iter().map(|&group| (&inventory.groups[group].vars, Some(group))),
-        );
+    let setup = &*Setup::load(invocation, reader)?;
+    let (warnings, expansion) = (inventory.warnings.clone(), inventory.expansion);
+    let mut ladder = Ladder { setup, reader, rungs: Vec::new(), step: 0, expansion, warnings };
+    let inline = |group: &usize| (&inventory.groups[*group].vars, Some(*group));
+    let (all, others) = (named(&[ALL]), named(&groups));
+    for step in &setup.precedence {
+        match step {
+            GroupStep::AllInline => ladder.inline(Level::InlineGroupVars, [inline(&ALL)]),
+            GroupStep::GroupsInline => ladder.inline(Level::InlineGroupVars, groups.iter().map(inline)),
+            GroupStep::AllBesideInventory => ladder.files(Level::InventoryAll, "group_vars", &all)?,
+            GroupStep::AllBesidePlaybook => ladder.files(Level::PlaybookAll, "group_vars", &all)?,
+            GroupStep::GroupsBesideInventory => ladder.files(Level::InventoryGroups, "group_vars", &others)?,
+            GroupStep::GroupsBesidePlaybook => ladder.files(Level::PlaybookGroups, "group_vars", &others)?,
+        }
     }
-    ladder.files("level 4, inventory group_vars/all", &beside_inventory, "group_vars", &named(&[ALL]))?;
-    ladder.files("level 5, playbook group_vars/all", &beside_playbook, "group_vars", &named(&[ALL]))?;
-    ladder.files("level 6, inventory group_vars", &beside_inventory, "group_vars", &named(&groups))?;
-    ladder.files("level 7, playbook group_vars", &beside_playbook, "group_vars", &named(&groups))?;
     if let Subject::Host(host) = subject {
-        ladder.inline("level 8, host vars in the inventory file", [(&inventory.hosts[host].vars, None)]);
-        ladder.files(INVENTORY_HOST_VARS, &beside_inventory, "host_vars", &[(inventory.host_name(host), None)])?;
-        ladder.files(PLAYBOOK_HOST_VARS, &beside_playbook, "host_vars", &[(inventory.host_name(host), None)])?;
+        ladder.inline(Level::InlineHostVars, [(&inventory.hosts[host].vars, None)]);
+        for level in [Level::InventoryHost, Level::PlaybookHost] {
+            ladder.files(level, "host_vars", &[(inventory.host_name(host), None)])?;
+        }
     }
-    let read = |extra: &Result<Node, String>| {
-        extra
-            .clone()
-            .map_or_else(|file| vars_files::read(ansible, reader, &file, &mut ladder.warnings), |vars| Ok(Some(vars)))
-    };
-    let extra_vars: Vec<Node> =
-        ansible.extra_vars.iter().map(read).filter_map(Result::transpose).collect::<Result<_>>()?;
-    ladder.inline(EXTRA_VARS, [(&extra_vars, None)]);
-    let merges_hashes =
-        ansible.merges_hashes.map_or_else(|| ansible.config(reader).map(|config| config.merges_hashes), Ok)?;
-    Ok(ladder.merge(inventory, merges_hashes))
+    let mut extra_vars = Vec::new();
+    for extra in &invocation.extra_vars {
+        match extra {
+            ExtraVars::Values(vars) => extra_vars.push(vars.clone()),
+            ExtraVars::File(file) => extra_vars.extend(ladder.read(file)?),
+        }
+    }
+    ladder.inline(Level::ExtraVars, [(&extra_vars, None)]);
+    Ok(ladder.merge(inventory))
 }
 
 impl Ladder<'_> {
-    fn inline<'v>(&mut self, level: &str, owners: impl IntoIterator<Item = (&'v Vec<Node>, Option<usize>)>) {
-        let level = ArcStr::from(level);
+    fn inline<'v>(&mut self, level: Level, owners: impl IntoIterator<Item = (&'v Vec<Node>, Option<usize>)>) {
+        let label = ArcStr::from(level.to_string());
         self.step += 1;
         for (index, (all_vars, group)) in owners.into_iter().enumerate() {
-            let rung = |vars: &Node| Rung {
-                file: vars.origin.file.clone(),
-                vars: Some(vars.clone()),
-                level: level.clone(),
-                is_file: false,
-                nesting: [self.step, index],
-                group,
-            };
-            self.rungs.extend(all_vars.iter().map(rung));
+            for vars in all_vars {
+                let (file, vars, nesting) = (vars.origin.file.clone(), Some(vars.clone()), [self.step, index]);
+                self.rungs.push(Rung { file, vars, level, label: label.clone(), is_file: false, nesting, group });
+            }
         }
     }
 
-    fn files(&mut self, level: &str, roots: &[String], folder: &str, owners: &[(&str, Option<usize>)]) -> Result<()> {
-        let level = ArcStr::from(level);
+    fn files(&mut self, level: Level, folder: &str, owners: &[(&str, Option<usize>)]) -> Result<()> {
+        let label = ArcStr::from(level.to_string());
+        let roots = if level.is_beside_playbook() { &self.setup.beside_playbook } else { &self.setup.beside_inventory };
         self.step += 1;
         for (index, root) in roots.iter().enumerate() {
-            let folder = Folder::load(self.reader, &join(root, folder))?;
-            for &(name, group) in owners.iter().filter(|_| !folder.entries.is_empty()) {
+            let (folder, nesting) = (Folder::load(self.reader, &join(root, folder))?, [self.step, index]);
+            if folder.entries.is_empty() {
+                continue;
+            }
+            for &(name, group) in owners {
                 let rung = |file: &str, vars| Rung {
                     file: file.into(),
                     vars,
-                    level: level.clone(),
+                    level,
+                    label: label.clone(),
                     is_file: true,
-                    nesting: [self.step, index],
+                    nesting,
                     group,
                 };
                 let files = folder.files_of(self.reader, name)?;
-                self.rungs.extend(files.is_empty().then(|| rung(&join(&folder.path, name), None)));
+                if files.is_empty() {
+                    self.rungs.push(rung(&join(&folder.path, name), None));
+                }
                 for file in files {
-                    self.rungs
-                        .push(rung(&file, vars_files::read(self.ansible, self.reader, &file, &mut self.warnings)?));
+                    let vars = self.read(&file)?;
+                    self.rungs.push(rung(&file, vars));
                 }
             }
         }
         Ok(())
     }
 
-    fn merge(mut self, inventory: &Inventory, merges_hashes: bool) -> Document {
+    /// The variables of one file, if it has any.
+    fn read(&mut self, path: &str) -> Result<Option<Node>> {
+        let data = vars_files::read_data(self.reader, path)?;
+        let data = data.ok_or_else(|| Error::unreadable(path, "there is no such file"))?;
+        let Some(data) = data.plain() else {
+            self.warnings.push(vars_files::skip(self.setup.skips_unknown, Origin::new(path, 1), ENCRYPTED)?);
+            return Ok(None);
+        };
+        self.expansion.add(data)?;
+        self.warnings.extend_from_slice(&data.warnings);
+        Ok(vars_files::as_vars(&data.root)?.cloned())
+    }
+
+    fn merge(mut self, inventory: &Inventory) -> Document {
         self.rungs.reverse();
         let present: Vec<(&Rung, &Node)> =
             self.rungs.iter().filter_map(|rung| Some((rung, rung.vars.as_ref()?))).collect();
         let inputs: Vec<Input> = present
             .iter()
-            .map(|(rung, root)| Input { root, group: rung.nesting, rank: Some(rung.level.clone()), is_base: false })
+            .map(|(rung, root)| Input { root, group: rung.nesting, rank: Some(rung.label.clone()), is_base: false })
             .collect();
-        let rules =
-            RuleTree { rules: Rules { replaces_maps: !merges_hashes, ..Rules::default() }, ..RuleTree::default() };
+        let rules = RuleTree {
+            rules: Rules { replaces_maps: !self.setup.merges_hashes, ..Rules::default() },
+            ..RuleTree::default()
+        };
         let mut root = merge(&inputs, &rules, |winner, loser| outranks(inventory, present[winner].0, present[loser].0));
         if let Value::Map(map) = &mut root.value {
             map.own_mut().retain(|Key { name, .. }| {
@@ -202,7 +212,7 @@ impl Ladder<'_> {
         }
         let layers = self.rungs.iter().map(|rung| Layer {
             file: rung.file.clone(),
-            level: rung.level.clone(),
+            level: rung.label.clone(),
             contributes: rung.vars.is_some(),
         });
         let mut document = Document::new(Syntax::Nested, root, layers.collect(), self.warnings);
@@ -213,9 +223,12 @@ impl Ladder<'_> {
 }
 
 fn outranks(inventory: &Inventory, winner: &Rung, loser: &Rung) -> Reason {
-    let level = &loser.level;
-    if winner.level != loser.level {
-        return format!("{level}, is below {}", winner.level.split(',').next().unwrap_or_default()).into();
+    let level = loser.level;
+    if winner.level > level {
+        return format!("{level}, is below level {}", winner.level as u8).into();
+    }
+    if winner.level < level || winner.group == Some(ALL) && loser.group != Some(ALL) {
+        return format!("the precedence setting puts it above {level}").into();
     }
     let Some((own, other)) = winner.group.zip(loser.group).filter(|(own, other)| own != other) else {
         return format!("the later one wins within {level}").into();

@@ -1,12 +1,14 @@
 //! YAML, JSON and TOML inventories.
 
-use super::host_patterns;
 use super::inventory::Inventory;
 use crate::model::{Diagnostic, Entries, Error, Key, Node, Result, Value};
 
 /// TOML lists a group's children by name, where YAML nests them.
 pub fn read(root: &Node, is_toml: bool, inventory: &mut Inventory) -> Result<()> {
-    members(root, false)?.iter().try_for_each(|(name, node)| group(name, node, is_toml, inventory).map(drop))
+    for (name, node) in &members(root, false)? {
+        group(name, node, is_toml, inventory)?;
+    }
+    Ok(())
 }
 
 /// A section's entries. One bare name stands for a map that holds only it.
@@ -43,7 +45,7 @@ fn group(name: &Key, node: &Node, is_toml: bool, inventory: &mut Inventory) -> R
         skip(inventory, node, format!("{} is {} and not a group, so it is skipped", name.name, node.value.kind()));
         return Ok(inventory.groups.get_index_of(&*name.name.lossy()));
     }
-    let index = inventory.add_group(&name_of(name, node)?);
+    let index = inventory.add_group(&inventory.valid_name(&name_of(name, node)?));
     for (section, content) in node.children() {
         match &*section {
             b"vars" => inventory.set_vars(index, content.with_value(Value::Map(members(content, false)?.into())))?,
@@ -60,12 +62,7 @@ fn group(name: &Key, node: &Node, is_toml: bool, inventory: &mut Inventory) -> R
                         .and_then(Node::as_map)
                         .map(|map| map.own().clone())
                         .unwrap_or_default();
-                    inventory.add_hosts(
-                        host_patterns::expand(&name_of(pattern, node)?, &node.origin)?,
-                        index,
-                        vars,
-                        &node.origin,
-                    )?;
+                    inventory.add_hosts(&name_of(pattern, node)?, index, vars, &node.origin)?;
                 }
             }
             _ => skip(inventory, content, format!("{section} is no part of a group, so it is skipped")),

@@ -5,14 +5,21 @@ use std::sync::Arc;
 
 use arcstr::ArcStr;
 
-use super::Ansible;
 use crate::format::yaml::Dialect;
 use crate::format::{DataFile, json, yaml};
 use crate::model::{Diagnostic, Error, MAX_DEPTH, Node, Origin, Result, Text, Value, Weigh};
-use crate::source::{Kind, Reader, join};
+use crate::source::{Entry, Kind, Reader, join};
+use crate::system::skip_unknown;
 
 pub const ENCRYPTED: &str = "the whole file is encrypted with Ansible Vault, and nothing is ever decrypted";
 pub const EXTENSIONS: [&str; 4] = ["", ".yml", ".yaml", ".json"];
+
+/// Links that lead to each other can turn a few folders into millions of paths.
+const MAX_FOLDER_LINKS: usize = 1000;
+
+pub fn skip(is_allowed: bool, origin: Origin, what: &str) -> Result<Diagnostic> {
+    skip_unknown(is_allowed, origin, what, "ask Ansible for what it holds")
+}
 
 pub fn is_encrypted(bytes: &[u8]) -> bool {
     bytes.starts_with(b"$ANSIBLE_VAULT")
@@ -20,8 +27,12 @@ pub fn is_encrypted(bytes: &[u8]) -> bool {
 
 /// Ansible tries JSON first, whatever the file is named, and the two type `1e3` differently.
 pub fn parse(path: &ArcStr, bytes: Text) -> Result<DataFile> {
-    let as_json = bytes.trim_ascii_start().starts_with(b"{").then(|| json::parse(path, bytes.clone()).ok()).flatten();
-    as_json.map_or_else(|| yaml::parse(path, bytes, Dialect::PyYaml), Ok)
+    if bytes.trim_ascii_start().starts_with(b"{")
+        && let Ok(data) = json::parse(path, bytes.clone())
+    {
+        return Ok(data);
+    }
+    yaml::parse(path, bytes, Dialect::PyYaml)
 }
 
 /// The map that `node` is, or `None` if Python would call it false.
@@ -35,30 +46,31 @@ pub fn as_vars(node: &Node) -> Result<Option<&Node>> {
     }
 }
 
-/// A YAML or JSON file. `None` inside means that it is encrypted.
-pub struct Data(pub Option<DataFile>);
+/// A YAML or JSON file.
+pub enum Data {
+    Plain(DataFile),
+    Encrypted,
+}
+
+impl Data {
+    pub fn plain(&self) -> Option<&DataFile> {
+        match self {
+            Data::Plain(data) => Some(data),
+            Data::Encrypted => None,
+        }
+    }
+}
 
 impl Weigh for Data {
     fn weight(&self) -> usize {
-        self.0.as_ref().map_or(0, DataFile::weight)
+        self.plain().map_or(0, DataFile::weight)
     }
 }
 
 pub fn read_data(reader: &Reader, path: &str) -> Result<Option<Arc<Data>>> {
     reader.parsed(path, "ansible", |path, bytes| {
-        Ok(Data((!is_encrypted(&bytes)).then(|| parse(path, bytes)).transpose()?))
+        if is_encrypted(&bytes) { Ok(Data::Encrypted) } else { parse(path, bytes).map(Data::Plain) }
     })
-}
-
-/// The variables of one file, if it has any.
-pub fn read(ansible: &Ansible, reader: &Reader, path: &str, warnings: &mut Vec<Diagnostic>) -> Result<Option<Node>> {
-    match &read_data(reader, path)?.ok_or_else(|| Error::unreadable(path, "there is no such file"))?.0 {
-        Some(data) => {
-            warnings.extend_from_slice(&data.warnings);
-            Ok(as_vars(&data.root)?.cloned())
-        }
-        None => ansible.unknown(Origin::new(path, 1), ENCRYPTED, warnings).map(|()| None),
-    }
 }
 
 /// The entries of a group_vars or host_vars, or of a role's vars or defaults.
@@ -91,24 +103,42 @@ impl Folder {
     /// Weakest first.
     pub fn files_of(&self, reader: &Reader, name: &str) -> Result<Vec<String>> {
         match self.candidates(name).next() {
-            Some((entry, Kind::Folder)) => files_under(reader, &join(&self.path, entry), 0),
+            Some((entry, Kind::Folder)) => files_under(reader, &join(&self.path, entry)),
             found => Ok(found.map(|(entry, _)| join(&self.path, entry)).into_iter().collect()),
         }
     }
 }
 
-pub fn files_under(reader: &Reader, folder: &str, depth: usize) -> Result<Vec<String>> {
-    if depth > MAX_DEPTH {
-        return Err(Error::unreadable(folder, format!("folders nest more than {MAX_DEPTH} levels deep")));
-    }
-    let mut files = Vec::new();
-    for entry in
-        reader.list(folder)?.into_iter().filter(|entry| !entry.name.starts_with('.') && !entry.name.ends_with('~'))
-    {
-        match (entry.kind, entry.name.rfind('.').map_or("", |dot| &entry.name[dot..])) {
-            (Kind::Folder, "") => files.extend(files_under(reader, &join(folder, &entry.name), depth + 1)?),
-            (Kind::File, extension) if EXTENSIONS.contains(&extension) => files.push(join(folder, &entry.name)),
-            _ => {}
+/// The files that Ansible reads in a folder of variables, weakest first.
+pub fn files_under(reader: &Reader, folder: &str) -> Result<Vec<String>> {
+    walk(reader, folder, &is_read_in_folder)
+}
+
+fn is_read_in_folder(entry: &Entry) -> bool {
+    let extension = entry.name.rfind('.').map_or("", |dot| &entry.name[dot..]);
+    let has_known_extension = extension.is_empty() || entry.kind == Kind::File && EXTENSIONS.contains(&extension);
+    has_known_extension && !entry.name.starts_with('.') && !entry.name.ends_with('~')
+}
+
+/// The wanted files in a folder and in its wanted folders, depth first in sorted order.
+pub fn walk(reader: &Reader, top: &str, is_wanted: &dyn Fn(&Entry) -> bool) -> Result<Vec<String>> {
+    let (mut files, mut links) = (Vec::new(), 0);
+    let mut pending = vec![(top.to_owned(), Kind::Folder, 0)];
+    while let Some((path, kind, depth)) = pending.pop() {
+        if kind == Kind::File {
+            files.push(path);
+            continue;
+        }
+        if depth > MAX_DEPTH {
+            return Err(Error::unreadable(path, format!("folders nest more than {MAX_DEPTH} levels deep")));
+        }
+        for entry in reader.list(&path)?.into_iter().rev().filter(is_wanted) {
+            links += usize::from(entry.is_link && entry.kind == Kind::Folder);
+            pending.push((join(&path, &entry.name), entry.kind, depth + 1));
+        }
+        if links > MAX_FOLDER_LINKS {
+            let cause = format!("more than {MAX_FOLDER_LINKS} links to folders are on the way; is there a loop?");
+            return Err(Error::unreadable(if top.is_empty() { "." } else { top }, cause));
         }
     }
     Ok(files)

@@ -3,25 +3,40 @@
 use super::vars_files;
 use crate::model::{Entries, Error, Node, Origin, Result, Value};
 
+pub struct ShellLine<'a> {
+    pub words: Vec<String>,
+    /// What follows the `#`.
+    pub comment: &'a str,
+    /// Whether the `#` stands inside a word, where a shell would have kept it.
+    pub cuts_a_word: bool,
+}
+
 /// Python's `shlex`, where even a `#` inside a word starts a comment. `None` if a quote is left open.
-pub fn split_like_a_shell(line: &str) -> Option<Vec<String>> {
+pub fn split_like_a_shell(line: &str) -> Option<ShellLine<'_>> {
+    let mut cuts_a_word = false;
     let (mut words, mut word, mut quote, mut characters) = (Vec::new(), None::<String>, None, line.chars());
     while let Some(c) = characters.next() {
         match (c, quote) {
-            ('#', None) => break,
+            ('#', None) => {
+                cuts_a_word = word.is_some();
+                break;
+            }
             (' ' | '\t', None) => words.extend(word.take()),
             ('"' | '\'', None) => (quote, word) = (Some(c), word.or(Some(String::new()))),
             (_, Some(open)) if c == open => quote = None,
             ('\\', None | Some('"')) => {
                 let next = characters.next()?;
-                word.get_or_insert_default()
-                    .extend((quote.is_some() && !"\"\\".contains(next)).then_some(c).into_iter().chain([next]));
+                let word = word.get_or_insert_default();
+                if quote.is_some() && !"\"\\".contains(next) {
+                    word.push(c);
+                }
+                word.push(next);
             }
             _ => word.get_or_insert_default().push(c),
         }
     }
     words.extend(word);
-    quote.is_none().then_some(words)
+    if quote.is_some() { None } else { Some(ShellLine { words, comment: characters.as_str(), cuts_a_word }) }
 }
 
 /// `a=1 b="x y" c={{ d }}`: every value is a string. A word with no `=` gives `None`.

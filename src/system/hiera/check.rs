@@ -1,118 +1,140 @@
-//! Hiera's own mistakes: files that no node reads, and knockouts that never act.
+//! Hiera's own mistakes: files and values that no node uses, variables that no node has, and knockouts that never act.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use foldhash::HashSet;
-use regex_lite::Regex;
+use arcstr::ArcStr;
+use foldhash::{HashMap, HashSet};
 
-use super::Hiera;
-use super::config::{Backend, Config, Locations};
-use super::deep::SPENT_KNOCKOUT;
-use super::hierarchy::read_data;
-use crate::model::{Diagnostic, Node, Origin, Removal, Result, Severity};
-use crate::source::{Kind, Reader, join, split};
-use crate::system::{System, glob};
+use super::data_files::{Reach, data_files};
+use super::deep::is_spent_knockout;
+use super::facts::Nodes;
+use super::hierarchy::{Hierarchy, LayerKind, read_data, undefined_in_path};
+use super::invocation::Invocation;
+use super::manifests::Merges;
+use super::merged_keys::MergedKeys;
+use super::views;
+use crate::model::{Diagnostic, Document, Node, Origin, Result, Severity};
+use crate::source::Reader;
+use crate::system::glob::tidy;
+use crate::system::merge::losers::Losers;
 
-pub struct DataFile {
-    pub path: String,
-    pub backend: Backend,
-    /// Some facts would make a level name it.
-    is_reachable: bool,
+/// What all the nodes with facts show together.
+#[derive(Default)]
+struct Fleet {
+    nodes: usize,
+    has_failed_node: bool,
+    has_skipped_level: bool,
+    /// For each file that some node reads, its layer and whether every node reads it.
+    files: HashMap<ArcStr, (LayerKind, bool)>,
+    /// By level and variable, how many nodes lack it.
+    undefined: BTreeMap<Origin, BTreeMap<String, usize>>,
+    /// For each line that takes an item out, whether it ever does.
+    knockouts: BTreeMap<Origin, bool>,
+    losers: Losers,
 }
 
-/// Every data file under the global and environment layers' data folders.
-pub fn data_files(hiera: &Hiera, reader: &Reader) -> Result<Vec<DataFile>> {
-    let interpolation = Regex::new(r"%\{[^}]*\}").expect("the pattern is valid");
-    let (mut paths, mut reachable) = (BTreeMap::new(), HashSet::default());
-    for config in hiera
-        .global_config
-        .iter()
-        .map(String::as_str)
-        .chain(["hiera.yaml"])
-        .filter_map(|path| Config::load(reader, path).transpose())
-    {
-        for level in &config?.hierarchy {
-            let datadir = level.datadir.split_once("%{").map_or(&*level.datadir, |(fixed, _)| split(fixed).0);
-            for path in glob::expand(reader, &join(&glob::escape(datadir), "**/*.{yaml,yml,eyaml,json}"), Kind::File)?
-                .0
-                .iter()
-                .filter(|_| !datadir.is_empty())
-            {
-                paths.insert(path.clone(), if path.ends_with(".json") { Backend::Json } else { Backend::Yaml });
-            }
-            let templates = match &level.locations {
-                Locations::Paths(templates) | Locations::Globs(templates) => templates,
-                Locations::Mapped { template, .. } => std::slice::from_ref(template),
-            };
-            for template in templates {
-                reachable.extend(
-                    glob::expand(reader, &interpolation.replace_all(&join(&level.datadir, template), "*"), Kind::File)?
-                        .0
-                        .iter()
-                        .cloned(),
-                );
-            }
+pub fn run(invocation: &Invocation, reader: &Reader) -> Result<Vec<Diagnostic>> {
+    let mut fleet = Fleet::default();
+    for name in Nodes::load(reader, &invocation.facts)?.0.keys() {
+        let path = format!("nodes/{name}.yaml");
+        match (views::document(invocation, reader, &path), views::scope_and_hierarchy(invocation, reader, &path)) {
+            (Ok(document), Ok((_, hierarchy))) => fleet.add(&document, hierarchy),
+            // A node that fails is reported with the other views.
+            _ => fleet.has_failed_node = true,
         }
-    }
-    Ok(paths
-        .into_iter()
-        .map(|(path, backend)| DataFile { is_reachable: reachable.contains(&path), path, backend })
-        .collect())
-}
-
-pub fn run(hiera: &Hiera, reader: &Reader) -> Result<Vec<Diagnostic>> {
-    let (mut read, mut knockouts, mut all_resolve) = (HashSet::default(), BTreeMap::new(), true);
-    for view in hiera.survey(reader)? {
-        // A node that fails is reported with the other views.
-        let Ok(document) = hiera.document(reader, &view.path) else {
-            all_resolve = false;
-            continue;
-        };
-        read.extend(document.layers.iter().map(|layer| layer.file.clone()));
-        note_knockouts(&document.root, &mut knockouts);
     }
     let mut findings = Vec::new();
-    for file in data_files(hiera, reader)?.into_iter().filter(|file| !read.contains(&*file.path)) {
-        let origin = Origin::new(&*file.path, 0);
-        if !file.is_reachable {
-            findings.push(Diagnostic::warning(
-                "unread-file",
-                origin,
-                "no path in the hierarchy can name this file, so no node reads it",
-                "correct its name or hiera.yaml, or delete it",
-            ));
-        } else if all_resolve {
-            findings.push(
-                Diagnostic::warning(
-                    "unread-file",
-                    origin,
-                    "none of the nodes with facts reads this file",
-                    "delete it, if no other node does",
-                )
-                .rated(Severity::Note),
-            );
-        }
-        match read_data(reader, &file.path, &file.backend) {
-            Ok(data) => findings.extend(data.iter().flat_map(|data| data.warnings.clone())),
-            Err(error) => findings.push(Diagnostic::failure(&file.path, error)),
-        }
+    fleet.find_unread(invocation, reader, &mut findings)?;
+    fleet.find_undefined(&mut findings);
+    for (origin, _) in fleet.knockouts.iter().filter(|(_, acts)| !**acts) {
+        let message = "this knockout removes nothing on any node with facts";
+        let fix = "move it to the level just above the item, unless other nodes need it here";
+        findings.push(Diagnostic::warning("idle-knockout", origin.clone(), message, fix));
     }
-    let idle = knockouts.into_iter().filter(|(_, acts)| !acts).map(|(origin, _)| origin);
-    findings.extend(idle.map(|origin| {
-        Diagnostic::warning(
-            "idle-knockout",
-            origin,
-            "this knockout removes nothing on any node",
-            "delete it, or move it to the level just above the item",
-        )
-    }));
+    // A level that was left out may hold lookup_options, which can make any lower value count.
+    if !fleet.has_failed_node && !fleet.has_skipped_level {
+        fleet.find_losers(invocation, reader, &mut findings);
+    }
     Ok(findings)
 }
 
-/// For each line that takes an item out, whether it ever does.
-fn note_knockouts(node: &Node, knockouts: &mut BTreeMap<Origin, bool>) {
-    for Removal { by, reason, .. } in node.removals() {
-        *knockouts.entry(by.clone()).or_default() |= **reason != *SPENT_KNOCKOUT;
+impl Fleet {
+    fn add(&mut self, document: &Document, hierarchy: Hierarchy) {
+        self.nodes += 1;
+        self.has_skipped_level |= hierarchy.has_skipped_level;
+        for location in hierarchy.locations.iter().filter(|location| location.data.is_some()) {
+            self.files.entry(location.path.clone()).or_insert((location.kind, false)).1 |= location.is_for_all;
+        }
+        for (level, names) in hierarchy.undefined {
+            for name in names {
+                *self.undefined.entry(level.clone()).or_default().entry(name).or_default() += 1;
+            }
+        }
+        self.note_knockouts(&document.root);
+        self.losers.add(document);
     }
-    node.own_children().for_each(|child| note_knockouts(child, knockouts));
+
+    fn note_knockouts(&mut self, node: &Node) {
+        for removal in node.removals() {
+            *self.knockouts.entry(removal.by.clone()).or_default() |= !is_spent_knockout(removal);
+        }
+        for child in node.own_children() {
+            self.note_knockouts(child);
+        }
+    }
+
+    fn find_undefined(&self, findings: &mut Vec<Diagnostic>) {
+        for (level, counts) in &self.undefined {
+            let names: BTreeSet<String> =
+                counts.iter().filter(|(_, count)| **count >= self.nodes).map(|(name, _)| name.clone()).collect();
+            if !names.is_empty() {
+                findings.push(undefined_in_path(level, "every node with facts", &names));
+            }
+        }
+    }
+
+    fn find_unread(&self, invocation: &Invocation, reader: &Reader, findings: &mut Vec<Diagnostic>) -> Result<()> {
+        let read: HashSet<String> = self.files.keys().map(|path| tidy(path)).collect();
+        for file in data_files(invocation, reader)? {
+            if read.contains(&tidy(&file.path)) || file.reach == Reach::Unknown || !file.has_data_extension() {
+                continue;
+            }
+            let unread = |message, fix| Diagnostic::warning("unread-file", Origin::new(&*file.path, 0), message, fix);
+            if file.reach == Reach::Never {
+                let message = "no path in the hierarchy can name this file, so no node reads it";
+                findings.push(unread(message, "if it is meant to count, correct its name or hiera.yaml"));
+            } else if !self.has_failed_node {
+                let fix = "to have its values checked, add the facts of a node that reads it";
+                findings.push(unread("none of the nodes with facts reads this file", fix).rated(Severity::Note));
+            }
+            match read_data(reader, &file.path, &file.backend()) {
+                Ok(data) => findings.extend(data.iter().flat_map(|data| data.warnings.clone())),
+                Err(error) => findings.push(Diagnostic::failure(&file.path, error)),
+            }
+        }
+        Ok(())
+    }
+
+    /// The nodes with facts at hand may not be all the nodes, so these are notes.
+    fn find_losers(self, invocation: &Invocation, reader: &Reader, findings: &mut Vec<Diagnostic>) {
+        let losers = self.losers.everywhere(reader);
+        if losers.is_empty() {
+            return;
+        }
+        let (merges, options) = (Merges::find(invocation, reader), MergedKeys::find(invocation, reader));
+        for mut loser in losers {
+            let key = loser.path[0].lossy();
+            // Other environments use a module's values and the global layer's.
+            let is_own = matches!(self.files.get(&loser.finding.origin.file), Some((LayerKind::Environment, _)));
+            // In a merge, a value that loses still decides how the others are folded.
+            if !is_own || loser.path.len() > 1 || merges.may_merge(&key) || options.may_have(&key) {
+                continue;
+            }
+            if !loser.beaten_by.iter().any(|file| self.files.get(file).is_some_and(|(_, is_for_all)| *is_for_all)) {
+                loser.finding.message.insert_str(0, "on the nodes with facts, ");
+                loser.finding.fix = "keep it if there are other nodes, since they may get it".into();
+            }
+            findings.push(loser.finding.rated(Severity::Note));
+        }
+    }
 }

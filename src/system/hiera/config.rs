@@ -1,13 +1,10 @@
-//! hiera.yaml, version 5, and the module path.
+//! hiera.yaml, version 5.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::Hiera;
 use crate::format::yaml::{self, Dialect};
-use crate::model::{Error, Node, Origin, Result, Value, Weigh};
-use crate::source::{Kind, Reader, join, split};
-use crate::system::glob;
+use crate::model::{Error, Node, Origin, Result, Value, Weigh, nearest};
+use crate::source::{Reader, join, split};
 
 const BACKEND_KEYS: [&str; 5] = ["data_hash", "lookup_key", "data_dig", "hiera3_backend", "v4_data_hash"];
 const LOCATION_KEYS: [&str; 7] = ["path", "paths", "glob", "globs", "mapped_paths", "uri", "uris"];
@@ -27,7 +24,9 @@ pub struct Level {
     pub name: String,
     pub origin: Origin,
     /// From the source's root. It may hold variables.
-    pub datadir: String,
+    datadir: String,
+    /// As written, wherever hiera.yaml itself is.
+    pub has_absolute_datadir: bool,
     pub backend: Backend,
     pub locations: Locations,
 }
@@ -46,17 +45,41 @@ pub enum Locations {
     Mapped { list: String, variable: String, template: String },
 }
 
+impl Level {
+    /// The data folder. The server's path to an environment, as most repositories write it, means the source itself.
+    pub fn datadir(&self, reader: &Reader) -> Result<&str> {
+        let Some((_, rest)) = self.datadir.rsplit_once("/environments/") else { return Ok(&self.datadir) };
+        let (environment, inside) = rest.split_once('/').unwrap_or((rest, ""));
+        let is_own = self.has_absolute_datadir
+            && (environment.starts_with("%{")
+                || !reader.is_folder(fixed_part(&self.datadir))? && reader.is_folder(fixed_part(inside))?);
+        Ok(if is_own { inside } else { &self.datadir })
+    }
+
+    pub fn templates(&self) -> &[String] {
+        match &self.locations {
+            Locations::Paths(templates) | Locations::Globs(templates) => templates,
+            Locations::Mapped { template, .. } => std::slice::from_ref(template),
+        }
+    }
+}
+
+/// The folder above the first variable of a path.
+pub fn fixed_part(path: &str) -> &str {
+    path.split_once("%{").map_or(path, |(fixed, _)| split(fixed).0)
+}
+
 impl Config {
     pub fn load(reader: &Reader, path: &str) -> Result<Option<Arc<Config>>> {
         reader.parsed(path, "hiera.yaml", |path, bytes| {
             let (root, folder) = (yaml::parse(path, bytes, Dialect::Psych)?.root, split(path).0);
+            let datadir =
+                root.child("defaults").and_then(|defaults| defaults.child("datadir")?.as_str()).unwrap_or("data");
             let usual = |backend| Level {
                 name: "Common".into(),
                 origin: root.origin.clone(),
-                datadir: join(
-                    folder,
-                    root.child("defaults").and_then(|defaults| defaults.child("datadir")?.as_str()).unwrap_or("data"),
-                ),
+                datadir: join(folder, datadir),
+                has_absolute_datadir: datadir.starts_with('/'),
                 backend,
                 locations: Locations::Paths(vec!["common.yaml".into()]),
             };
@@ -67,31 +90,50 @@ impl Config {
                 });
             }
             allow_only(&root, &["version", "defaults", "hierarchy", "default_hierarchy", "plan_hierarchy"])?;
-            let levels = |name| {
-                let levels = root.child(name).filter(|levels| levels.value != Value::Null)?;
-                let levels =
-                    levels.as_list().ok_or_else(|| Error::invalid(&levels.origin, format!("{name} must be a list")));
-                Some(levels.and_then(|levels| {
-                    levels
-                        .iter()
-                        .map(|node| {
-                            level(node, root.child("defaults").filter(|defaults| defaults.value != Value::Null), folder)
-                        })
-                        .collect()
-                }))
-            };
+            let defaults = root.child("defaults").filter(|defaults| defaults.value != Value::Null);
+            if let Some(defaults) = defaults {
+                allow_only(defaults, &[&["options", "datadir"][..], &BACKEND_KEYS].concat())?;
+            }
+            let hierarchy = levels(&root, "hierarchy", defaults, folder)?;
             Ok(Config {
-                hierarchy: levels("hierarchy").transpose()?.unwrap_or_else(|| vec![usual(Backend::Yaml)]),
-                default_hierarchy: levels("default_hierarchy").transpose()?.unwrap_or_default(),
+                hierarchy: hierarchy.unwrap_or_else(|| vec![usual(Backend::Yaml)]),
+                default_hierarchy: levels(&root, "default_hierarchy", defaults, folder)?.unwrap_or_default(),
             })
         })
     }
 }
 
+fn levels(root: &Node, name: &str, defaults: Option<&Node>, folder: &str) -> Result<Option<Vec<Level>>> {
+    let Some(list) = root.child(name).filter(|list| list.value != Value::Null) else { return Ok(None) };
+    let (mut levels, mut names) = (Vec::new(), foldhash::HashSet::default());
+    for node in list.as_list().ok_or_else(|| Error::invalid(&list.origin, format!("{name} must be a list")))? {
+        let level = level(node, defaults, folder)?;
+        if !names.insert(level.name.clone()) {
+            let cause = format!("an earlier level is named \"{}\" too, so Puppet refuses the file", level.name);
+            return Err(Error::invalid(&node.origin, cause));
+        }
+        levels.push(level);
+    }
+    Ok(Some(levels))
+}
+
 fn allow_only(node: &Node, names: &[&str]) -> Result<()> {
-    match node.children().find(|(name, _)| !names.contains(&&*name.lossy())) {
-        Some((name, unknown)) => Err(Error::invalid(&unknown.origin, format!("Hiera has no setting {name} here"))),
-        None => Ok(()),
+    if node.as_map().is_none() {
+        return Err(Error::invalid(&node.origin, format!("this must be a map, and is {}", node.value.kind())));
+    }
+    if let Some((name, unknown)) = node.children().find(|(name, _)| !names.contains(&&*name.lossy())) {
+        let hint = nearest(&name.lossy(), names).map(|near| format!("; did you mean {near}?")).unwrap_or_default();
+        return Err(Error::invalid(&unknown.origin, format!("Hiera has no setting {name} here{hint}")));
+    }
+    if let Some(second) = BACKEND_KEYS.iter().filter_map(|key| node.child(key)).nth(1) {
+        return Err(Error::invalid(&second.origin, "two backends are named here, so Puppet refuses the file"));
+    }
+    match node.child("options") {
+        Some(options) if options.as_map().is_none() => Err(Error::invalid(&options.origin, "options must be a map")),
+        Some(options) if options.child("path").or(options.child("uri")).is_some() => {
+            Err(Error::invalid(&options.origin, "Puppet keeps the options path and uri for itself"))
+        }
+        _ => Ok(()),
     }
 }
 
@@ -143,64 +185,8 @@ fn level(node: &Node, defaults: Option<&Node>, folder: &str) -> Result<Level> {
         name: string(node.child("name").ok_or_else(|| invalid("this level has no name"))?)?,
         origin: node.origin.clone(),
         datadir: join(folder, datadir.as_deref().unwrap_or("data")),
+        has_absolute_datadir: datadir.is_some_and(|datadir| datadir.starts_with('/')),
         backend,
         locations,
     })
-}
-
-/// Each module's folder, by name. The first on the module path wins.
-pub struct Modules(pub BTreeMap<String, String>);
-
-impl Weigh for Modules {
-    fn weight(&self) -> usize {
-        128 * self.0.len()
-    }
-}
-
-impl Modules {
-    pub fn load(hiera: &Hiera, reader: &Reader) -> Result<Arc<Modules>> {
-        reader.cached("", |reader| {
-            let text = reader.read_text("environment.conf")?.unwrap_or_default().to_string();
-            let setting =
-                text.lines().filter_map(|line| line.split_once('=')).rfind(|(name, _)| name.trim() == "modulepath");
-            let module_path =
-                setting.map_or("modules:$basemodulepath", |(_, value)| value.trim().trim_matches(['"', '\'']));
-            let mut modules = BTreeMap::new();
-            for entry in module_path.split(':') {
-                let entry = match entry.strip_prefix("$codedir") {
-                    Some(rest) if hiera.is_in_code_folder => format!("../..{rest}"),
-                    None if hiera.is_in_code_folder && entry == "$basemodulepath" => "../../modules".to_owned(),
-                    _ => entry.replace("$environment", &hiera.environment),
-                };
-                for folder in &folders_in(hiera, reader, &entry)? {
-                    let name = split(folder).1;
-                    if !entry.is_empty()
-                        && name.starts_with(|c: char| c.is_ascii_lowercase())
-                        && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_')
-                    {
-                        modules.entry(name.to_owned()).or_insert_with(|| folder.clone());
-                    }
-                }
-            }
-            Ok(Modules(modules))
-        })
-    }
-}
-
-/// The folders in one entry of the module path, with those that git ignores taken from the disk.
-fn folders_in(hiera: &Hiera, reader: &Reader, entry: &str) -> Result<Vec<String>> {
-    let (pattern, (root, ignored)) = (join(entry, "*"), &hiera.ignored);
-    let mut folders = glob::expand(reader, &pattern, Kind::Folder)?.0.clone();
-    if !ignored.is_empty() {
-        let is_ignored =
-            |folder: &&String| ignored.iter().any(|ignored| format!("{folder}/").starts_with(&join(root, ignored)));
-        folders.extend(
-            glob::expand(reader, &join(&glob::escape(root), &pattern), Kind::Folder)?
-                .0
-                .iter()
-                .filter(is_ignored)
-                .cloned(),
-        );
-    }
-    Ok(folders)
 }

@@ -1,6 +1,6 @@
 //! `convert_to`.
 
-use super::lookup::Failure;
+use super::failure::Failure;
 use super::ruby;
 use crate::format::{json, yaml};
 use crate::model::{Entries, Node, Step, Value};
@@ -71,11 +71,11 @@ pub fn apply(mut node: Node, conversion: &Node) -> Result<Node, Failure> {
     Ok(node)
 }
 
-/// From `[[key, value], ...]`, or from `[key, value, ...]`.
 pub fn is_sensitive(conversion: &Node) -> bool {
     conversion.child("0").unwrap_or(conversion).as_text().is_some_and(|name| name.starts_with(b"Sensitive"))
 }
 
+/// From `[[key, value], ...]`, or from `[key, value, ...]`.
 fn pairs(items: &[Node]) -> Option<Entries> {
     let nested: Option<Vec<&[Node]>> = items.iter().map(|item| item.as_list().filter(|pair| pair.len() == 2)).collect();
     nested
@@ -88,7 +88,7 @@ fn pairs(items: &[Node]) -> Option<Entries> {
 fn integer(value: &Value) -> Option<i128> {
     match value {
         Value::Bool(value) => Some((*value).into()),
-        Value::Float(number) => number.is_finite().then_some(*number as i128),
+        Value::Float(number) if number.is_finite() => Some(*number as i128),
         Value::Integer(text) | Value::String(text) => {
             let text = text.lossy().to_ascii_lowercase();
             let (sign, digits) =

@@ -1,15 +1,22 @@
 //! The deep merge, with the oddities that it has in Puppet. The comments name each one.
 
 use std::cmp::Ordering;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use super::lookup::Failure;
-use super::options::Pattern;
-use super::strategy::{absorb, deduplicated, higher_wins};
-use crate::model::{Diagnostic, Node, Removal, Step, Text, Value};
+use foldhash::HashMap;
 
-/// How a knockout that met no such item is recorded.
-pub const SPENT_KNOCKOUT: &str = "a knockout that matched nothing in the next value found";
+use super::combine::{absorb, deduplicated, higher_wins};
+use super::failure::Failure;
+use super::pattern::Pattern;
+use crate::model::{Diagnostic, Node, Reason, Removal, Step, Text, Value};
+
+static SPENT_KNOCKOUT: LazyLock<Reason> =
+    LazyLock::new(|| "a knockout that matched nothing in the next value found".into());
+
+/// Whether this records a knockout that met no such item. All of those share one reason, which is known by its address.
+pub fn is_spent_knockout(removal: &Removal) -> bool {
+    std::ptr::eq::<str>(&*removal.reason, &**SPENT_KNOCKOUT)
+}
 
 #[derive(Default)]
 pub struct Deep {
@@ -60,7 +67,9 @@ impl Deep {
                 }
                 below => {
                     let mut merged = self.with_itself(node.clone(), false, warnings)?;
-                    below.into_iter().for_each(|below| merged.overrides(below, higher_wins("deep")));
+                    if let Some(below) = below {
+                        merged.overrides(below, higher_wins("deep"));
+                    }
                     merged
                 }
             };
@@ -100,10 +109,14 @@ impl Deep {
     }
 
     /// The string that a knockout takes out, or `None` if `node` is no knockout.
-    fn target_of(&self, node: &Node) -> Option<Value> {
-        let (text, (_, pattern)) = node.as_str().zip(self.knockout.as_ref())?;
+    fn target_of(&self, node: &Node) -> Option<Text> {
+        let (text, (prefix, pattern)) = node.as_str().zip(self.knockout.as_ref())?;
+        // The usual prefix means itself as a regex, and every item of every list comes through here.
+        if prefix.iter().all(|byte| *byte == b'-') && !text.contains('\n') {
+            return text.as_bytes().strip_prefix(&**prefix).map(Text::from);
+        }
         let target = pattern.0.try_replacen(text, 0, "").ok().filter(|target| target != text)?;
-        Some(Value::string(&*target))
+        Some(Text::from(&*target))
     }
 
     fn is_bare_prefix(&self, node: &Node) -> bool {
@@ -132,47 +145,83 @@ impl Deep {
     /// A knockout acts only on the next value found, and is then used up.
     fn lists(&self, higher: &Node, lower: &Node, is_itself: bool, warnings: &mut Vec<Diagnostic>) -> Outcome {
         let (mut result, mut kept) = (higher.clone(), Vec::new());
-        let mut below: Vec<Node> = lower.as_list().unwrap_or_default().to_vec();
+        let lower = lower.as_list().unwrap_or_default();
+        let mut places = if self.knockout.is_some() { places_of(lower) } else { HashMap::default() };
+        let (mut is_gone, mut cleared, knocked_out) = (vec![false; lower.len()], 0, Reason::from("knocked out"));
         for item in higher.as_list().unwrap_or_default() {
             let is_bare = self.is_bare_prefix(item);
-            let Some(target) = self.target_of(item).or(is_bare.then_some(Value::Null)) else {
+            let mut hit: Vec<usize> = if is_bare {
+                places = HashMap::default();
+                (std::mem::replace(&mut cleared, lower.len())..lower.len()).filter(|place| !is_gone[*place]).collect()
+            } else if let Some(target) = self.target_of(item) {
+                [&target].into_iter().chain(item.as_text()).filter_map(|text| places.remove(text)).flatten().collect()
+            } else {
                 kept.push(item.clone());
                 continue;
             };
-            let hit: Vec<Node> =
-                below.extract_if(.., |other| is_bare || other.value == target || other.value == item.value).collect();
-            let removal = |loser, reason: &str| Removal {
+            hit.sort_unstable();
+            let removal = |loser: &Node, reason: &Reason| Removal {
                 key: None,
-                loser: Some(loser),
+                loser: Some(loser.clone()),
                 by: item.origin.clone(),
-                reason: reason.into(),
+                reason: reason.clone(),
             };
-            let mut hit =
-                hit.into_iter().filter(|other| other.value != item.value && !(is_itself && is_bare)).peekable();
-            if hit.peek().is_none() {
-                result.record_removals(vec![removal(item.clone(), SPENT_KNOCKOUT)]);
+            let mut removals = Vec::new();
+            for place in hit {
+                is_gone[place] = true;
+                if lower[place].value != item.value && !(is_itself && is_bare) {
+                    removals.push(removal(&lower[place], &knocked_out));
+                }
             }
-            result.record_removals(hit.map(|loser| removal(loser, "knocked out")).collect());
+            if removals.is_empty() {
+                removals.push(removal(item, &SPENT_KNOCKOUT));
+            }
+            result.record_removals(removals);
         }
+        let below: Vec<Node> =
+            lower.iter().zip(is_gone).filter(|(_, is_gone)| !is_gone).map(|(item, _)| item.clone()).collect();
         self.join(&result, &kept, &below, is_itself, warnings)
     }
 
     /// Ruby deletes from the array that it is walking, so each knockout makes it skip, and lose, what follows.
+    ///
+    /// Ruby reads at one index and writes what it keeps at another. Here a deleted slot is only emptied, and a cursor at or
+    /// after it moves on by one, which is where its index would then point.
     fn swept_in_place(&self, items: &[Node]) -> Vec<Node> {
-        let mut items = if items.iter().any(|item| self.is_bare_prefix(item)) { Vec::new() } else { items.to_vec() };
-        let (mut read, mut written) = (0, 0);
-        while let Some(item) = items.get(read).cloned() {
-            match self.target_of(&item) {
-                Some(target) => items.retain(|other| other.value != target && other.value != item.value),
-                None => {
-                    items[written] = item;
-                    written += 1;
-                }
-            }
-            read += 1;
+        if self.knockout.is_none() {
+            return items.to_vec();
         }
-        items.truncate(written);
-        items
+        if items.iter().any(|item| self.is_bare_prefix(item)) {
+            return Vec::new();
+        }
+        let (mut slots, mut places): (Vec<Option<&Node>>, _) = (items.iter().map(Some).collect(), places_of(items));
+        let after = |slots: &[Option<&Node>], cursor: usize| {
+            (cursor + 1..slots.len()).find(|slot| slots[*slot].is_some()).unwrap_or(slots.len())
+        };
+        let (mut read, mut written) = (0, 0);
+        while let Some(&Some(item)) = slots.get(read) {
+            if let Some(target) = self.target_of(item) {
+                for text in [&target].into_iter().chain(item.as_text()) {
+                    for slot in places.remove(text).unwrap_or_default() {
+                        // It may have been written over since.
+                        if slots[slot].take_if(|other| other.as_text() == Some(text)).is_none() {
+                            continue;
+                        }
+                        for cursor in [&mut read, &mut written].into_iter().filter(|cursor| slot <= **cursor) {
+                            *cursor = after(&slots, *cursor);
+                        }
+                    }
+                }
+            } else {
+                slots[written] = Some(item);
+                if let Some(text) = item.as_text() {
+                    places.entry(text.clone()).or_default().push(written);
+                }
+                written = after(&slots, written);
+            }
+            read = after(&slots, read);
+        }
+        slots[..written].iter().flatten().map(|item| (*item).clone()).collect()
     }
 
     /// A union with the lower items first, or by index where both lists hold only hashes.
@@ -232,10 +281,11 @@ impl Deep {
                 "keep it to the nodes that have a lower list for it to act on; it can't remove a hash key",
             ));
         }
-        for removal in node.removals() {
-            let Removal { loser: Some(knockout), reason, .. } = removal else { continue };
-            let target = self.target_of(knockout).filter(|_| **reason == *SPENT_KNOCKOUT);
-            if let Some(survivor) = target.and_then(|target| node.as_list()?.iter().find(|item| item.value == target)) {
+        let (items, mut places) = (node.as_list().unwrap_or_default(), None);
+        for knockout in node.removals().filter(|removal| is_spent_knockout(removal)).flat_map(|removal| &removal.loser)
+        {
+            let places = places.get_or_insert_with(|| places_of(items));
+            if let Some(survivor) = self.target_of(knockout).and_then(|target| Some(&items[places.get(&target)?[0]])) {
                 let message = format!(
                     "this knockout is used up by the next value found, so the item at {} survives",
                     survivor.origin
@@ -248,7 +298,9 @@ impl Deep {
                 ));
             }
         }
-        surprises.iter().for_each(|surprise| node.record(Step::Note(surprise.to_string().into())));
+        for surprise in &surprises {
+            node.record(Step::Note(surprise.to_string().into()));
+        }
         warnings.extend(surprises);
         match &mut node.value {
             Value::Map(map) => map.own_mut().values_mut().for_each(|child| self.note_surprises(child, warnings)),
@@ -258,6 +310,17 @@ impl Deep {
             _ => {}
         }
     }
+}
+
+/// Where each string stands in a list. Only strings can be knocked out by name.
+fn places_of(items: &[Node]) -> HashMap<Text, Vec<usize>> {
+    let mut places: HashMap<Text, Vec<usize>> = HashMap::default();
+    for (place, item) in items.iter().enumerate() {
+        if let Some(text) = item.as_text() {
+            places.entry(text.clone()).or_default().push(place);
+        }
+    }
+    places
 }
 
 /// A total order that agrees with Ruby's `<=>`, and whether Ruby can compare the two at all.
@@ -282,5 +345,37 @@ fn compare(a: &Node, b: &Node) -> (Ordering, bool) {
             class(a).cmp(class(b)).then_with(|| crate::model::digest(&a.value).cmp(&crate::model::digest(&b.value))),
             false,
         ),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::Origin;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(2000))]
+
+        #[test]
+        fn a_sweep_leaves_what_deleting_from_the_array_leaves(words in prop::collection::vec("(--){0,2}[abc]", 0..14)) {
+            let (mut expected, mut read, mut written) = (words.clone(), 0, 0);
+            while let Some(word) = expected.get(read).cloned() {
+                if let Some(target) = word.strip_prefix("--") {
+                    expected.retain(|other| other != target && *other != word);
+                } else {
+                    expected[written] = word;
+                    written += 1;
+                }
+                read += 1;
+            }
+            expected.truncate(written);
+            let pattern = Arc::new(Pattern(fancy_regex::Regex::new("^--").unwrap()));
+            let deep = Deep { knockout: Some(("--".into(), pattern)), ..Deep::default() };
+            let items: Vec<Node> = words.into_iter().map(|word| Node::new(Value::string(word), Origin::new("", 0))).collect();
+            let swept = deep.swept_in_place(&items);
+            prop_assert_eq!(swept.iter().filter_map(Node::as_str).collect::<Vec<_>>(), expected);
+        }
     }
 }

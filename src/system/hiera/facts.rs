@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arcstr::ArcStr;
 
-use super::Hiera;
+use super::invocation::Invocation;
 use crate::format::yaml::Dialect;
 use crate::format::{json, yaml};
 use crate::model::{Entries, Error, Key, Node, Origin, Result, Value, Weigh};
@@ -45,7 +45,7 @@ pub struct Scope {
 }
 
 impl Scope {
-    pub fn load(hiera: &Hiera, reader: &Reader, certname: &str, file: &str) -> Result<Scope> {
+    pub fn load(invocation: &Invocation, reader: &Reader, certname: &str, file: &str) -> Result<Scope> {
         let parsed = reader.parsed(file, "facts", |path, bytes| {
             if path.ends_with(".json") {
                 json::parse(path, bytes)
@@ -75,14 +75,14 @@ impl Scope {
         variables.extend([("facts".into(), facts.clone()), ("trusted".into(), derived(Value::Map(trusted.into())))]);
         variables.get_or_insert_with("clientcert".into(), || derived(Value::string(certname)));
 
-        let given = |name| hiera.variables.iter().rfind(|(given, _)| given == name).map(|(_, value)| value);
-        let environment = given("environment").unwrap_or(&hiera.environment);
+        let given = |name| invocation.variables.iter().rfind(|(given, _)| given == name).map(|(_, value)| value);
+        let environment = given("environment").unwrap_or(&invocation.environment);
         variables.get_or_insert_with("server_facts".into(), || {
             derived(Value::Map(map(&[("environment", environment)]).into()))
         });
         let of_folder = Node::new(Value::string(&**environment), Origin::new("the environment's folder", 0));
         variables.extend(["environment", "settings::environment"].map(|name| (name.into(), of_folder.clone())));
-        for (name, value) in &hiera.variables {
+        for (name, value) in &invocation.variables {
             variables.insert(
                 name.trim_start_matches("::").into(),
                 Node::new(Value::string(&**value), Origin::new("--set", 0)),

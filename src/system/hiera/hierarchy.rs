@@ -1,16 +1,18 @@
 //! Which files one node reads, in which layer and level. Nothing here merges.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use arcstr::ArcStr;
 
-use super::Hiera;
-use super::config::{Backend, Config, Level, Locations, Modules};
+use super::config::{Backend, Config, Level, Locations, fixed_part};
 use super::facts::Scope;
 use super::interpolate::Interpolator;
+use super::invocation::Invocation;
+use super::modules::Modules;
 use crate::format::yaml::Dialect;
-use crate::format::{DataFile, json, yaml};
-use crate::model::{Diagnostic, Error, Key, Node, Result, Value};
+use crate::format::{DataFile, Expansion, json, yaml};
+use crate::model::{Diagnostic, Error, Key, Node, Origin, Result, Severity, Value};
 use crate::source::{Kind, Reader, join};
 use crate::system::{glob, skip_unknown};
 
@@ -36,7 +38,14 @@ pub struct Location {
     /// `unique` treats a lone path, and a lone level, differently from one among several.
     pub is_lone_path: bool,
     pub is_lone_level: bool,
+    /// Whether a file could sensibly be put there: its variables are defined, and its data folder exists.
+    pub is_usable: bool,
+    /// Whether every node reads it.
+    pub is_for_all: bool,
 }
+
+/// One file's value for a key.
+pub type Found<'a> = (&'a Location, &'a Node);
 
 #[derive(Default)]
 pub struct Hierarchy {
@@ -45,22 +54,35 @@ pub struct Hierarchy {
     /// Puppet fails only the keys of a broken module.
     pub broken_modules: Vec<(String, Error)>,
     pub warnings: Vec<Diagnostic>,
+    /// By level, the variables that its paths need and the node lacks.
+    pub undefined: Vec<(Origin, BTreeSet<String>)>,
+    pub has_skipped_level: bool,
     levels: usize,
+    expansion: Expansion,
+}
+
+/// A path of a level, filled in for one node.
+struct Filled {
+    path: String,
+    undefined: Vec<String>,
+    has_variables: bool,
 }
 
 impl Hierarchy {
-    pub fn load(hiera: &Hiera, reader: &Reader, scope: &Scope) -> Result<Hierarchy> {
-        let mut builder = Builder { hiera, reader, scope, hierarchy: Hierarchy::default() };
-        if let Some(path) = &hiera.global_config {
+    pub fn load(invocation: &Invocation, reader: &Reader, scope: &Scope) -> Result<Hierarchy> {
+        let mut builder = Builder { invocation, reader, scope, hierarchy: Hierarchy::default() };
+        if let Some(path) = &invocation.global_config {
             let config = Config::load(reader, path)?.ok_or_else(|| Error::unreadable(path, "there is no such file"))?;
-            builder.add(&config.hierarchy, LayerKind::Global, None)?;
+            builder.add_layer(&config, LayerKind::Global)?;
         }
         if let Some(config) = Config::load(reader, "hiera.yaml")? {
-            builder.add(&config.hierarchy, LayerKind::Environment, None)?;
+            builder.add_layer(&config, LayerKind::Environment)?;
         }
-        for (name, folder) in &Modules::load(hiera, reader)?.0 {
+        for (name, folder) in &Modules::load(invocation, reader)?.0 {
             match builder.add_module(name, folder) {
-                Err(error @ Error::Invalid { .. }) => builder.hierarchy.broken_modules.push((name.clone(), error)),
+                Err(error @ Error::Invalid { .. }) if !builder.hierarchy.expansion.is_too_large() => {
+                    builder.hierarchy.broken_modules.push((name.clone(), error))
+                }
                 other => other?,
             }
         }
@@ -69,13 +91,23 @@ impl Hierarchy {
 }
 
 struct Builder<'a> {
-    hiera: &'a Hiera,
+    invocation: &'a Invocation,
     reader: &'a Reader<'a>,
     scope: &'a Scope,
     hierarchy: Hierarchy,
 }
 
 impl Builder<'_> {
+    fn add_layer(&mut self, config: &Config, kind: LayerKind) -> Result<()> {
+        if let Some(level) = config.default_hierarchy.first() {
+            return Err(Error::invalid(
+                &level.origin,
+                "only a module may have a default_hierarchy, so Puppet refuses the file",
+            ));
+        }
+        self.add(&config.hierarchy, kind, None)
+    }
+
     fn add_module(&mut self, name: &str, folder: &str) -> Result<()> {
         let Some(config) = Config::load(self.reader, &join(folder, "hiera.yaml"))? else { return Ok(()) };
         self.add(&config.hierarchy, LayerKind::Module, Some(name.into()))?;
@@ -92,20 +124,28 @@ impl Builder<'_> {
         for level in levels {
             self.hierarchy.levels += 1;
             if let Backend::Unknown(what) = &level.backend {
-                let cause = format!("the level \"{}\" uses {what}, which can't be evaluated from files", level.name);
-                let fix = "ask Puppet for the keys that it holds";
-                self.hierarchy.warnings.push(skip_unknown(
-                    self.hiera.skips_unknown,
-                    level.origin.clone(),
-                    &cause,
-                    fix,
-                )?);
+                self.skip(
+                    level,
+                    &format!("uses {what}, which can't be evaluated from files"),
+                    "ask Puppet for the keys that it holds",
+                )?;
                 continue;
             }
-            let (paths, label) = (self.paths(level)?, ArcStr::from(format!("{layer} level \"{}\"", level.name)));
-            for path in &paths {
+            let datadir = level.datadir(self.reader)?;
+            let has_datadir = module.is_some() || self.reader.is_folder(fixed_part(datadir))?;
+            if !has_datadir {
+                self.note_missing_datadir(level, datadir)?;
+            }
+            let (paths, label) =
+                (self.paths(level, datadir)?, ArcStr::from(format!("{layer} level \"{}\"", level.name)));
+            if module.is_none() && has_datadir {
+                self.note_undefined(level, paths.iter().flat_map(|path| path.undefined.clone()).collect());
+            }
+            let paths = self.expand_globs(level, paths)?;
+            for Filled { path, undefined, has_variables } in &paths {
                 let data = read_data(self.reader, path, &level.backend)?;
                 if let Some(data) = &data {
+                    self.hierarchy.expansion.add(data)?;
                     self.note_warnings(data)?;
                 }
                 self.hierarchy.locations.push(Location {
@@ -117,17 +157,55 @@ impl Builder<'_> {
                     level: self.hierarchy.levels,
                     is_lone_path: paths.len() == 1,
                     is_lone_level: levels.len() == 1,
+                    is_usable: has_datadir && undefined.is_empty(),
+                    is_for_all: !has_variables,
                 });
             }
         }
         Ok(())
     }
 
+    fn skip(&mut self, level: &Level, why: &str, fix: &str) -> Result<()> {
+        let cause = format!("the level \"{}\" {why}", level.name);
+        self.hierarchy.warnings.push(skip_unknown(self.invocation.skips_unknown, level.origin.clone(), &cause, fix)?);
+        self.hierarchy.has_skipped_level = true;
+        Ok(())
+    }
+
+    /// A folder of the repository is missing for Puppet too. One outside it may well be on the server.
+    fn note_missing_datadir(&mut self, level: &Level, datadir: &str) -> Result<()> {
+        if level.has_absolute_datadir && datadir.starts_with('/') {
+            return self.skip(
+                level,
+                &format!("reads {datadir}, which is not on this machine"),
+                "run this where that folder is",
+            );
+        }
+        let message =
+            format!("the level \"{}\" finds nothing, because its datadir {datadir} does not exist", level.name);
+        self.hierarchy.warnings.push(Diagnostic::warning(
+            "missing-datadir",
+            level.origin.clone(),
+            message,
+            "correct datadir, or add the folder",
+        ));
+        Ok(())
+    }
+
+    fn note_undefined(&mut self, level: &Level, names: BTreeSet<String>) {
+        if names.is_empty() {
+            return;
+        }
+        // Many levels are meant only for the nodes that have their variable.
+        self.hierarchy.warnings.push(undefined_in_path(&level.origin, "this node", &names).rated(Severity::Note));
+        self.hierarchy.undefined.push((level.origin.clone(), names));
+    }
+
     fn note_warnings(&mut self, data: &DataFile) -> Result<()> {
         self.hierarchy.warnings.extend_from_slice(&data.warnings);
         match &data.root.value {
             Value::Map(_) | Value::Null => {}
-            other if self.hiera.is_strict => {
+            other if self.invocation.is_strict => {
                 return Err(Error::invalid(
                     &data.root.origin,
                     format!("the file holds {}, and not a map", other.kind()),
@@ -147,31 +225,51 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn paths(&self, level: &Level) -> Result<Vec<String>> {
-        let fill = |template: &str, local: Option<(&Key, &Node)>| {
-            Interpolator::for_paths(self.scope, local)
-                .path(template, &level.origin)
-                .map_err(|cause| Error::invalid(&level.origin, cause.cause))
+    fn fill(&self, level: &Level, datadir: &str, template: &str, local: Option<(&Key, &Node)>) -> Result<Filled> {
+        let mut interpolator = Interpolator::for_paths(self.scope, local);
+        let mut fill = |text| {
+            interpolator.path(text, &level.origin).map_err(|failure| Error::invalid(&level.origin, failure.cause))
         };
-        let datadir = fill(&level.datadir, None)?;
-        match &level.locations {
-            Locations::Paths(paths) => paths.iter().map(|path| Ok(join(&datadir, &fill(path, None)?))).collect(),
-            Locations::Globs(globs) => {
-                let expand = |glob: &String| {
-                    Ok(glob::expand(self.reader, &join(&datadir, &fill(glob, None)?), Kind::File)?.0.clone())
-                };
-                Ok(globs.iter().map(expand).collect::<Result<Vec<_>>>()?.concat())
-            }
-            Locations::Mapped { list, variable, template } => {
-                let list = Interpolator::for_paths(self.scope, None)
-                    .variable(list, &level.origin)
-                    .map_err(|cause| Error::invalid(&level.origin, cause.cause))?;
-                let list = list.filter(|list| list.value != Value::Null && list.value != Value::string(""));
-                let items = list.iter().flat_map(|list| list.as_list().unwrap_or(std::slice::from_ref(list)));
-                items.map(|item| Ok(join(&datadir, &fill(template, Some((&Key::from(&**variable), item)))?))).collect()
+        let path = join(&fill(datadir)?, &fill(template)?);
+        Ok(Filled {
+            path,
+            undefined: interpolator.undefined,
+            has_variables: datadir.contains("%{") || template.contains("%{") || local.is_some(),
+        })
+    }
+
+    fn paths(&self, level: &Level, datadir: &str) -> Result<Vec<Filled>> {
+        let Locations::Mapped { list, variable, template } = &level.locations else {
+            return level.templates().iter().map(|template| self.fill(level, datadir, template, None)).collect();
+        };
+        let list = Interpolator::for_paths(self.scope, None)
+            .variable(list, &level.origin)
+            .map_err(|failure| Error::invalid(&level.origin, failure.cause))?;
+        let list = list.filter(|list| list.value != Value::Null && list.value != Value::string(""));
+        let items = list.iter().flat_map(|list| list.as_list().unwrap_or(std::slice::from_ref(list)));
+        items.map(|item| self.fill(level, datadir, template, Some((&Key::from(&**variable), item)))).collect()
+    }
+
+    fn expand_globs(&self, level: &Level, patterns: Vec<Filled>) -> Result<Vec<Filled>> {
+        if !matches!(level.locations, Locations::Globs(_)) {
+            return Ok(patterns);
+        }
+        let mut paths = Vec::new();
+        for Filled { path, has_variables, .. } in patterns {
+            for path in &glob::expand(self.reader, &path, Kind::File)?.0 {
+                paths.push(Filled { path: path.clone(), undefined: Vec::new(), has_variables });
             }
         }
+        Ok(paths)
     }
+}
+
+/// `whom` is the node or nodes that lack the variables.
+pub fn undefined_in_path(level: &Origin, whom: &str, names: &BTreeSet<String>) -> Diagnostic {
+    let names = names.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
+    let message = format!("this level's paths need what is undefined for {whom}, and so is left empty: {names}");
+    let fix = "for a legacy fact, export with \"puppet facts show --show-legacy\"; give what site.pp or the classifier sets with --set or in the facts";
+    Diagnostic::warning("undefined-variable", level.clone(), message, fix)
 }
 
 pub fn read_data(reader: &Reader, path: &str, backend: &Backend) -> Result<Option<Arc<DataFile>>> {

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::facts::Scope;
-use super::lookup::{Failure, Resolver};
+use super::failure::Failure;
 use super::ruby;
 use crate::format::json;
 use crate::model::{Diagnostic, Entries, Key, KeyPath, MAX_DEPTH, Node, Origin, Secrets, Step, Text, Value};
@@ -39,26 +39,37 @@ impl Budget {
     }
 }
 
-pub struct Interpolator<'a, 'r> {
+/// What interpolation in data needs of the lookup that it is part of.
+pub trait Lookups {
+    fn budget(&mut self) -> &mut Budget;
+    fn is_strict(&self) -> bool;
+    fn warn(&mut self, warning: Diagnostic);
+    /// A lookup from inside a value.
+    fn dotted(&mut self, key: &str, origin: &Origin) -> Result<Option<Node>, Failure>;
+}
+
+pub struct Interpolator<'a> {
     scope: &'a Scope,
     /// The variable of a `mapped_paths`.
     local: Option<(&'a Key, &'a Node)>,
-    /// `None` in a path, where functions are not allowed and undefined variables pass without a word.
-    resolver: Option<&'a mut Resolver<'r>>,
+    /// `None` in a path, where functions are not allowed.
+    resolver: Option<&'a mut dyn Lookups>,
     own_budget: Budget,
+    /// The variables that a path needed, and that the node lacks.
+    pub undefined: Vec<String>,
 }
 
-impl<'a, 'r> Interpolator<'a, 'r> {
+impl<'a> Interpolator<'a> {
     pub fn for_paths(scope: &'a Scope, local: Option<(&'a Key, &'a Node)>) -> Self {
-        Interpolator { scope, local, resolver: None, own_budget: Budget::default() }
+        Interpolator { scope, local, resolver: None, own_budget: Budget::default(), undefined: Vec::new() }
     }
 
-    pub fn for_data(resolver: &'a mut Resolver<'r>) -> Self {
-        Interpolator { scope: resolver.scope, local: None, resolver: Some(resolver), own_budget: Budget::default() }
+    pub fn for_data(scope: &'a Scope, resolver: &'a mut dyn Lookups) -> Self {
+        Interpolator { resolver: Some(resolver), ..Interpolator::for_paths(scope, None) }
     }
 
     fn budget(&mut self) -> &mut Budget {
-        self.resolver.as_mut().map_or(&mut self.own_budget, |resolver| &mut resolver.budget)
+        self.resolver.as_mut().map_or(&mut self.own_budget, |resolver| resolver.budget())
     }
 
     pub fn path(&mut self, template: &str, origin: &Origin) -> Result<String, Failure> {
@@ -114,7 +125,7 @@ impl<'a, 'r> Interpolator<'a, 'r> {
                     "a hash key is a boolean or null, which Hiera refuses; put it in quotes",
                 ));
             }
-            let new_key = key.name.contains_str("%{").then(|| self.string(&key.name, node)).transpose()?;
+            let new_key = if key.name.contains_str("%{") { Some(self.string(&key.name, node)?) } else { None };
             let was_in_secret = self.budget().is_in_secret;
             self.budget().is_in_secret |= Secrets::is_secret_name(&key.name);
             let new_node = self.node(node);
@@ -125,11 +136,11 @@ impl<'a, 'r> Interpolator<'a, 'r> {
             }
             has_secret_keys |= new_key.as_ref().is_some_and(Secrets::is_secret_node);
             let mut new_node = new_node.unwrap_or_else(|| node.clone());
-            new_key
-                .iter()
-                .flat_map(Node::history)
-                .filter(|step| matches!(step, Step::BuiltFrom { .. }))
-                .for_each(|step| new_node.record(step.clone()));
+            for step in new_key.iter().flat_map(Node::history) {
+                if matches!(step, Step::BuiltFrom { .. }) {
+                    new_node.record(step.clone());
+                }
+            }
             let key = new_key.map_or_else(|| key.clone(), |new| json::key_of(&new.value));
             changed.get_or_insert_with(|| Entries::distinct(entries.pairs()[..index].to_vec())).insert(key, new_node);
         }
@@ -215,16 +226,22 @@ impl<'a, 'r> Interpolator<'a, 'r> {
         };
         let local = self.local.filter(|(key, _)| **key == root).map(|(_, node)| node);
         match (local.or_else(|| self.scope.variables.get(&root)), &mut self.resolver) {
-            (Some(node), _) => {
-                Ok(ruby::dig(node, &segments[1..]).map_err(|cause| Failure::at(origin, cause))?.cloned())
+            (Some(node), resolver) => {
+                let found = ruby::dig(node, &segments[1..]).map_err(|cause| Failure::at(origin, cause))?;
+                if found.is_none() && resolver.is_none() {
+                    self.undefined.push(name.trim_start_matches("::").to_owned());
+                }
+                Ok(found.cloned())
             }
-            (None, Some(resolver)) if resolver.is_strict => Err(Failure::at(origin, undefined())),
-            (None, resolver) => {
+            (None, None) => {
+                self.undefined.push(root.name.to_string());
+                Ok(None)
+            }
+            (None, Some(resolver)) if resolver.is_strict() => Err(Failure::at(origin, undefined())),
+            (None, Some(resolver)) => {
                 let message = format!("{}, so it is empty in Puppet 7 and an error in Puppet 8", undefined());
-                let fix = "if site.pp or the classifier sets it, give it with --set or in the facts";
-                resolver.iter_mut().for_each(|resolver| {
-                    resolver.warnings.push(Diagnostic::warning("undefined-variable", origin.clone(), &message, fix))
-                });
+                let fix = "if site.pp or the classifier sets it, give it with --set or in the facts; for a literal %{, write %%{}{";
+                resolver.warn(Diagnostic::warning("undefined-variable", origin.clone(), &message, fix));
                 Ok(None)
             }
         }
@@ -274,6 +291,6 @@ fn call(expression: &str) -> Option<(&str, &str)> {
         .strip_suffix(')')?
         .strip_suffix(quote)
         .filter(|argument| !argument.is_empty() && !argument.contains(quote))?;
-    (!function.is_empty() && function.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
-        .then_some((function, argument))
+    let is_name = !function.is_empty() && function.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if is_name { Some((function, argument)) } else { None }
 }

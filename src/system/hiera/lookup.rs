@@ -6,40 +6,27 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 
 use super::facts::Scope;
-use super::hierarchy::{Hierarchy, LayerKind, Location};
-use super::interpolate::{Budget, Interpolator};
+use super::failure::Failure;
+use super::hierarchy::{Found, Hierarchy, LayerKind, Location};
+use super::interpolate::{Budget, Interpolator, Lookups};
+use super::invocation::Invocation;
 use super::options::{LOOKUP_OPTIONS, Options};
+use super::ruby::module_of;
 use super::strategy::Strategy;
-use super::{Hiera, convert, ruby};
+use super::{convert, ruby};
 use crate::model::{
     Diagnostic, Document, Entries, Layer, MAX_DEPTH, Node, Origin, Reason, Secrets, Severity, Step, Syntax, Text, Value,
 };
 use crate::source::Reader;
 
-/// Why one key has no value.
-#[derive(Clone)]
-pub struct Failure {
-    pub cause: String,
-    pub origin: Origin,
-}
-
-impl Failure {
-    pub fn at(origin: &Origin, cause: impl Into<String>) -> Failure {
-        Failure { cause: cause.into(), origin: origin.clone() }
-    }
-}
-
-/// One file's value for a key.
-pub type Found<'a> = (&'a Location, &'a Node);
-
 type SharedOptions = Result<Rc<Options>, Failure>;
 
-pub struct Resolver<'a> {
-    pub scope: &'a Scope,
-    pub reader: &'a Reader<'a>,
-    pub is_strict: bool,
-    pub budget: Budget,
-    pub warnings: Vec<Diagnostic>,
+struct Resolver<'a> {
+    scope: &'a Scope,
+    reader: &'a Reader<'a>,
+    is_strict: bool,
+    budget: Budget,
+    warnings: Vec<Diagnostic>,
     hierarchy: &'a Hierarchy,
     /// Highest first.
     index: &'a IndexMap<Text, Vec<Found<'a>>, foldhash::fast::RandomState>,
@@ -50,11 +37,7 @@ pub struct Resolver<'a> {
     reasons: HashMap<(usize, usize), Reason>,
 }
 
-pub fn module_of(key: &[u8]) -> Option<&str> {
-    std::str::from_utf8(key).ok()?.split_once("::").map(|(module, _)| module)
-}
-
-pub fn every_key(hiera: &Hiera, reader: &Reader, scope: &Scope, hierarchy: &Hierarchy) -> Document {
+pub fn every_key(invocation: &Invocation, reader: &Reader, scope: &Scope, hierarchy: &Hierarchy) -> Document {
     let (mut index, mut layers): (IndexMap<Text, Vec<Found>, _>, _) = (IndexMap::default(), Vec::new());
     for location in &hierarchy.locations {
         let entries = location.data.iter().filter_map(|data| data.root.as_map()).flat_map(|map| map.own());
@@ -66,14 +49,16 @@ pub fn every_key(hiera: &Hiera, reader: &Reader, scope: &Scope, hierarchy: &Hier
                     || module_of(&key.name) == location.module.as_deref())
         });
         let count = asked.map(|(key, node)| index.entry(key.name.clone()).or_default().push((location, node))).count();
-        layers.push(Layer { file: location.path.clone(), level: location.label.clone(), contributes: count > 0 });
+        if location.data.is_some() || location.is_usable {
+            layers.push(Layer { file: location.path.clone(), level: location.label.clone(), contributes: count > 0 });
+        }
     }
     let (budget, options, resolved, in_progress, reasons) = Default::default();
     let warnings = hierarchy.warnings.clone();
     let mut resolver = Resolver {
         scope,
         reader,
-        is_strict: hiera.is_strict,
+        is_strict: invocation.is_strict,
         budget,
         warnings,
         hierarchy,
@@ -85,11 +70,11 @@ pub fn every_key(hiera: &Hiera, reader: &Reader, scope: &Scope, hierarchy: &Hier
     };
     let mut entries = Entries::with_capacity(index.len());
     for (key, found) in index.iter().filter(|(key, _)| **key != *LOOKUP_OPTIONS) {
-        let result = match hiera.asked.as_ref().filter(|(asked, _)| asked.as_ref().is_none_or(|asked| *key == **asked))
-        {
-            Some((_, strategy)) => resolver.guarded(key, found, Some(strategy)),
-            None => resolver.key(key, found),
-        };
+        let result =
+            match invocation.asked.as_ref().filter(|(asked, _)| asked.as_ref().is_none_or(|asked| *key == **asked)) {
+                Some((_, strategy)) => resolver.guarded(key, found, Some(strategy)),
+                None => resolver.key(key, found),
+            };
         let failed = |Failure { cause, origin }| {
             Node::new(Value::Error(format!("{cause}, {origin}").into()), found[0].1.origin.clone())
         };
@@ -141,15 +126,28 @@ fn module_failure(error: &crate::model::Error) -> Failure {
     Failure { cause, origin }
 }
 
-impl<'a> Resolver<'a> {
-    /// A lookup from inside a value. It starts afresh, with the inner key's own options.
-    pub fn dotted(&mut self, key: &str, origin: &Origin) -> Result<Option<Node>, Failure> {
+impl Lookups for Resolver<'_> {
+    fn budget(&mut self) -> &mut Budget {
+        &mut self.budget
+    }
+
+    fn is_strict(&self) -> bool {
+        self.is_strict
+    }
+
+    fn warn(&mut self, warning: Diagnostic) {
+        self.warnings.push(warning);
+    }
+
+    /// It starts afresh, with the inner key's own options.
+    fn dotted(&mut self, key: &str, origin: &Origin) -> Result<Option<Node>, Failure> {
         let segments = ruby::split_key(key).map_err(|cause| Failure::at(origin, cause))?;
         let root = &segments[0].name;
         self.check_module(root)?;
-        let Some((root, found)) = self.index.get_key_value(root).filter(|_| *root != *LOOKUP_OPTIONS) else {
+        if *root == *LOOKUP_OPTIONS {
             return Ok(None);
-        };
+        }
+        let Some((root, found)) = self.index.get_key_value(root) else { return Ok(None) };
         let dig = |node: Node| {
             Ok(ruby::dig(&node, &segments[1..])
                 .map_err(|cause| Failure::at(origin, cause))?
@@ -163,7 +161,9 @@ impl<'a> Resolver<'a> {
         }
         dug.map(|node| self.converted(root, node)).transpose()
     }
+}
 
+impl<'a> Resolver<'a> {
     /// `convert_to` comes last, after any digging.
     fn converted(&mut self, key: &'a Text, node: Node) -> Result<Node, Failure> {
         let options = self.options(module_of(key), false)?;
@@ -218,24 +218,26 @@ impl<'a> Resolver<'a> {
         let merging = options.of(key)?;
         let conversion = merging.and_then(|entry| entry.child("convert_to"));
         self.budget.is_in_secret |= conversion.is_some_and(convert::is_sensitive);
-        let asked = asked.filter(|_| !usual.is_empty());
-        let declared = merging
-            .filter(|_| asked.is_none())
-            .and_then(|entry| entry.child("merge"))
-            .map(|merge| Strategy::of(self.reader, merge))
-            .transpose()?;
+        let asked = if usual.is_empty() { None } else { asked };
+        let merging = if asked.is_some() { None } else { merging };
+        let declared = merging.and_then(|entry| entry.child("merge"));
+        let declared = declared.map(|merge| Strategy::of(self.reader, merge)).transpose()?;
         let strategy = asked.or(declared.as_ref()).unwrap_or(&Strategy::First);
 
         let mut node = self.fold(if usual.is_empty() { defaults } else { usual }, strategy)?;
         if !matches!(strategy, Strategy::First) {
-            let source = merging
-                .filter(|_| asked.is_none())
-                .map_or("as asked".to_owned(), |entry| format!("by lookup_options at {}", entry.origin));
+            let source =
+                merging.map_or("as asked".to_owned(), |entry| format!("by lookup_options at {}", entry.origin));
             node.record(Step::Note(format!("a {} merge, {source}", strategy.name()).into()));
             strategy.note_surprises(&mut node, &mut self.warnings);
         }
-        for (_, unused) in defaults.iter().filter(|_| !usual.is_empty()) {
-            node.overrides((*unused).clone(), "a default_hierarchy counts only when nothing else has the key".into());
+        if !usual.is_empty() {
+            for (_, unused) in defaults {
+                node.overrides(
+                    (*unused).clone(),
+                    "a default_hierarchy counts only when nothing else has the key".into(),
+                );
+            }
         }
         Ok(node)
     }
@@ -251,18 +253,20 @@ impl<'a> Resolver<'a> {
                 && location.module.as_deref().is_none_or(|owner| Some(owner) == module)
         };
         let found: Vec<Found> = all.iter().filter(applies).copied().collect();
-        // Puppet, too, fails when lookup_options looks a key up.
-        let looping =
-            found.first().map(|(_, node)| Err(Failure::at(&node.origin, "lookup_options can't look up a key")));
-        self.options.extend(looping.map(|looping| ((module, for_defaults), looping)));
-        let merged = (!found.is_empty()).then(|| self.fold(&found, &Strategy::Hash)).transpose();
+        let mut merged = Ok(None);
+        if let Some((_, node)) = found.first() {
+            // Puppet, too, fails when lookup_options looks a key up.
+            let looping = Failure::at(&node.origin, "lookup_options can't look up a key");
+            self.options.insert((module, for_defaults), Err(looping));
+            merged = self.fold(&found, &Strategy::Hash).map(Some);
+        }
         let options = merged.and_then(|merged| Options::new(self.reader, merged, &found)).map(Rc::new);
         self.options.insert((module, for_defaults), options.clone());
         options
     }
 
     fn interpolated(&mut self, node: &Node) -> Result<Node, Failure> {
-        Ok(Interpolator::for_data(self).node(node)?.unwrap_or_else(|| node.clone()))
+        Ok(Interpolator::for_data(self.scope, self).node(node)?.unwrap_or_else(|| node.clone()))
     }
 
     /// The fold is nested, and not associative: files within a level, levels within a layer, then layers.
@@ -270,9 +274,9 @@ impl<'a> Resolver<'a> {
         if matches!(strategy, Strategy::First) {
             // Lower values are not interpolated, so their mistakes do not show.
             let mut winner = self.interpolated(found[0].1)?;
-            found[1..].iter().for_each(|(location, loser)| {
-                winner.record(Step::Overrode { loser: (*loser).clone(), reason: self.reason(found[0].0, location) })
-            });
+            for (location, loser) in &found[1..] {
+                winner.record(Step::Overrode { loser: (*loser).clone(), reason: self.reason(found[0].0, location) });
+            }
             return Ok(winner);
         }
         let mut layers = Vec::new();

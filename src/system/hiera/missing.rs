@@ -1,18 +1,20 @@
 //! Why a node lacks a key: a default in code, or a file that this node does not read.
 
-use super::Hiera;
-use super::check::data_files;
-use super::config::Modules;
-use super::hierarchy::read_data;
-use super::lookup::module_of;
+use super::config::Backend;
+use super::data_files::{DataFile, Reach, data_files};
+use super::hierarchy::{Hierarchy, read_data};
+use super::invocation::Invocation;
+use super::modules::Modules;
 use super::options::LOOKUP_OPTIONS;
+use super::ruby::module_of;
+use super::views;
 use crate::model::{Origin, Result, Text};
-use crate::source::Reader;
-use crate::system::Cause;
+use crate::source::{Kind, Reader, join};
+use crate::system::{Cause, glob};
 
 const MAX_OTHER_FILES: usize = 5;
 
-pub fn causes(hiera: &Hiera, reader: &Reader, path: &str, key: &[Text]) -> Result<Vec<Cause>> {
+pub fn causes(invocation: &Invocation, reader: &Reader, path: &str, key: &[Text]) -> Result<Vec<Cause>> {
     let root = &key[0];
     if *root == *LOOKUP_OPTIONS {
         return Ok(vec![Cause {
@@ -20,14 +22,13 @@ pub fn causes(hiera: &Hiera, reader: &Reader, path: &str, key: &[Text]) -> Resul
             message: "lookup_options steers lookups, and can't be looked up itself".into(),
         }]);
     }
-    if hiera.document(reader, path)?.root.child(&**root).is_some() {
-        return Ok(Vec::new());
-    }
-    let (_, hierarchy) = hiera.scope_and_hierarchy(reader, path)?;
-    let mut causes: Vec<Cause> = class_default(hiera, reader, &root.lossy())?.into_iter().collect();
+    let document = views::document(invocation, reader, path)?;
+    let (_, hierarchy) = views::scope_and_hierarchy(invocation, reader, path)?;
+    let mut causes = Vec::new();
     for location in &hierarchy.locations {
         if let Some((module, node)) =
             location.module.as_ref().zip(location.data.as_ref().and_then(|data| data.root.child(&**root)))
+            && module_of(root) != Some(module)
         {
             causes.push(Cause {
                 origin: Some(node.origin.clone()),
@@ -35,33 +36,72 @@ pub fn causes(hiera: &Hiera, reader: &Reader, path: &str, key: &[Text]) -> Resul
             });
         }
     }
-    let elsewhere = data_files(hiera, reader)?.into_iter().filter_map(|file| {
-        Some(read_data(reader, &file.path, &file.backend).ok()??.root.child(&**root)?.origin.clone())
-    });
-    causes.extend(elsewhere.take(MAX_OTHER_FILES).map(|origin| Cause {
-        origin: Some(origin),
-        message: "it is set here, but this node's facts do not select this file".into(),
-    }));
+    let (mut unread, mut for_others) = (Vec::new(), Vec::new());
+    for file in data_files(invocation, reader)? {
+        let Ok(Some(data)) = read_data(reader, &file.path, &file.backend()) else { continue };
+        let Some(node) = data.root.descend(key) else { continue };
+        if document.layers.iter().any(|layer| layer.file == file.path) {
+            continue;
+        }
+        let cause =
+            |why: &str| Cause { origin: Some(node.origin.clone()), message: format!("it is set here, but {why}") };
+        match why_unread(&file, &hierarchy) {
+            Some(why) => unread.push(cause(&why)),
+            None => for_others.push(cause("this node's facts do not select this file")),
+        }
+    }
+    causes.extend(unread.into_iter().chain(for_others).take(MAX_OTHER_FILES));
+    if document.root.child(&**root).is_none() {
+        causes.extend(in_modules(invocation, reader, root)?);
+        causes.extend(class_default(invocation, reader, &root.lossy(), !causes.is_empty())?);
+    }
     Ok(causes)
 }
 
+/// `None` if the file is simply for other nodes.
+fn why_unread(file: &DataFile, hierarchy: &Hierarchy) -> Option<String> {
+    let stem = |path: &str| path.rsplit_once('.').map_or(path, |(stem, _)| stem).to_lowercase();
+    if let Some(wanted) = hierarchy.locations.iter().find(|location| stem(&location.path) == stem(&file.path)) {
+        return Some(format!("this node reads {}, and letter case and extension count", wanted.path));
+    }
+    match file.reach {
+        Reach::Never => Some("no path in the hierarchy can name this file".into()),
+        Reach::Unknown => Some("a backend that can't be evaluated from files may read this file".into()),
+        Reach::ByPath => None,
+    }
+}
+
+/// A module's own data for other facts, such as another operating system's.
+fn in_modules(invocation: &Invocation, reader: &Reader, key: &Text) -> Result<Option<Cause>> {
+    let modules = Modules::load(invocation, reader)?;
+    let Some(folder) = module_of(key).and_then(|module| modules.0.get(module)) else { return Ok(None) };
+    for path in &glob::expand(reader, &join(&glob::escape(folder), "data/**/*.yaml"), Kind::File)?.0 {
+        if let Ok(Some(data)) = read_data(reader, path, &Backend::Yaml)
+            && let Some(node) = data.root.child(&**key)
+        {
+            let message = "it is set here, but the module's hierarchy does not select this file for this node".into();
+            return Ok(Some(Cause { origin: Some(node.origin.clone()), message }));
+        }
+    }
+    Ok(None)
+}
+
 /// A class parameter's default lives in the manifest, and in no data file.
-fn class_default(hiera: &Hiera, reader: &Reader, key: &str) -> Result<Option<Cause>> {
+fn class_default(invocation: &Invocation, reader: &Reader, key: &str, is_set_elsewhere: bool) -> Result<Option<Cause>> {
+    let data = if is_set_elsewhere { "data that this node reads" } else { "data" };
     let Some(((class, parameter), module)) = key.rsplit_once("::").zip(module_of(key.as_bytes())) else {
         return Ok(None);
     };
     let file = class.split_once("::").map_or("init".to_owned(), |(_, rest)| rest.replace("::", "/"));
-    let manifest = Modules::load(hiera, reader)?
-        .0
-        .get(module)
-        .filter(|_| !file.contains('.'))
-        .map(|folder| format!("{folder}/manifests/{file}.pp"));
+    let modules = Modules::load(invocation, reader)?;
+    let folder = if file.contains('.') { None } else { modules.0.get(module) };
+    let manifest = folder.map(|folder| format!("{folder}/manifests/{file}.pp"));
     let text = manifest.as_ref().map(|path| reader.read_text(path)).transpose()?.flatten().map(|text| text.to_string());
     let declared = text.as_deref().and_then(|text| declaration(text, parameter));
     Ok(Some(match declared.zip(manifest) {
         Some(((line, true), path)) => Cause {
             origin: Some(Origin::new(path, line)),
-            message: format!("no data sets it, so the default that class {class} gives ${parameter} here may apply"),
+            message: format!("no {data} sets it, so the default that class {class} gives ${parameter} here may apply"),
         },
         Some(((line, false), path)) => Cause {
             origin: Some(Origin::new(path, line)),
@@ -70,7 +110,7 @@ fn class_default(hiera: &Hiera, reader: &Reader, key: &str) -> Result<Option<Cau
         None => Cause {
             origin: None,
             message: format!(
-                "no data sets it; if {class} is a class, a default for ${parameter} in its manifest may apply"
+                "no {data} sets it; if {class} is a class, a default for ${parameter} in its manifest may apply"
             ),
         },
     }))

@@ -2,35 +2,13 @@
 
 use std::sync::Arc;
 
-use fancy_regex::RegexBuilder;
-
-use super::lookup::{Failure, Found};
-use crate::model::{Error, Node, Origin, Text, Value, Weigh};
+use super::failure::Failure;
+use super::hierarchy::Found;
+use super::pattern::Pattern;
+use crate::model::{Node, Text, Value};
 use crate::source::Reader;
 
 pub const LOOKUP_OPTIONS: &str = "lookup_options";
-
-/// A Ruby regex, compiled once for all nodes.
-pub struct Pattern(pub fancy_regex::Regex);
-
-impl Weigh for Pattern {
-    fn weight(&self) -> usize {
-        32 << 10
-    }
-}
-
-impl Pattern {
-    pub fn compile(reader: &Reader, pattern: &str, origin: &Origin) -> Result<Arc<Pattern>, Failure> {
-        let compile = |_: &Reader| {
-            RegexBuilder::new(pattern)
-                .oniguruma_mode(true)
-                .build()
-                .map(Pattern)
-                .map_err(|error| Error::Usage(error.to_string()))
-        };
-        reader.cached(pattern, compile).map_err(|error| Failure::at(origin, format!("the pattern is invalid: {error}")))
-    }
-}
 
 #[derive(Default)]
 pub struct Options {

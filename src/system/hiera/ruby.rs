@@ -3,6 +3,10 @@
 use crate::format::{float_text, json};
 use crate::model::{Key, Node, Value};
 
+pub fn module_of(key: &[u8]) -> Option<&str> {
+    std::str::from_utf8(key).ok()?.split_once("::").map(|(module, _)| module)
+}
+
 /// The root key and each segment after it. Unquoted digits are an integer.
 pub fn split_key(key: &str) -> Result<Vec<Key>, String> {
     if !key.contains(['.', '"', '\'']) {

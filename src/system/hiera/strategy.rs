@@ -1,12 +1,12 @@
 //! first, unique, hash and deep.
 
+use super::combine::{absorb, deduplicated, higher_wins};
 use super::deep::Deep;
-use super::lookup::Failure;
-use super::options::Pattern;
+use super::failure::Failure;
+use super::pattern::Pattern;
 use crate::format::yaml::{self, Dialect};
-use crate::model::{Diagnostic, Error, Node, Reason, Step, Value};
+use crate::model::{Diagnostic, Error, Node, Value};
 use crate::source::Reader;
-use crate::system::merge::without_repeats;
 
 pub enum Strategy {
     First,
@@ -89,28 +89,11 @@ impl Strategy {
     }
 }
 
-/// Makes `result` show that `lower` is part of it, with all that `lower` had dropped or overridden.
-pub fn absorb(result: &mut Node, mut lower: Node) {
-    result.record(Step::MergedWith(lower.origin.clone()));
-    lower.take_history().into_iter().for_each(|step| result.record(step));
-}
-
-pub fn higher_wins(name: &str) -> Reason {
-    format!("in a {name} merge, the higher value wins").into()
-}
-
 fn flattened(node: &Node) -> Box<dyn Iterator<Item = &Node> + '_> {
     match node.as_list() {
         Some(items) => Box::new(items.iter().flat_map(flattened)),
         None => Box::new(std::iter::once(node)),
     }
-}
-
-pub fn deduplicated<'a>(list: &Node, items: impl IntoIterator<Item = &'a Node>) -> Node {
-    let (items, repeats) = without_repeats(items);
-    let mut result = list.with_value(Value::list(items));
-    result.record_removals(repeats);
-    result
 }
 
 /// Puppet's `Data`: every hash key is a string.
@@ -129,9 +112,9 @@ fn require(strategy: &str, node: &Node, has_shape: bool) -> Result<(), Failure> 
 }
 
 fn unique(higher: &Node, lower: Node) -> Result<Node, Failure> {
-    [higher, &lower]
-        .into_iter()
-        .try_for_each(|node| require("unique", node, !matches!(node.value, Value::Null | Value::Map(_))))?;
+    for node in [higher, &lower] {
+        require("unique", node, !matches!(node.value, Value::Null | Value::Map(_)))?;
+    }
     let mut result = deduplicated(higher, flattened(higher).chain(flattened(&lower)));
     absorb(&mut result, lower);
     Ok(result)
@@ -139,7 +122,9 @@ fn unique(higher: &Node, lower: Node) -> Result<Node, Failure> {
 
 /// Top-level keys only. The lower hash's keys come first, and one that is overridden keeps its place.
 fn hash(higher: Node, lower: Node) -> Result<Node, Failure> {
-    [&higher, &lower].into_iter().try_for_each(|node| require("hash", node, node.as_map().is_some()))?;
+    for node in [&higher, &lower] {
+        require("hash", node, node.as_map().is_some())?;
+    }
     let mut entries = lower.as_map().map(|map| map.own().clone()).unwrap_or_default();
     for (key, node) in higher.as_map().into_iter().flat_map(|map| map.own()) {
         if let Some((loser, winner)) = entries.insert(key.clone(), node.clone()) {

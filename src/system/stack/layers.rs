@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use super::manifest::{SET_LAYER, Template};
 use super::startup::{self, Given};
-use super::tree::{Branch, files_matching};
+use super::tree::{Branch, Folder, files_matching};
 use crate::format::yaml::Dialect;
-use crate::format::{DataFile, env, json, toml, yaml};
+use crate::format::{DataFile, Expansion, env, json, toml, yaml};
 use crate::model::{Diagnostic, Document, Error, Layer, Node, Origin, Reason, Result, Syntax, Value};
 use crate::source::{Reader, split};
 use crate::system::glob::is_pattern;
-use crate::system::merge::{Input, RuleTree, Rules, merge};
+use crate::system::merge::{Input, Position, merge};
 
 struct Chosen {
     file: String,
@@ -32,7 +32,7 @@ pub fn resolve(reader: &Reader, branch: &Branch, given: &[Given]) -> Result<Docu
         .map(|(index, (layer, root))| Input { root, group: [index, 0], rank: None, is_base: is_base(index, layer) })
         .collect();
     let root = merge(&inputs, &branch.view.rules, |winner, loser| outranks(present[winner].0, present[loser].0));
-    warn_of_markers(&root, &branch.view.rules.rules, Some(&branch.view.rules), &mut warnings);
+    warn_of_markers(&root, Position::top(&branch.view.rules), &mut warnings);
     let describe = |layer: &Chosen| Layer {
         file: layer.file.as_str().into(),
         level: if layer.position == 0 { "the command line".into() } else { format!("layer {}", layer.position).into() },
@@ -43,13 +43,16 @@ pub fn resolve(reader: &Reader, branch: &Branch, given: &[Given]) -> Result<Docu
 
 /// Gives each layer that exists its root, and returns their warnings.
 fn load(reader: &Reader, chosen: &mut [Chosen], given: &[Given], env_prefix: &str) -> Result<Vec<Diagnostic>> {
-    let mut warnings = Vec::new();
+    let (mut warnings, mut expansion) = (Vec::new(), Expansion::default());
     let data_files = chosen.iter().map(|layer| &*layer.file).filter(|file| !is_supplied(file));
     reader.preload(data_files, |reader, file| drop(read(reader, file)));
     for layer in chosen.iter_mut().filter(|layer| !is_supplied(&layer.file)) {
         let Some(data) = read(reader, &layer.file)? else { continue };
         warnings.extend_from_slice(&data.warnings);
-        layer.root = Some(data.root.clone()).filter(|root| root.value != Value::Null);
+        expansion.add(&data)?;
+        if data.root.value != Value::Null {
+            layer.root = Some(data.root.clone());
+        }
     }
     for index in (0..chosen.len()).rev() {
         let (own, below) = chosen[index..].split_first_mut().expect("the index is in range");
@@ -81,8 +84,10 @@ fn outranks(winner: &Chosen, loser: &Chosen) -> Reason {
 /// Highest first.
 fn choose(reader: &Reader, branch: &Branch, has_given: bool) -> Result<Vec<Chosen>> {
     let is_undeclared = has_given && branch.view.layers.iter().all(|layer| layer.text != SET_LAYER);
-    let (mut files, mut seen) =
-        (Vec::from_iter(is_undeclared.then(|| (SET_LAYER.to_owned(), 0))), foldhash::HashSet::default());
+    let (mut files, mut seen) = (Vec::new(), foldhash::HashSet::default());
+    if is_undeclared {
+        files.push((SET_LAYER.to_owned(), 0));
+    }
     for (layer, position) in branch.view.layers.iter().zip(1..) {
         files.extend(files_of(reader, layer, branch)?.into_iter().map(|file| (file, position)));
     }
@@ -102,20 +107,19 @@ fn files_of(reader: &Reader, layer: &Template, branch: &Branch) -> Result<Vec<St
 }
 
 /// The merge has taken out every marker but those inside lists. A marker such as `false` may be a true item there.
-fn warn_of_markers(node: &Node, rules: &Rules, tree: Option<&RuleTree>, warnings: &mut Vec<Diagnostic>) {
-    if rules.remover.as_ref() == Some(&node.value) && node.as_text().is_some_and(|text| !text.is_empty()) {
+fn warn_of_markers(node: &Node, position: Position, warnings: &mut Vec<Diagnostic>) {
+    if position.rules.remover.as_ref() == Some(&node.value) && node.as_text().is_some_and(|text| !text.is_empty()) {
         let message = "the removal marker does nothing inside a list, and is in the view as it stands";
         warnings.push(Diagnostic::warning(
             "leaked-knockout",
             node.origin.clone(),
             message,
-            "delete it, and replace the list instead",
+            "replace the whole list instead",
         ));
     }
-    if rules.remover.is_some() || tree.is_some_and(|tree| !tree.keys.is_empty()) {
+    if !position.is_inert() {
         for (name, child) in node.children() {
-            let tree = tree.and_then(|tree| tree.keys.get(&name));
-            warn_of_markers(child, tree.map_or(rules, |tree| &tree.rules), tree, warnings);
+            warn_of_markers(child, position.enter(&name), warnings);
         }
     }
 }
@@ -147,4 +151,11 @@ pub fn read(reader: &Reader, path: &str) -> Result<Option<Arc<DataFile>>> {
             }
         }
     })
+}
+
+/// `path` is a view.
+pub fn branch_of(reader: &Reader, path: &str) -> Result<Branch> {
+    let (folder, name) = split(path);
+    let folder = Folder::load(reader, folder)?;
+    folder.children.get(name).map(|branches| branches[0].clone()).ok_or_else(|| Error::no_such_path(path))
 }

@@ -117,11 +117,11 @@ fn declaration(view: &Node) -> Result<Declaration> {
     }
     let values = view.child("values").map(table).transpose()?.into_iter().flat_map(Node::children);
     let value = |node| {
-        string(node).and_then(|name| {
-            is_file_name(name)
-                .then(|| name.to_owned())
-                .ok_or_else(|| Error::invalid(&node.origin, "this can't be part of a file's name"))
-        })
+        let name = string(node)?;
+        if !is_file_name(name) {
+            return Err(Error::invalid(&node.origin, "this can't be part of a file's name"));
+        }
+        Ok(name.to_owned())
     };
     let ruled_keys = ruled_keys(view)?;
     let declaration = Declaration {
@@ -194,13 +194,17 @@ fn rule_tree(view: &Node, keys: &[(KeyPath, &Node)]) -> Result<RuleTree> {
     for (path, node) in keys {
         let (mut leaf, mut replaced) = (&mut tree, None);
         for (depth, name) in path.iter().enumerate() {
-            replaced = replaced.or((depth > 0 && leaf.rules.replaces_maps).then_some(&path[..depth]));
+            if replaced.is_none() && depth > 0 && leaf.rules.replaces_maps {
+                replaced = Some(&path[..depth]);
+            }
             let inherited = RuleTree { rules: leaf.rules.clone(), ..RuleTree::default() };
             leaf = leaf.keys.entry(name.clone()).or_insert(inherited);
         }
         leaf.rules = rules(node, &leaf.rules)?;
         let joins = |name| node.child(name).is_some_and(|mode| mode.as_str() != Some("replace"));
-        if let Some(replaced) = replaced.filter(|_| joins("maps") || joins("lists")) {
+        if let Some(replaced) = replaced
+            && (joins("maps") || joins("lists"))
+        {
             let cause = format!(
                 "nothing is joined here, since one layer supplies all of {}; give that maps = \"deep\"",
                 Syntax::Nested.spell(replaced)

@@ -3,14 +3,16 @@
 mod check;
 mod layers;
 mod manifest;
+mod missing;
 mod startup;
 mod tree;
 
 use std::sync::Arc;
 
-use super::{Listing, Settings, System, View};
-use crate::model::{Diagnostic, Error, Result};
+use super::{Cause, Listing, Settings, System, View};
+use crate::model::{Diagnostic, Result, Text};
 use crate::source::{Entry, Kind, Reader, join, split};
+use layers::branch_of;
 use manifest::MANIFEST;
 use tree::Folder;
 
@@ -60,17 +62,10 @@ impl System for Stack {
     }
 
     fn resolve(&self, reader: &Reader, path: &str) -> Result<View> {
-        let branch = |reader: &Reader| {
-            let folder = Folder::load(reader, split(path).0)?;
-            folder
-                .children
-                .get(split(path).1)
-                .map(|branches| branches[0].clone())
-                .ok_or_else(|| Error::no_such_path(path))
-        };
-        let document: Arc<_> = reader.cached(path, |reader| layers::resolve(reader, &branch(reader)?, &self.given))?;
+        let document: Arc<_> =
+            reader.cached(path, |reader| layers::resolve(reader, &branch_of(reader, path)?, &self.given))?;
         let bindings: Vec<String> =
-            branch(reader)?.bindings.iter().map(|(name, value)| format!("{name} {value}")).collect();
+            branch_of(reader, path)?.bindings.iter().map(|(name, value)| format!("{name} {value}")).collect();
         Ok(View {
             path: path.to_owned(),
             context: if bindings.is_empty() { "everywhere".into() } else { bindings.join(", ") },
@@ -85,6 +80,11 @@ impl System for Stack {
     }
 
     fn check(&self, reader: &Reader, _: &mut dyn FnMut(&str)) -> Result<Vec<Diagnostic>> {
-        check::run(reader)
+        let views = self.survey(reader)?;
+        check::run(reader, views.iter().map(|view| Ok(self.resolve(reader, &view.path)?.document)))
+    }
+
+    fn why_missing(&self, reader: &Reader, path: &str, key: &[Text]) -> Result<Vec<Cause>> {
+        missing::causes(reader, &branch_of(reader, path)?.view, &self.resolve(reader, path)?.document, key)
     }
 }

@@ -23,7 +23,9 @@ pub fn given(key: &str, value: &str) -> Result<Given> {
 /// `lower` holds the layers below, highest first. A later option replaces an earlier one.
 pub fn from_options(options: &[Given], lower: &[&Node]) -> Result<Node> {
     let mut entries = Entries::default();
-    options.iter().try_for_each(|(path, assignment)| assign(&mut entries, path, assignment, lower).map(drop))?;
+    for (path, assignment) in options {
+        assign(&mut entries, path, assignment, lower)?;
+    }
     Ok(Node::new(Value::Map(entries.into()), Origin::new(SET_LAYER, 0)))
 }
 
@@ -39,15 +41,20 @@ pub fn from_env(
     for line in lines {
         let Some(name) = line.name.strip_prefix(prefix) else { continue };
         let (mut path, mut known) = (KeyPath::new(), lower.to_vec());
-        for part in name.split("__").flat_map(|part| part.split('.')) {
+        for part in parts_of(name) {
             path.push(spellings.of(part, &known));
             known = below(&known, &path[path.len() - 1]);
         }
-        let earlier = assign(&mut entries, &path, line, lower)?;
-        warnings
-            .extend(earlier.map(|earlier| duplicate_key(&line.name.as_str().into(), &earlier.origin, &line.origin)));
+        if let Some(earlier) = assign(&mut entries, &path, line, lower)? {
+            warnings.push(duplicate_key(&line.name.as_str().into(), &earlier.origin, &line.origin));
+        }
     }
     Ok(Node::new(Value::Map(entries.into()), Origin::new(file, 1)))
+}
+
+/// The names on the path that an env name stands for, once its prefix is dropped.
+pub fn parts_of(name: &str) -> impl Iterator<Item = &str> {
+    name.split("__").flat_map(|part| part.split('.'))
 }
 
 /// For each map that has been searched, by its address: its keys by their lower case.

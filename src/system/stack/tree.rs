@@ -51,7 +51,10 @@ impl Folder {
                 _ => Folder::load(reader, split(path).0)?.children.get(split(path).1).cloned().unwrap_or_default(),
             };
             let mut folder = Folder { reveals: [MANIFEST.to_owned()].into(), ..Folder::default() };
-            for branch in branches.iter().take_while(|_| branches[0].kind() == Kind::Folder) {
+            if branches.first().is_some_and(|branch| branch.kind() == Kind::File) {
+                return Ok(folder);
+            }
+            for branch in &branches {
                 let Some(name) = branch.view.path.get(branch.depth) else { continue };
                 let mut choices = vec![branch.bindings.clone()];
                 for variable in name.variables() {
@@ -94,8 +97,10 @@ impl Folder {
             let (capture, narrower) = (capturing(layer, variable, bindings)?, narrower_than(layer, view, bindings)?);
             // Where a name can be split in two ways, a value that is known already settles it.
             let mut settled = foldhash::HashSet::default();
-            for value in values.iter().filter(|_| is_ambiguous(layer, variable, bindings)) {
-                settled.extend(files_for(value)?.0.iter().cloned());
+            if is_ambiguous(layer, variable, bindings) {
+                for value in &values {
+                    settled.extend(files_for(value)?.0.iter().cloned());
+                }
             }
             let is_repeated = layer.variables().filter(|name| *name == variable).count() > 1;
             for file in &files_matching(reader, layer, bindings)?.0 {
@@ -135,7 +140,10 @@ fn narrower_than(layer: &Template, view: &Declaration, bindings: &Bindings) -> R
     let open = |layer: &Template| open_variables(&layer.text, bindings).count();
     let (own, mut narrower) = (capturing(layer, "", bindings)?, Vec::new());
     for other in view.layers.iter().filter(|other| open(other) <= open(layer) && own.is_match(&sample(other))) {
-        narrower.extend(Some(capturing(other, "", bindings)?).filter(|other| !other.is_match(&sample(layer))));
+        let other = capturing(other, "", bindings)?;
+        if !other.is_match(&sample(layer)) {
+            narrower.push(other);
+        }
     }
     Ok(narrower)
 }

@@ -1,92 +1,18 @@
 //! What a playbook sets, at the ranks that the inventory can't see. It is read, and never run.
 
+mod play;
 mod reader;
 
+pub use play::Play;
 pub use reader::load;
 
 use super::host_patterns::picks;
 use super::inventory::Inventory;
-use super::ladder::EXTRA_VARS;
-use crate::model::{Document, Node, Step, Text};
+use super::ladder::is_extra_var;
+use super::level::Level;
+use crate::model::{Document, Text};
 use crate::system::{Rival, Rivals};
-
-/// The numbers are those of Ansible's manual.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Level {
-    RoleDefaults = 2,
-    PlayVars = 12,
-    Prompt = 13,
-    VarsFiles = 14,
-    RoleVars = 15,
-    BlockVars = 16,
-    TaskVars = 17,
-    IncludeVars = 18,
-    SetFact = 19,
-    RoleParameters = 20,
-    IncludeParameters = 21,
-}
-
-impl Level {
-    pub fn label(self) -> String {
-        let name = match self {
-            Level::RoleDefaults => "role defaults",
-            Level::PlayVars => "play vars",
-            Level::Prompt => "vars_prompt",
-            Level::VarsFiles => "vars_files",
-            Level::RoleVars => "role vars",
-            Level::BlockVars => "block vars",
-            Level::TaskVars => "task vars",
-            Level::IncludeVars => "include_vars",
-            Level::SetFact => "set_fact or register",
-            Level::RoleParameters => "role parameters",
-            Level::IncludeParameters => "include parameters",
-        };
-        format!("level {}, {name}", self as u8)
-    }
-}
-
-/// Some variables, and where they hold.
-pub struct Definition {
-    /// A map.
-    pub vars: Node,
-    pub level: Level,
-    pub scope: Scope,
-    pub depends_on_run: bool,
-}
-
-/// Where in its play a definition holds.
-#[derive(Clone)]
-pub enum Scope {
-    Play,
-    /// A public role's, which reach the whole play.
-    FromRole(String),
-    /// A role, block or task, or what follows a task, in words.
-    Part(String),
-}
-
-impl Scope {
-    pub fn covers_play(&self) -> bool {
-        !matches!(self, Scope::Part(_))
-    }
-
-    fn within(&self, play: &str) -> String {
-        match self {
-            Scope::Play => format!("all of {play}"),
-            Scope::FromRole(role) => format!("first choice in the role {role}, and seen by all of {play}"),
-            Scope::Part(part) => format!("{part} in {play}"),
-        }
-    }
-}
-
-#[derive(Default)]
-pub struct Play {
-    pub name: String,
-    pub hosts: String,
-    /// In written order.
-    pub definitions: Vec<Definition>,
-    /// What could not be followed.
-    pub unknown: Vec<String>,
-}
+use play::Definition;
 
 /// The plays that may target a host, and whether each surely does.
 pub fn targeting<'a>(plays: &'a [Play], inventory: &Inventory, host: usize) -> Vec<(&'a Play, bool)> {
@@ -98,10 +24,6 @@ pub fn targeting<'a>(plays: &'a [Play], inventory: &Inventory, host: usize) -> V
         .filter(|(_, picked)| *picked != Some(false))
         .map(|(play, picked)| (play, picked.is_some()))
         .collect()
-}
-
-pub fn is_extra_var(node: &Node) -> bool {
-    node.history().iter().any(|step| matches!(step, Step::Rank(rank) if **rank == *EXTRA_VARS))
 }
 
 pub fn rivals(plays: &[Play], inventory: &Inventory, host: usize, document: &Document, key: &[Text]) -> Rivals {
@@ -116,7 +38,7 @@ pub fn rivals(plays: &[Play], inventory: &Inventory, host: usize, document: &Doc
                 *level,
                 Rival {
                     node,
-                    level: level.label(),
+                    level: level.to_string(),
                     scope: scope.within(&play.name),
                     wins,
                     depends_on_run: *depends_on_run || !is_sure,
@@ -129,6 +51,8 @@ pub fn rivals(plays: &[Play], inventory: &Inventory, host: usize, document: &Doc
     let mut unknown: Vec<String> = plays.iter().flat_map(|(play, _)| play.unknown.clone()).collect();
     unknown.sort();
     unknown.dedup();
-    unknown.extend(plays.is_empty().then(|| "no play in the playbook targets this host".to_owned()));
+    if plays.is_empty() {
+        unknown.push("no play in the playbook targets this host".to_owned());
+    }
     Rivals { found: found.into_iter().rev().map(|(_, rival)| rival).collect(), unknown }
 }

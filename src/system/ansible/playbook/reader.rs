@@ -2,11 +2,14 @@
 
 use foldhash::HashSet;
 
-use super::{Definition, Level, Play, Scope};
+use super::play::{Definition, Play, Scope};
 use crate::model::{Entries, Error, MAX_DEPTH, Node, Origin, Result, Value};
 use crate::source::{Kind, Reader, join, split};
+use crate::system::ansible::level::Level;
+use crate::system::ansible::setup::Setup;
 use crate::system::ansible::vars_files::{self, Folder, as_vars, read_data};
-use crate::system::ansible::{Ansible, words};
+use crate::system::ansible::words;
+use crate::system::glob::tidy;
 
 /// Any other key beside a role's name is a parameter.
 const ROLE_KEYWORDS: &[&str] = &[
@@ -40,10 +43,10 @@ const ROLE_KEYWORDS: &[&str] = &[
     "when",
 ];
 
-pub fn load(ansible: &Ansible, reader: &Reader, path: &str) -> Result<Vec<Play>> {
+pub fn load(setup: &Setup, reader: &Reader, path: &str) -> Result<Vec<Play>> {
     let mut walker = Walker {
         reader,
-        roles_path: ansible.config(reader)?.roles_path.clone(),
+        roles_path: setup.roles_path.clone(),
         plays: Vec::new(),
         play: Play::default(),
         seen: HashSet::default(),
@@ -118,10 +121,10 @@ impl Walker<'_> {
     /// A file's content, or `None` with a note if it is encrypted.
     fn content(&mut self, path: &str) -> Result<Option<Node>> {
         let data = read_data(self.reader, path)?.ok_or_else(|| Error::unreadable(path, "there is no such file"))?;
-        if data.0.is_none() {
+        if data.plain().is_none() {
             self.give_up(&Origin::new(path, 1), "this file is encrypted");
         }
-        Ok(data.0.as_ref().map(|data| data.root.clone()))
+        Ok(data.plain().map(|data| data.root.clone()))
     }
 
     /// The first of `folders` that has what `name` names.
@@ -131,19 +134,16 @@ impl Walker<'_> {
             .unwrap_or("{{")
             .trim_start_matches("{{ playbook_dir }}/")
             .trim_start_matches("{{ role_path }}/");
-        for path in folders.iter().map(|folder| tidy(&join(folder, text))).filter(|_| !text.contains("{{")) {
+        if text.contains("{{") {
+            self.give_up(&name.origin, "this name is known only at run time");
+            return Ok(None);
+        }
+        for path in folders.iter().map(|folder| tidy(&join(folder, text))) {
             if self.reader.kind(&path)? == Some(kind) {
                 return Ok(Some(path));
             }
         }
-        self.give_up(
-            &name.origin,
-            &if text.contains("{{") {
-                "this name is known only at run time".to_owned()
-            } else {
-                format!("{text} was not found")
-            },
-        );
+        self.give_up(&name.origin, &format!("{text} was not found"));
         Ok(None)
     }
 
@@ -179,10 +179,9 @@ impl Walker<'_> {
         self.seen.clear();
         self.play.name = title(play, "play");
         self.play.hosts = items(play.child("hosts")).iter().filter_map(Node::as_str).collect::<Vec<_>>().join(",");
-        play.child("vars")
-            .into_iter()
-            .chain(inherited.iter().copied())
-            .for_each(|vars| self.define(Some(vars), Level::PlayVars, &Scope::Play, false));
+        for vars in play.child("vars").into_iter().chain(inherited.iter().copied()) {
+            self.define(Some(vars), Level::PlayVars, &Scope::Play, false);
+        }
         for name in items(play.child("vars_prompt")).iter().filter_map(|prompt| prompt.child("name")) {
             let asked =
                 name.as_text().map(|text| (text.clone(), name.with_value(Value::string("(typed at the prompt)"))));
@@ -197,10 +196,12 @@ impl Walker<'_> {
             self.define_files(found, Level::VarsFiles, &Scope::Play, false)?;
         }
         self.tasks(play.child("pre_tasks"), place)?;
-        items(play.child("roles")).iter().try_for_each(|entry| self.role_entry(entry, place, true))?;
-        ["tasks", "post_tasks", "handlers"]
-            .into_iter()
-            .try_for_each(|section| self.tasks(play.child(section), place))?;
+        for entry in items(play.child("roles")) {
+            self.role_entry(entry, place, true)?;
+        }
+        for section in ["tasks", "post_tasks", "handlers"] {
+            self.tasks(play.child(section), place)?;
+        }
         self.plays.push(std::mem::take(&mut self.play));
         Ok(())
     }
@@ -288,7 +289,10 @@ impl Walker<'_> {
     }
 
     fn task_file(&mut self, path: &str, place: &Place) -> Result<()> {
-        let content = self.seen.insert(path.to_owned()).then(|| self.content(path)).transpose()?.flatten();
+        if !self.seen.insert(path.to_owned()) {
+            return Ok(());
+        }
+        let content = self.content(path)?;
         self.tasks(content.as_ref(), place)
     }
 
@@ -331,7 +335,7 @@ impl Walker<'_> {
 
     fn search_path(&self, task: &Node, part: &str, place: &Place) -> Vec<String> {
         let owners = place.role.iter().map(String::as_str).chain([split(&task.origin.file).0, &place.playbook_folder]);
-        let own_folder = (part == "tasks").then(|| split(&task.origin.file).0.to_owned());
+        let own_folder = if part == "tasks" { Some(split(&task.origin.file).0.to_owned()) } else { None };
         own_folder.into_iter().chain(owners.flat_map(|owner| [join(owner, part), owner.to_owned()])).collect()
     }
 
@@ -357,7 +361,7 @@ impl Walker<'_> {
             (Some(file), _) => self.find(file, &folders, Kind::File)?.into_iter().collect(),
             (None, Some(folder)) => self
                 .find(folder, &folders, Kind::Folder)?
-                .map(|folder| vars_files::files_under(self.reader, &folder, 0))
+                .map(|folder| vars_files::files_under(self.reader, &folder))
                 .transpose()?
                 .unwrap_or_default(),
             (None, None) => Vec::new(),
@@ -365,23 +369,10 @@ impl Walker<'_> {
         let first = self.play.definitions.len();
         self.define_files(files, Level::IncludeVars, &scope, true)?;
         if let Some(name) = options.child("name").and_then(Node::as_text) {
-            self.play.definitions[first..].iter_mut().for_each(|definition| {
-                definition.vars = map_of([(name.clone(), definition.vars.clone())], &task.origin)
-            });
+            for definition in &mut self.play.definitions[first..] {
+                definition.vars = map_of([(name.clone(), definition.vars.clone())], &task.origin);
+            }
         }
         Ok(())
     }
-}
-
-/// Without `a/..`, so that one file has one name.
-fn tidy(path: &str) -> String {
-    let mut names: Vec<&str> = Vec::new();
-    for name in path.split('/').filter(|name| *name != ".") {
-        if name == ".." && names.last().is_some_and(|last| !matches!(*last, ".." | "")) {
-            names.pop();
-        } else {
-            names.push(name);
-        }
-    }
-    names.join("/")
 }
