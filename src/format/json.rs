@@ -209,7 +209,9 @@ fn write_all<W: Write, T>(
         begin_item(out, std::mem::take(&mut is_empty), depth)?;
         write_item(out, item)?;
     }
-    depth.filter(|_| !is_empty).map_or(Ok(()), |depth| new_line(out, depth))?;
+    if !is_empty && let Some(depth) = depth {
+        new_line(out, depth)?;
+    }
     out.write_all(&brackets[1..])
 }
 

@@ -45,7 +45,7 @@ impl Parser<'_> {
         while !self.closes(end) {
             items.push(self.node()?);
             if !self.eat(',') {
-                return self.closes(end).then_some((items, has_comma));
+                return if self.closes(end) { Some((items, has_comma)) } else { None };
             }
             has_comma = true;
         }
@@ -80,15 +80,24 @@ impl Parser<'_> {
         while !self.eat('}') {
             let key = self.node().filter(|key| !key.value.is_container())?;
             if !self.eat(':') {
-                let others = if self.eat(',') { self.items(Some('}'))?.0 } else { self.eat('}').then(Vec::new)? };
-                return entries.is_empty().then(|| Value::list([key].into_iter().chain(others).collect()));
+                return if entries.is_empty() { self.rest_of_set(key) } else { None };
             }
             entries.insert(json::key_of(&key.value), self.node()?);
             if !self.eat(',') {
-                return self.eat('}').then(|| Value::Map(entries.into()));
+                return if self.eat('}') { Some(Value::Map(entries.into())) } else { None };
             }
         }
         Some(Value::Map(entries.into()))
+    }
+
+    fn rest_of_set(&mut self, first: Node) -> Option<Value> {
+        let mut items = vec![first];
+        if self.eat(',') {
+            items.extend(self.items(Some('}'))?.0);
+        } else if !self.eat('}') {
+            return None;
+        }
+        Some(Value::list(items))
     }
 
     fn word(&mut self) -> Option<Value> {
@@ -117,15 +126,17 @@ impl Parser<'_> {
         let parts_are_whole = digits
             .match_indices('_')
             .all(|(index, _)| digits[..index].ends_with(is_digit) && digits[index + 1..].starts_with(is_digit));
-        let digits = (parts_are_whole && digits.len() <= MAX_DIGITS).then(|| digits.replace('_', ""))?;
+        if !parts_are_whole || digits.len() > MAX_DIGITS {
+            return None;
+        }
+        let digits = digits.replace('_', "");
         if digits.chars().all(is_digit) {
             let has_leading_zero = radix == 10 && digits.starts_with('0') && digits.contains(|c| c != '0');
-            return BigInt::parse_bytes(digits.as_bytes(), radix)
-                .filter(|_| !has_leading_zero)
-                .map(|number| Value::integer(number * sign));
+            let number = BigInt::parse_bytes(digits.as_bytes(), radix)?;
+            return if has_leading_zero { None } else { Some(Value::integer(number * sign)) };
         }
         let is_float = radix == 10 && digits.starts_with(|c: char| c.is_ascii_digit() || c == '.');
-        digits.parse::<f64>().ok().filter(|_| is_float).map(|number| Value::Float(f64::from(sign) * number))
+        if is_float { Some(Value::Float(f64::from(sign) * digits.parse::<f64>().ok()?)) } else { None }
     }
 
     /// Strings that stand side by side are one.

@@ -34,6 +34,12 @@ pub struct RuleTree {
     pub keys: HashMap<Text, RuleTree>,
 }
 
+impl RuleTree {
+    pub fn removes_nulls_anywhere(&self) -> bool {
+        self.rules.null_removes || self.keys.values().any(RuleTree::removes_nulls_anywhere)
+    }
+}
+
 pub struct Input<'a> {
     /// A map.
     pub root: &'a Node,

@@ -145,7 +145,7 @@ impl Events {
 /// `pointer` is null, or points to a C string that lives for `'a`.
 unsafe fn bytes_at<'a>(pointer: *const u8) -> Option<&'a [u8]> {
     // SAFETY: by this function's contract.
-    (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer.cast()) }.to_bytes())
+    if pointer.is_null() { None } else { Some(unsafe { CStr::from_ptr(pointer.cast()) }.to_bytes()) }
 }
 
 impl Drop for Events {

@@ -135,7 +135,8 @@ fn core_number(text: &str) -> Outcome {
         }
     }
     let is_float = digits.starts_with(|c: char| c == '.' || c.is_ascii_digit());
-    Ok(match (special_float(text, false), text.parse::<f64>().ok().filter(|_| is_float)) {
+    let number = if is_float { text.parse::<f64>().ok() } else { None };
+    Ok(match (special_float(text, false), number) {
         (None, Some(number)) if number.is_infinite() => {
             Typed::Trap(Value::Float(number), "a number so large that it is infinity", Severity::Warning)
         }
@@ -185,7 +186,8 @@ fn python_number(text: &str) -> Outcome {
     let (sign, digits) = split_sign(text);
     // PyYAML wants a colon in an offset such as +0100.
     let has_bare_offset = text.rsplit_once(['+', '-']).is_some_and(|(_, end)| end.len() > 2 && is_run(end, 10, ""));
-    match timestamp(text).filter(|_| text.len() >= 10 && !has_bare_offset) {
+    let moment = if text.len() >= 10 && !has_bare_offset { timestamp(text) } else { None };
+    match moment {
         Some(Some(moment)) => return Ok(Typed::Value(Value::Timestamp(moment.into()))),
         Some(None) => return Err("this looks like a date, but is not a valid one; put it in quotes".into()),
         None => {}
@@ -199,9 +201,9 @@ fn python_number(text: &str) -> Outcome {
         return Ok(base_60(f64::from(sign) * parts.iter().fold(0.0, |total, part| total * 60.0 + part), has_fraction));
     }
     let is_bare_fraction = digits.starts_with('.') && (digits != text || digits.starts_with("._"));
-    match old_float(sign, digits, "_", "_").filter(|_| !is_bare_fraction) {
-        Some(number) => Ok(float_with_trap(text, number)),
-        None => old_integer(sign, digits, "_", is_run(digits, 10, "_") && !digits.starts_with('_')),
+    match old_float(sign, digits, "_", "_") {
+        Some(number) if !is_bare_fraction => Ok(float_with_trap(text, number)),
+        _ => old_integer(sign, digits, "_", is_run(digits, 10, "_") && !digits.starts_with('_')),
     }
 }
 
@@ -326,5 +328,5 @@ fn timestamp(text: &str) -> Option<Option<String>> {
             moment += &format!("{sign}{:02}:{:02}", number(10), number(11));
         }
     }
-    Some(moment.parse::<toml::value::Datetime>().is_ok().then_some(moment))
+    Some(moment.parse::<toml::value::Datetime>().ok().map(|_| moment))
 }

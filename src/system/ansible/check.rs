@@ -12,7 +12,7 @@ use super::unread::{OwnerKind, Unread, VarsEntry, vars_entries};
 use super::uses::Uses;
 use super::vars_files::read_data;
 use super::{playbook, sources, views};
-use crate::model::{Diagnostic, Document, KeyPath, Map, Node, Origin, Result, Syntax, nearest};
+use crate::model::{Diagnostic, Document, KeyPath, Map, Node, Origin, Result, Severity, Syntax, nearest};
 use crate::source::{Reader, join, split};
 use crate::system::merge::losers::{Loser, Losers};
 
@@ -42,6 +42,14 @@ pub fn run(invocation: &Invocation, reader: &Reader) -> Result<Vec<Diagnostic>> 
     let repository = Repository::list(&setup, reader, invocation.playbook.as_deref());
     let uses = Uses::find(&setup, reader, &repository, &inventory);
     if uses.is_open {
+        // A source that was left out has a finding of its own.
+        if !inventory.is_incomplete {
+            let origin = Origin::new(uses.opened_by.as_deref().unwrap_or("."), 0);
+            let message = "what this loads can't be told from files, so no vars file or value is reported as unused";
+            let fix =
+                "write out the folder in each name under vars_files and include_vars, and make all files readable";
+            findings.push(Diagnostic::warning("unfollowed-use", origin, message, fix).rated(Severity::Note));
+        }
         return Ok(findings);
     }
     let entries = vars_entries(&setup, reader, &inventory)?;
@@ -129,7 +137,11 @@ fn find_unread(
             Some(unread @ Unread::NoSuchOwner) => {
                 suggestions += 1;
                 let names = if suggestions <= MAX_SUGGESTIONS { entry.kind.names(inventory) } else { Vec::new() };
+                let other = if entry.kind == OwnerKind::Host { OwnerKind::Group } else { OwnerKind::Host };
                 let fix = match nearest(&entry.owner, names) {
+                    _ if other.is_in(inventory, &entry.owner) => {
+                        format!("that is a {other}, so move this to {other}_vars")
+                    }
                     Some(near) if near.eq_ignore_ascii_case(&entry.owner) => {
                         format!("letter case counts, so name it {near}")
                     }

@@ -152,7 +152,9 @@ impl Ladder<'_> {
         self.step += 1;
         for (index, root) in roots.iter().enumerate() {
             let (folder, nesting) = (Folder::load(self.reader, &join(root, folder))?, [self.step, index]);
-            if folder.entries.is_empty() {
+            // Advice falls back on the source's own host_vars, so where that is not read, one that is must be listed.
+            let is_for_advice = level == Level::InventoryHost && !self.setup.reads_vars_at_root();
+            if folder.entries.is_empty() && !is_for_advice {
                 continue;
             }
             for &(name, group) in owners {

@@ -164,7 +164,11 @@ impl Setup {
         Ok(())
     }
 
-    pub fn has_usual_precedence(&self) -> bool {
+    pub fn reads_vars_at_root(&self) -> bool {
+        self.beside_inventory.iter().chain(&self.beside_playbook).any(String::is_empty)
+    }
+
+    fn has_usual_precedence(&self) -> bool {
         self.precedence == GROUP_STEPS.map(|(_, step)| step)
     }
 

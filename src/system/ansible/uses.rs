@@ -32,6 +32,8 @@ pub struct OtherInventory {
 pub struct Uses {
     /// Something that we can't follow may use any file, host or group.
     pub is_open: bool,
+    /// The first file of the repository that does.
+    pub opened_by: Option<String>,
     /// A play runs on a host that is in no inventory, and so gets the variables of `all` as they stand.
     pub has_extra_hosts: bool,
     pub others: Vec<OtherInventory>,
@@ -58,7 +60,7 @@ impl Uses {
             Mentions { is_open: inventory.is_incomplete || !repository.is_complete, ..Mentions::default() };
         let own: HashSet<u128> =
             inventory.files.iter().filter_map(|file| reader.read(file).ok()?).map(|bytes| digest(&bytes)).collect();
-        let mut others = Vec::new();
+        let (mut others, mut opened_by) = (Vec::new(), None);
         for path in &repository.files {
             let is_code = matches!(extension_of(path), None | Some("yml" | "yaml" | "sh" | "mk"));
             let may_be_inventory = may_be_inventory(path);
@@ -66,11 +68,15 @@ impl Uses {
                 continue;
             }
             let Ok(Some(bytes)) = reader.read(path) else {
-                mentions.is_open = true;
-                continue;
+                (mentions.is_open, opened_by) = (true, Some(path.clone()));
+                break;
             };
-            if is_code {
+            if is_code && !mentions.is_open {
                 mentions.read(reader, path, &bytes);
+                if mentions.is_open {
+                    opened_by = Some(path.clone());
+                    break;
+                }
             }
             if may_be_inventory && !own.contains(&digest(&bytes)) {
                 others.extend(other_inventory(setup, reader, path, &bytes, &own));
@@ -85,7 +91,15 @@ impl Uses {
         };
         let [named_files, made_groups, made_hosts] =
             [&mentions.files, &mentions.groups, &mentions.hosts].map(&mut compile);
-        Uses { is_open, has_extra_hosts: mentions.has_extra_hosts, others, named_files, made_groups, made_hosts }
+        Uses {
+            is_open,
+            opened_by,
+            has_extra_hosts: mentions.has_extra_hosts,
+            others,
+            named_files,
+            made_groups,
+            made_hosts,
+        }
     }
 
     /// Whether a playbook or a script names the file, or a folder above it.

@@ -302,12 +302,13 @@ impl Deep {
             node.record(Step::Note(surprise.to_string().into()));
         }
         warnings.extend(surprises);
-        match &mut node.value {
-            Value::Map(map) => map.own_mut().values_mut().for_each(|child| self.note_surprises(child, warnings)),
-            Value::List(items) => {
-                Arc::make_mut(items).iter_mut().for_each(|child| self.note_surprises(child, warnings))
-            }
-            _ => {}
+        let children: Vec<&mut Node> = match &mut node.value {
+            Value::Map(map) => map.own_mut().values_mut().collect(),
+            Value::List(items) => Arc::make_mut(items).iter_mut().collect(),
+            _ => return,
+        };
+        for child in children {
+            self.note_surprises(child, warnings);
         }
     }
 }

@@ -20,16 +20,27 @@ type EnvKeys = HashSet<Vec<u8>>;
 /// `documents` are those of every view.
 pub fn run(reader: &Reader, documents: impl Iterator<Item = Result<Arc<Document>>>) -> Result<Vec<Diagnostic>> {
     let (mut findings, mut env_keys) = (Vec::new(), EnvKeys::default());
-    for view in &Manifest::load(reader)?.views {
+    let manifest = Manifest::load(reader)?;
+    for view in &manifest.views {
         examine(reader, view, &mut env_keys, &mut findings)?;
     }
     let (mut losers, mut files, mut env_lines) = (Losers::default(), BTreeSet::new(), HashMap::default());
+    let (removes_nulls, mut bases) =
+        (manifest.views.iter().any(|view| view.rules.removes_nulls_anywhere()), HashSet::default());
     for document in documents {
         // A view that fails is reported as such, and may well use anything.
         let Ok(document) = document else { return Ok(findings) };
         losers.add(&document);
         let contributing = || document.layers.iter().filter(|layer| layer.contributes).map(|layer| &layer.file);
         files.extend(contributing().cloned());
+        // Only the lowest file keeps its nulls. Were that of a glob emptied, the next would keep its own.
+        let mut lowest = document.layers.iter().rev().filter(|layer| layer.contributes);
+        if let Some((base, next)) = lowest.next().zip(lowest.next())
+            && removes_nulls
+            && base.level == next.level
+        {
+            bases.insert(base.file.clone());
+        }
         if let Some(env_file) = contributing().position(|file| is_env_file(file))
             && contributing().skip(env_file).any(|file| !is_env_file(file))
         {
@@ -40,7 +51,7 @@ pub fn run(reader: &Reader, documents: impl Iterator<Item = Result<Arc<Document>
     for file in files.iter().filter(|file| !is_env_file(file) && *file != SET_LAYER) {
         let Some(data) = layers::read(reader, file)? else { continue };
         for (name, node) in data.root.children() {
-            if env_keys.contains(&name.to_ascii_lowercase()) {
+            if bases.contains(file) || env_keys.contains(&name.to_ascii_lowercase()) {
                 losers.keep(Some(&name), node);
             }
         }

@@ -83,9 +83,10 @@ fn below<'a>(nodes: &[&'a Node], name: &[u8]) -> Vec<&'a Node> {
 fn assign(mut entries: &mut Entries, path: &[Text], assignment: &Assignment, lower: &[&Node]) -> Result<Option<Node>> {
     let fail = |cause: String| Err(Error::invalid(&assignment.origin, cause));
     let clash = |name| fail(format!("{name} is set both to a value and to a map"));
-    let Some((last, parents)) = path.split_last().filter(|_| path.len() <= MAX_DEPTH) else {
+    let Some((last, parents)) = path.split_last() else { return fail("the name is empty".into()) };
+    if path.len() > MAX_DEPTH {
         return fail(format!("nested more than {MAX_DEPTH} levels deep"));
-    };
+    }
     let mut known = lower.to_vec();
     for (name, next) in parents.iter().zip(&path[1..]) {
         known = below(&known, name);

@@ -166,3 +166,13 @@ fn the_strongest_rank_is_what_ansible_playbook_uses() {
         assert_eq!(winner["value"], theirs, "seed {seed}: {ours:#}");
     }
 }
+
+#[test]
+#[ignore = "needs Ansible: run scripts/compare-ansible"]
+fn each_setting_means_the_same_to_ansible() {
+    for (files, config, environment) in crate::ansible::settings::CASES {
+        let scratch = crate::ansible::settings::tree(files, config);
+        let listing = scratch.sh(&format!("{environment} unshare -rn ansible-inventory --host h"));
+        assert!(listing.contains(r#""v": "yes""#), "{config} {environment}: {listing}");
+    }
+}

@@ -1,5 +1,6 @@
 //! Comparisons with the real tools on seeded random trees. Each has a script that installs its tool and runs it.
 
+mod advice;
 mod ansible;
 mod puppet;
 

@@ -56,3 +56,34 @@ fn a_rule_that_can_do_nothing_is_named() {
     assert_has(&stack(&replaced, layer).run(2, "cat v.yaml"), &["effective.toml:5: nothing is joined here"]);
     assert_eq!(stack(&format!("{replaced}\nkeys.a.maps = 'deep'"), layer).findings(""), [""; 0]);
 }
+
+#[test]
+fn what_overrides_nothing_is_named() {
+    assert!(layered("a: {}\nb: 1", "", "a: {x: 1}").findings("").contains(&"warning idle-override hi.yaml:1".into()));
+    let view = "path = 'v.yaml'\nlayers = ['a.env', 'a.yaml']\nenv_prefix = 'APP_'";
+    let scratch = stack(view, "-- etc/a.env\nAPP_DB__HOST=b\nAPP_DB_PORT=2\n-- etc/a.yaml\ndb: {host: a}");
+    // The lower host loses, but gives the env name its letter case.
+    assert_eq!(scratch.findings(""), ["warning idle-override a.env:2"]);
+    assert_has(&scratch.run(1, "explain v.yaml db.port"), &["a.env:2: it is set here", "nests only at __"]);
+}
+
+#[test]
+fn explain_finds_a_key_in_a_file_that_no_layer_names() {
+    let scratch = layered("a: 1", "", "");
+    scratch.add("-- etc/Mid.yml\nk: 1\n-- etc/old.txt\nk: 2");
+    assert_has(&scratch.run(1, "explain v.yaml k"), &["Mid.yml:1", "the layer's name is mid.yaml", "old.txt:1"]);
+}
+
+#[test]
+fn a_number_that_loses_its_zeros_is_noted() {
+    assert_eq!(
+        layered("a: 1.20\nb: 007\nc: 1.0", "", "").findings(""),
+        ["note yaml-trap hi.yaml:1", "note yaml-trap hi.yaml:2"]
+    );
+}
+
+#[test]
+fn the_file_whose_nulls_stay_keeps_its_place() {
+    let view = "path = 'v.yaml'\nlayers = ['d/*.yaml']\nnulls = 'remove'";
+    assert_eq!(stack(view, "-- etc/d/1.yaml\na: 1\n-- etc/d/2.yaml\na: 2\nb: null").findings(""), [""; 0]);
+}

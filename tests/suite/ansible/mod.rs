@@ -1,5 +1,8 @@
 //! What a user sees of Ansible. `reference::ansible` compares the precedence with Ansible's on random inventories.
 
+mod advice;
+pub mod settings;
+
 use serde_json::json;
 
 use crate::support::{Scratch, assert_has};

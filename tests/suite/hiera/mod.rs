@@ -1,5 +1,8 @@
 //! What a user sees of Hiera. `reference::puppet` compares the merges with Puppet's on thousands of random keys.
 
+mod advice;
+mod config;
+
 use serde_json::json;
 
 use crate::support::{Scratch, assert_has};
