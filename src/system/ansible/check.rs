@@ -34,6 +34,12 @@ pub fn run(invocation: &Invocation, reader: &Reader) -> Result<Vec<Diagnostic>> 
             continue;
         };
         losers.add(&document);
+        // In an inventory file, a group's priority never becomes a variable.
+        if let Some(priority) = document.root.child("ansible_group_priority") {
+            let message = "here ansible_group_priority is an ordinary variable, and orders no group";
+            let fix = "move it to the group's vars in the inventory file";
+            findings.push(Diagnostic::warning("misplaced-priority", priority.origin.clone(), message, fix));
+        }
         find_ties(name, &mut KeyPath::new(), &document.root, &mut findings);
         for (play, _) in playbook::targeting(&plays, &inventory, host).into_iter().filter(|(_, is_sure)| *is_sure) {
             find_shadows(play, &document, &mut findings);

@@ -1,16 +1,17 @@
 //! Where a variable that a view lacks is set all the same.
 
 use bstr::ByteSlice;
+use foldhash::HashSet;
 
 use super::inventory::Inventory;
 use super::invocation::Invocation;
 use super::ladder::RESERVED;
-use super::repository::{Repository, is_in_folder_named};
+use super::repository::{Repository, is_in_folder_named, is_named_as_inventory};
 use super::setup::Setup;
 use super::sources::{self, extension_of};
 use super::unread::vars_entries;
 use super::vars_files::read_data;
-use crate::model::{Document, Node, Origin, Result, Text};
+use crate::model::{Document, Node, Origin, Result, Text, digest};
 use crate::source::Reader;
 use crate::system::Cause;
 
@@ -31,7 +32,8 @@ pub fn causes(invocation: &Invocation, reader: &Reader, document: &Document, key
     let why = "it stands after a #, which starts a comment on a host line, even inside a value";
     let mut unread: Vec<Cause> = commented_out.map(|(_, origin)| set_at(origin, why)).collect();
     let mut for_others = in_inventory(&inventory, document, key);
-    for entry in vars_entries(&setup, reader, &inventory)? {
+    let entries = vars_entries(&setup, reader, &inventory)?;
+    for entry in &entries {
         for (file, why) in &entry.files {
             if document.layers.iter().any(|layer| layer.file == **file) {
                 continue;
@@ -46,10 +48,17 @@ pub fn causes(invocation: &Invocation, reader: &Reader, document: &Document, key
             }
         }
     }
+    // Seen from the project above, our own files have other names, so they are known by their bytes.
+    let fingerprint = |file: &str| Some(digest(&reader.read(file).ok()??));
+    let vars_files = entries.iter().flat_map(|entry| &entry.files).map(|(file, _)| file.as_str());
+    let own: HashSet<u128> =
+        vars_files.chain(inventory.files.iter().map(|file| file.as_str())).filter_map(fingerprint).collect();
     let mut in_plays = Vec::new();
     for file in Repository::list(&setup, reader, invocation.playbook.as_deref()).files {
-        if !inventory.files.iter().any(|own| *own == file) && !is_in_folder_named(&file, &["group_vars", "host_vars"]) {
-            in_plays.extend(in_repository(&setup, reader, &file, key));
+        if let Some(cause) = in_repository(&setup, reader, &file, key)
+            && fingerprint(&file).is_none_or(|fingerprint| !own.contains(&fingerprint))
+        {
+            in_plays.push(cause);
         }
     }
     Ok([unread, in_plays, for_others].into_iter().flat_map(|causes| causes.into_iter().take(MAX_PLACES)).collect())
@@ -79,9 +88,8 @@ fn in_inventory(inventory: &Inventory, document: &Document, key: &[Text]) -> Vec
 }
 
 fn in_repository(setup: &Setup, reader: &Reader, path: &str, key: &[Text]) -> Option<Cause> {
-    if !matches!(extension_of(path), None | Some("yml" | "yaml" | "json" | "ini" | "toml"))
-        || !reader.read(path).ok()??.contains_str(&key[0])
-    {
+    let has_data_extension = matches!(extension_of(path), None | Some("yml" | "yaml" | "json" | "ini" | "toml"));
+    if !has_data_extension && !is_named_as_inventory(path) || !reader.read(path).ok()??.contains_str(&key[0]) {
         return None;
     }
     if let Some(root) = content(reader, path, &key[0]) {
@@ -94,6 +102,8 @@ fn in_repository(setup: &Setup, reader: &Reader, path: &str, key: &[Text]) -> Op
         if let Some(node) = root.descend(key) {
             let why = if is_in_folder_named(path, &["defaults"]) {
                 "a role's default holds only in plays that use the role; --playbook shows which"
+            } else if is_in_folder_named(path, &["group_vars", "host_vars"]) {
+                "this folder lies beside neither the inventory nor the playbook folder"
             } else {
                 "this file counts only where a play or a role loads it; --playbook shows where"
             };

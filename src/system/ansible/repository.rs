@@ -2,7 +2,8 @@
 
 use super::project::is_project;
 use super::setup::Setup;
-use crate::source::{Kind, Reader, join};
+use super::sources::extension_of;
+use crate::source::{Kind, Reader, join, split};
 
 const MAX_ENTRIES: usize = 200_000;
 
@@ -58,4 +59,13 @@ impl Repository {
 
 pub fn is_in_folder_named(path: &str, names: &[&str]) -> bool {
     path.split('/').rev().skip(1).any(|folder| names.contains(&folder))
+}
+
+pub fn is_named_as_inventory(path: &str) -> bool {
+    let is_prose = matches!(extension_of(path), Some("md" | "rst" | "txt"));
+    let name = split(path).1;
+    !is_prose
+        && (name.starts_with("hosts")
+            || name.starts_with("inventory")
+            || is_in_folder_named(path, &["inventory", "inventories"]))
 }

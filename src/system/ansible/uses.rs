@@ -9,7 +9,7 @@ use globset::{Glob, GlobSet};
 use regex_lite::Regex;
 
 use super::inventory::Inventory;
-use super::repository::{Repository, is_in_folder_named};
+use super::repository::{Repository, is_in_folder_named, is_named_as_inventory};
 use super::setup::Setup;
 use super::sources::{self, extension_of};
 use super::vars_files::{Data, read_data};
@@ -207,15 +207,6 @@ fn may_be_inventory(path: &str) -> bool {
     let not_inventories = ["group_vars", "host_vars", "roles", "files", "templates", "tasks", "vars"];
     let has_its_extension = matches!(extension_of(path), None | Some("ini" | "yml" | "yaml" | "json" | "toml"));
     (has_its_extension || is_named_as_inventory(path)) && !is_in_folder_named(path, &not_inventories)
-}
-
-fn is_named_as_inventory(path: &str) -> bool {
-    let is_prose = matches!(extension_of(path), Some("md" | "rst" | "txt"));
-    let name = split(path).1;
-    !is_prose
-        && (name.starts_with("hosts")
-            || name.starts_with("inventory")
-            || is_in_folder_named(path, &["inventory", "inventories"]))
 }
 
 /// `own` has the digests of the inventory files at hand.

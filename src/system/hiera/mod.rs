@@ -23,7 +23,7 @@ mod strategy;
 mod views;
 
 use super::{Cause, Listing, Rivals, Settings, System, View};
-use crate::model::{Diagnostic, Result, Text};
+use crate::model::{Diagnostic, Result, Text, Value};
 use crate::source::{Kind, Reader, Source, join, split};
 use facts::Nodes;
 use invocation::Invocation;
@@ -56,8 +56,9 @@ impl System for Hiera {
 
     fn find(&self, reader: &Reader, path: &str) -> Result<Option<Kind>> {
         match node_name(path) {
-            Some(name) => Ok(Nodes::load(reader, &self.invocation.facts)?.0.contains_key(name).then_some(Kind::File)),
-            None => Ok(matches!(path, "" | "nodes").then_some(Kind::Folder)),
+            Some(name) if Nodes::load(reader, &self.invocation.facts)?.0.contains_key(name) => Ok(Some(Kind::File)),
+            None if matches!(path, "" | "nodes") => Ok(Some(Kind::Folder)),
+            _ => Ok(None),
         }
     }
 
@@ -90,12 +91,17 @@ impl System for Hiera {
         check::run(&self.invocation, reader)
     }
 
-    fn rivals(&self, reader: &Reader, _: &View, key: &[Text]) -> Result<Rivals> {
-        if self.invocation.asked.is_some() {
-            return Ok(Rivals::default());
+    fn rivals(&self, reader: &Reader, view: &View, key: &[Text]) -> Result<Rivals> {
+        let mut unknown = Vec::new();
+        if self.invocation.asked.is_none() {
+            for origin in Merges::find(&self.invocation, reader).of(&key[0].lossy()) {
+                unknown.push(format!("{origin} asks for a merge of this key, which --merge shows"));
+            }
         }
-        let note = |origin| format!("{origin} asks for a merge of this key, which --merge shows");
-        let unknown = Merges::find(&self.invocation, reader).of(&key[0].lossy()).map(note).collect();
+        let is_null = view.document.root.child(&*key[0]).is_some_and(|node| node.value == Value::Null);
+        if is_null && ruby::module_of(&key[0]).is_some() {
+            unknown.push("null does not clear a class parameter: its default in the manifest then applies".into());
+        }
         Ok(Rivals { found: Vec::new(), unknown })
     }
 

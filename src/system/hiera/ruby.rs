@@ -33,7 +33,7 @@ fn segment(text: &str) -> Option<(Key, &str)> {
         .trim()
         .parse::<i64>()
         .map_or_else(|_| name.trim().into(), |number| Key { name: number.to_string().into(), typed: true });
-    (!name.is_empty()).then_some((key, after))
+    if name.is_empty() { None } else { Some((key, after)) }
 }
 
 /// Follows segments into a value. Going into a scalar is an error, but a missing segment is not.

@@ -72,6 +72,8 @@ fn explain_finds_a_variable_wherever_it_is_on_disk() {
         ("-- etc/hosts\nh\ng k=1", "hosts:2: it is set here, but that is for other hosts"),
         ("-- etc/hosts\nh url=a#b k=1", "hosts:1: it is set here, but it stands after a #"),
         ("-- etc/staging\nh k=1", "staging:1"),
+        ("-- etc/hosts.bak\nh k=1", "hosts.bak:1"),
+        ("-- etc/other/group_vars/all.yml\nk: 1", "other/group_vars/all.yml:1"),
         ("-- etc/host_vars/h.yml\n$ANSIBLE_VAULT;1.1;AES256\n30", "host_vars/h.yml:1: it may be set"),
     ] {
         let report = project(more).run(1, "explain hosts/h.yaml k --skip-unknown");
@@ -98,4 +100,10 @@ fn advice_names_a_host_vars_that_is_read() {
     let scratch =
         Scratch::new("-- etc/ansible.cfg\n[defaults]\ninventory = i/hosts\nplaybook_dir = p\n-- etc/i/hosts\nh v=1");
     assert_has(&scratch.run(0, "explain hosts/h.yaml v"), &["set it in i/host_vars/h.yaml"]);
+}
+
+#[test]
+fn a_priority_in_group_vars_orders_nothing() {
+    let scratch = Scratch::new("-- etc/hosts\n[a]\nh\n-- etc/group_vars/a.yml\nansible_group_priority: 9");
+    assert_eq!(scratch.findings(""), ["warning misplaced-priority group_vars/a.yml:1"]);
 }

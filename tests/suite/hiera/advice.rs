@@ -56,3 +56,9 @@ fn an_empty_hash_in_a_merge_clears_nothing() {
     let scratch = levels("k: {}", "lookup_options: {k: {merge: deep}}", "k: {a: 1}");
     assert_eq!(scratch.findings("--facts facts"), ["warning idle-override data/high.yaml:1"]);
 }
+
+#[test]
+fn explain_says_that_null_leaves_a_class_default_in_place() {
+    let report = levels("m::k: null", "", "m::k: 1").run(0, "explain nodes/n.yaml m::k --facts facts");
+    assert_has(&report, &["null does not clear a class parameter"]);
+}
