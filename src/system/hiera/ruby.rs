@@ -3,6 +3,10 @@
 use crate::format::{float_text, json};
 use crate::model::{Key, Node, Value};
 
+pub fn module_of(key: &[u8]) -> Option<&str> {
+    std::str::from_utf8(key).ok()?.split_once("::").map(|(module, _)| module)
+}
+
 /// The root key and each segment after it. Unquoted digits are an integer.
 pub fn split_key(key: &str) -> Result<Vec<Key>, String> {
     if !key.contains(['.', '"', '\'']) {
@@ -29,7 +33,7 @@ fn segment(text: &str) -> Option<(Key, &str)> {
         .trim()
         .parse::<i64>()
         .map_or_else(|_| name.trim().into(), |number| Key { name: number.to_string().into(), typed: true });
-    (!name.is_empty()).then_some((key, after))
+    if name.is_empty() { None } else { Some((key, after)) }
 }
 
 /// Follows segments into a value. Going into a scalar is an error, but a missing segment is not.
