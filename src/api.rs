@@ -1,6 +1,7 @@
 //! The public face of the engine.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::engine::{Engine, Request};
 use crate::model::{Error, Node, Origin, Result, Value};
@@ -8,7 +9,7 @@ use crate::report::render;
 use crate::system::{self, Settings};
 
 /// One configuration tree. Each file is read once, when a view first needs it; open the source again to see later edits.
-pub struct Source(Engine);
+pub struct Source(Arc<Engine>);
 
 impl Source {
     /// Opens a folder, an inventory file, a `.tar` or `.tar.gz`, or `git:REV`, and recognises its kind.
@@ -26,7 +27,7 @@ impl Source {
         let settings =
             Settings { facts: facts.map(|facts| working_folder.join(facts)), working_folder, ..Settings::default() };
         Engine::open(Request { source: source.to_string_lossy().into_owned(), system: None, settings }, &|_| ())
-            .map(Source)
+            .map(|engine| Source(Arc::new(engine)))
     }
 
     /// The names in a folder of the tree, such as `apps`. The top is `""`.
@@ -36,18 +37,21 @@ impl Source {
 
     /// Resolves a view, such as `global/inputs.conf`.
     pub fn view(&self, path: &str) -> Result<View> {
-        self.0.view(&self.0.source.reader(), path).map(View)
+        Ok(View { view: self.0.view(&self.0.source.reader(), path)?, engine: self.0.clone() })
     }
 }
 
 /// One merged file.
-pub struct View(system::View);
+pub struct View {
+    view: system::View,
+    engine: Arc<Engine>,
+}
 
 impl View {
     /// Looks up `[stanza]key` for Splunk, and a dotted path for the rest. An absent key is `None`; one that failed is an error.
     pub fn get(&self, key: &str) -> Result<Option<Setting<'_>>> {
-        let root = &self.0.document.root;
-        Ok(render::find(root, &self.0.document.syntax.parse_key(key.as_bytes(), root)?)?.map(Setting))
+        let path = self.engine.system.parse_key(&self.engine.source.reader(), &self.view, key.as_bytes())?;
+        Ok(render::find(&self.view.document.root, &path)?.map(Setting))
     }
 }
 

@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use clap::Args;
 
 use super::Outcome;
-use super::output::{to_stdout, warn};
+use super::output::{say, to_stdout, warn};
 use super::source::{self, SourceArgs};
 use crate::engine::Engine;
 use crate::model::{Error, printable};
@@ -42,10 +42,18 @@ pub struct Btool {
     /// Accepted, and changes nothing
     #[arg(long, hide = true)]
     no_log: bool,
+    /// Splunk's btool has these, so they get a refusal that says what is lacking
+    #[arg(long, hide = true)]
+    peername: Option<String>,
+    #[arg(long, hide = true)]
+    debug_print: Option<String>,
+    #[arg(hide = true)]
+    rest: Vec<OsString>,
 }
 
 impl Btool {
     pub fn run(self, source: &SourceArgs) -> Result<Outcome> {
+        self.refuse_missing_forms()?;
         let request = self.dir.as_ref().map_or_else(|| Ok(source.resolve(&[])?.0), |dir| source.request_for(dir))?;
         let engine = source::keep(source::open(request)?);
         let conf = self.conf.trim_end_matches(".conf");
@@ -57,9 +65,33 @@ impl Btool {
         }
     }
 
+    /// The exact output of these forms is not known, and a script is better stopped than given a guess.
+    fn refuse_missing_forms(&self) -> Result<()> {
+        match self.action.as_deref() {
+            Some("layer") => bail!(
+                "btool's \"layer\" is not supported; \"effectivefs explain VIEW --layers\" shows every layer and what it sets"
+            ),
+            Some("find-dest") => bail!(
+                "btool's \"find-dest\" is not supported; \"effectivefs explain VIEW KEY\" names the file in which a new value would win"
+            ),
+            Some(action @ ("add" | "delete")) => {
+                bail!("btool's \"{action}\" is not supported, since effectivefs never writes to a source")
+            }
+            _ if self.peername.is_some() => bail!(
+                "btool's --peername is not supported, since a search head's bundle is not under etc; name the bundle's folder with --dir"
+            ),
+            _ if self.debug_print.is_some() => {
+                bail!("btool's --debug-print is not supported; --debug puts each line's file before it")
+            }
+            Some("check") if self.prefix.is_some() => bail!("btool's \"check\" takes no prefix"),
+            _ if !self.rest.is_empty() => bail!("btool's \"list\" takes one prefix; quote it if it has a space"),
+            _ => Ok(()),
+        }
+    }
+
     fn list(&self, engine: &Engine, conf: &str) -> Result<Outcome> {
-        let (splunk, reader) = (engine.splunk()?, engine.source.reader());
-        let document = splunk.btool_document(&reader, conf, self.app.as_deref(), self.user.as_deref()).map_err(
+        let (host, reader) = (engine.splunk()?.host(), engine.source.reader());
+        let document = host.btool_document(&reader, conf, self.app.as_deref(), self.user.as_deref()).map_err(
             |error| match error {
                 Error::NoSuchPath(path) => engine.absence(&reader, &path),
                 other => other,
@@ -70,14 +102,20 @@ impl Btool {
         if prefix.is_empty() {
             render::refuse_if_huge(conf, &document, 0)?;
         }
-        let style = splunk.btool_style(&reader, conf, &document, self.debug)?;
+        let style = host.btool_style(&reader, conf, &document, self.debug)?;
         to_stdout(|out| Ok(style.write(out, &document, prefix)?))?;
         Ok(Outcome::Yes)
     }
 
     fn check(&self, engine: &Engine, conf: Option<&str>) -> Result<Outcome> {
         let reader = engine.source.reader();
-        let invalid = engine.splunk()?.invalid_keys(&reader, conf, self.app.as_deref())?;
+        let host = engine.splunk()?.host();
+        let invalid = host.invalid_keys(&reader, conf, self.app.as_deref())?;
+        let mut unchecked = host.confs_without_spec(&reader)?;
+        unchecked.retain(|name| conf.is_none_or(|conf| conf == name));
+        if !unchecked.is_empty() {
+            say(format_args!("not checked, since no spec lists their keys: {}", unchecked.join(", ")));
+        }
         to_stdout(|out| {
             invalid.iter().try_for_each(|(path, [stanza, key], node)| {
                 let (mask, name) =

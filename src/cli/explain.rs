@@ -13,9 +13,9 @@ use super::output::{Format, ReportArgs, warn};
 use super::read::MergeArgs;
 use super::source::{self, SourceArgs};
 use crate::engine::Engine;
-use crate::model::{Document, Error, Syntax};
+use crate::model::{Document, Error, Syntax, Text};
 use crate::report::everywhere::Everywhere;
-use crate::report::explain::Explanation;
+use crate::report::explain::{Explanation, KeyReport, Reporter};
 use crate::report::{Mask, render};
 use crate::source::{Reader, split};
 use crate::system::View;
@@ -53,15 +53,19 @@ impl Explain {
         self.merge.apply(&mut request, self.key.as_ref());
         let engine = source::keep(source::open(request)?);
         let reader = engine.source.reader();
-        let view = match (engine.view(&reader, &paths[0]), &self.key) {
+        let mut view = match (engine.view(&reader, &paths[0]), &self.key) {
             (Err(error @ Error::NoSuchPath(_)), Some(key)) => {
                 view_of_no_layer(engine, &reader, &paths[0], key).ok_or(error)?
             }
             (view, _) => view?,
         };
         let mask = Mask::new(engine, &reader, &view.path, self.report.show_secrets);
-        let key =
-            self.key.map(|key| view.document.syntax.parse_key(key.as_bytes(), &view.document.root)).transpose()?;
+        let key = self.key.map(|key| engine.system.parse_key(&reader, &view, key.as_bytes())).transpose()?;
+        if let Some(key) = &key
+            && let Some(note) = value_in_effect(engine, &reader, &view, &mask, key)
+        {
+            view.caveat = Some(view.caveat.map_or(note.clone(), |caveat| format!("{caveat}; {note}")));
+        }
         let mut explanation = match &key {
             Some(key) if self.everywhere => {
                 let everywhere = Everywhere::new(engine, &reader, &view, &mask, key)?;
@@ -76,16 +80,40 @@ impl Explain {
             explanation = explanation.with_every_layer(engine.system.layers(&reader, &view)?);
         }
         self.report.print(&explanation)?;
-        warn(view.document.warnings.iter().filter(|_| key.is_some() && self.report.format == Format::Text));
+        if key.is_some() && self.report.format == Format::Text {
+            warn(&view.document.warnings);
+        }
         Ok(explanation.missing.is_none().into())
     }
 }
 
 /// A conf that only a disabled app or another user has is no view, but the reason why is still worth giving.
 fn view_of_no_layer(engine: &Engine, reader: &Reader, path: &str, key: &OsString) -> Option<View> {
+    engine.splunk().ok()?;
     let document = Arc::new(Document::empty(Syntax::Conf));
-    let key = document.syntax.parse_key(key.as_bytes(), &document.root).ok().filter(|_| engine.splunk().is_ok())?;
+    let key = document.syntax.parse_key(key.as_bytes(), &document.root).ok()?;
     engine.locate(reader, split(path).0).ok()??;
-    let has_causes = !engine.system.why_missing(reader, path, &key).ok()?.is_empty();
-    has_causes.then(|| View { path: path.to_owned(), context: split(path).0.to_owned(), caveat: None, document })
+    if engine.system.why_missing(reader, path, &key).ok()?.is_empty() {
+        return None;
+    }
+    Some(View { path: path.to_owned(), context: split(path).0.to_owned(), caveat: None, document })
+}
+
+/// Points to the value that counts, where the real tool takes a key from another view than the one asked for.
+pub(super) fn value_in_effect(
+    engine: &Engine,
+    reader: &Reader,
+    view: &View,
+    mask: &Mask,
+    key: &[Text],
+) -> Option<String> {
+    let path = engine.system.deciding_view(view, key)?;
+    let outcome = match engine.system.resolve(reader, &path) {
+        Err(error) => format!("which can't be read: {error}"),
+        Ok(deciding) => match Reporter::new(&deciding.document, mask).all(key).first() {
+            Some(KeyReport { value: Some(value), origin, .. }) => format!("where it is {value}, set by {origin}"),
+            _ => "where this stanza does not have it".to_owned(),
+        },
+    };
+    Some(format!("{} is an index-time setting, so splunkd takes it from {path}, {outcome}", key.last()?))
 }

@@ -10,6 +10,8 @@ use crate::report::{self, Mask};
 use crate::source::join;
 use crate::system::splunk::props::Event;
 
+const GLOBAL_PROPS: &str = "global/props.conf";
+
 /// Show the props.conf settings that apply to an event
 #[derive(Args)]
 #[command(
@@ -23,7 +25,7 @@ pub struct Props {
     /// The event's host
     #[arg(long, group = "event")]
     host: Option<String>,
-    /// The event's sourcetype [default: the one that a source:: stanza sets]
+    /// The event's sourcetype [default: the one that its input sets, else a source:: stanza]
     #[arg(long, group = "event")]
     sourcetype: Option<String>,
     /// global for index time; apps/APP or users/USER/APP for search time [default: global]
@@ -35,14 +37,16 @@ pub struct Props {
 impl Props {
     pub fn run(self, source: &SourceArgs) -> Result<Outcome> {
         let (engine, paths) = source.open(self.context.as_slice())?;
-        engine.splunk()?;
+        let host = engine.splunk()?.host();
         let context = paths.first().map_or("global", |path| path.trim_end_matches("/props.conf"));
         let reader = engine.source.reader();
         let view = engine.view(&reader, &join(context, "props.conf"))?;
         let event = Event { source: self.source, host: self.host, sourcetype: self.sourcetype };
+        let search_time = if view.path == GLOBAL_PROPS { None } else { Some(&*view.document) };
+        let applied = host.props_for(&reader, &event, search_time)?;
         let props = report::props::Props::new(
             &view.document,
-            &event,
+            applied,
             &Mask::new(engine, &reader, &view.path, self.report.show_secrets),
         );
         warn(view.document.warnings.iter().chain(&props.warnings));

@@ -8,10 +8,12 @@ use anyhow::Result;
 use clap::Args;
 
 use super::Outcome;
+use super::explain::value_in_effect;
 use super::output::{say, to_stdout, warn};
 use super::source::{self, SourceArgs};
 use crate::engine::Request;
 use crate::model::{Error, Node, Value, printable};
+use crate::report::Mask;
 use crate::report::render::{self, Renderer};
 
 /// List a folder of the tree, one name a line
@@ -109,9 +111,18 @@ impl Get {
         let (mut request, paths) = source.resolve(&[self.path])?;
         self.merge.apply(&mut request, Some(&self.key));
         let engine = source::keep(source::open(request)?);
-        let document = engine.view(&engine.source.reader(), &paths[0])?.document;
+        let reader = engine.source.reader();
+        let view = engine.view(&reader, &paths[0])?;
+        let document = &view.document;
         warn(&document.warnings);
-        let path = document.syntax.parse_key(self.key.as_bytes(), &document.root)?;
+        let path = engine.system.parse_key(&reader, &view, self.key.as_bytes())?;
+        // Making a mask reads more files, which most keys have no need of.
+        if engine.system.deciding_view(&view, &path).is_some()
+            && let Some(note) =
+                value_in_effect(engine, &reader, &view, &Mask::new(engine, &reader, &view.path, false), &path)
+        {
+            say(format_args!("note: {note}"));
+        }
         let is_empty = |node: &&Node| node.value == Value::Null || node.as_text().is_some_and(|text| text.is_empty());
         let found =
             render::find(&document.root, &path)?.filter(|node| self.default_if_empty.is_none() || !is_empty(node));

@@ -29,7 +29,12 @@ const FACTS: [&str; 6] = ["context", "source", "digest", "caveat", "warnings", "
 impl Filesystem {
     /// Whether answering may read the source, or walk a whole view.
     pub fn is_slow_attribute(name: &[u8]) -> bool {
-        name.starts_with(b"user.explain.") || name.contains_str(SHORT_FORM) || name.ends_with(b".digest")
+        // An input that is asked for by its written name may need the source, to expand that name.
+        let may_be_written_name = name.contains(&b'$') || name.contains_str("://.");
+        may_be_written_name
+            || name.starts_with(b"user.explain.")
+            || name.contains_str(SHORT_FORM)
+            || name.ends_with(b".digest")
     }
 
     /// The kernel has checked that the caller may read the file.
@@ -45,12 +50,20 @@ impl Filesystem {
             (_, b"effective") => self.fact(&inode, &rest.to_str_lossy()).map(String::into_bytes),
             (Content::Failed(_), b"origin" | b"value" | b"explain") => return Err(Failure::BrokenView),
             (Content::File { view: Some(view), is_part, .. }, _) => {
-                find_key(view, *is_part, rest).and_then(|path| self.about_key(view, family, &path)).transpose()?
+                let path = find_key(view, *is_part, rest).or_else(|| self.key_by_other_name(view, rest));
+                path.and_then(|path| self.about_key(view, family, &path)).transpose()?
             }
             _ => None,
         };
         let value = value.ok_or(Failure::NoSuchAttribute)?;
         if value.len() > KERNEL_LIMIT { Err(Failure::AttributeTooLarge) } else { Ok(value) }
+    }
+
+    fn key_by_other_name(&self, view: &View, name: &[u8]) -> Option<KeyPath> {
+        if !Filesystem::is_slow_attribute(name) {
+            return None;
+        }
+        self.engine.system.parse_key(&self.engine.source.reader(), view, name).ok()
     }
 
     fn about_key(&self, view: &View, family: &[u8], path: &[Text]) -> Option<Result<Vec<u8>, Failure>> {

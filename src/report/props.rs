@@ -1,5 +1,6 @@
 //! The props.conf settings for one event, with the stanzas that matched and why each setting won.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 
 use serde::Serialize;
@@ -7,8 +8,8 @@ use serde::Serialize;
 use super::explain::{KeyReport, Reporter};
 use super::text::{FAINT, STRONG};
 use super::{Mask, Report, Terminal};
-use crate::model::{Diagnostic, Document, Node, Origin, Value};
-use crate::system::splunk::props::{self, Event, Match};
+use crate::model::{Diagnostic, Document, Entries, Node, Origin, Value};
+use crate::system::splunk::props::{Applied, Match, is_index_time_prop};
 
 #[derive(Serialize)]
 pub struct Props {
@@ -20,16 +21,40 @@ pub struct Props {
 }
 
 impl Props {
-    pub fn new(document: &Document, event: &Event, mask: &Mask) -> Props {
-        let applied = props::apply(document, event);
-        // One nameless stanza, so that each setting is reported like any other key.
-        let stanza = Node::new(Value::Map(applied.settings.into()), Origin::new("", 0));
-        let merged = document.excerpt([("".into(), stanza)].into_iter().collect());
-        let settings = Reporter::new(&merged, mask).all(&[]).into_iter().filter(|report| report.value.is_some());
-        let settings =
-            settings.map(|report| KeyReport { key: report.key["[]".len()..].to_owned(), ..report }).collect();
-        Props { stanzas: applied.matches, settings, notes: applied.notes, warnings: applied.warnings }
+    pub fn new(document: &Document, applied: Applied, mask: &Mask) -> Props {
+        let report = |settings: Entries| -> Vec<KeyReport> {
+            // One nameless stanza, so that each setting is reported like any other key.
+            let stanza = Node::new(Value::Map(settings.into()), Origin::new("", 0));
+            let merged = document.excerpt([("".into(), stanza)].into_iter().collect());
+            let settings = Reporter::new(&merged, mask).all(&[]).into_iter().filter(|report| report.value.is_some());
+            settings.map(|report| KeyReport { key: report.key["[]".len()..].to_owned(), ..report }).collect()
+        };
+        let (settings, mut notes) = (report(applied.settings), applied.notes);
+        if let Some(global) = applied.at_index_time {
+            notes.extend(index_time_notes(&settings, &report(global)));
+        }
+        Props { stanzas: applied.matches, settings, notes, warnings: applied.warnings }
     }
+}
+
+/// Names each index-time key for which splunkd uses another line than the one in this app's context.
+fn index_time_notes(in_app: &[KeyReport], global: &[KeyReport]) -> Vec<String> {
+    let is_index_time = |report: &&KeyReport| is_index_time_prop(report.key.as_bytes());
+    let mut unmatched: BTreeMap<&str, &Origin> =
+        in_app.iter().filter(is_index_time).map(|report| (&*report.key, &report.origin)).collect();
+    let mut notes = Vec::new();
+    if !unmatched.is_empty() {
+        notes.push("splunkd takes index-time settings from the global context; leave out the context to see it".into());
+    }
+    for KeyReport { key, value, origin, .. } in global.iter().filter(is_index_time) {
+        if unmatched.remove(&**key) != Some(origin)
+            && let Some(value) = value
+        {
+            notes.push(format!("at index time {key} = {value}, the global value, from {origin}"));
+        }
+    }
+    notes.extend(unmatched.keys().map(|key| format!("at index time {key} is not set, since it has no global value")));
+    notes
 }
 
 impl Report for Props {

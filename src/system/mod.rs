@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Diagnostic, Document, Error, Layer, Node, Origin, Result, Secrets, Text};
+use crate::model::{Diagnostic, Document, Error, KeyPath, Layer, Node, Origin, Result, Secrets, Text};
 use crate::source::{Entry, Kind, Reader};
 
 /// What the files can't say. Each setting belongs to one or two systems, and the others ignore it.
@@ -135,6 +135,16 @@ pub trait System: Any + Send + Sync {
 
     /// `path` is a file that `find` knows.
     fn resolve(&self, reader: &Reader, path: &str) -> Result<View>;
+
+    /// Reads a key as the user typed it. A system may know other names for a key than the view's.
+    fn parse_key(&self, _: &Reader, view: &View, spelt: &[u8]) -> Result<KeyPath> {
+        view.document.syntax.parse_key(spelt, &view.document.root)
+    }
+
+    /// The view that the real tool takes this key from, where that is another one.
+    fn deciding_view(&self, _view: &View, _key: &[Text]) -> Option<String> {
+        None
+    }
 
     /// Mistakes that only this system can see. What shows in any document is found by `report::check`.
     /// A system that works family by family calls `done_with` after each, while that family's files are still cached.

@@ -1,3 +1,6 @@
+mod advice;
+mod ignored;
+
 use crate::support::{Scratch, assert_has};
 
 const SPEC: &str = "-- etc/system/README/props.conf.spec\n[<spec>]\nTZ = <zone>\n* Prose = ignored\nEVAL-<name> = <text>\npassword = <text>\n";
@@ -95,4 +98,31 @@ fn a_setting_that_anything_relies_on_is_not_redundant() {
     let private = "-- etc/apps/a/default/macros.conf\n[m]\nk = 1\n-- etc/users/u/a/local/macros.conf\n[m]\nk = 1\n";
     assert!(redundant(private));
     assert!(!redundant(&format!("{private}-- etc/apps/a/metadata/local.meta\n[macros/m]\naccess = read : [ boss ]")));
+}
+
+#[test]
+fn two_lines_that_repeat_each_other_are_one_finding() {
+    let twins = |conf: &str| {
+        let app = |name| {
+            format!(
+                "-- etc/apps/{name}/local/{conf}.conf\n[s]\nk = 1\n-- etc/apps/{name}/metadata/local.meta\nexport = system\n"
+            )
+        };
+        Scratch::new(&(app("a") + &app("b"))).findings("")
+    };
+    assert_eq!(twins("macros"), ["note redundant apps/a/local/macros.conf:2"]);
+    assert_eq!(twins("server"), ["note never-wins apps/b/local/server.conf:2"]);
+}
+
+#[test]
+fn btool_check_covers_the_cluster_bundle_and_names_what_it_could_not_check() {
+    for bundle in ["master-apps", "manager-apps"] {
+        let scratch = Scratch::new(&format!(
+            "{SPEC}-- etc/{bundle}/a/local/props.conf\n[t]\nTZZ = UTC\n-- etc/apps/a/local/own.conf"
+        ));
+        let ran = scratch.try_sh("effectivefs btool check --splunk-home /s");
+        assert_eq!(ran.status, 1);
+        assert_has(&ran.out, &[&format!("/s/etc/{bundle}/a/local/props.conf, line 2: TZZ")]);
+        assert_has(&ran.err, &["no spec lists their keys: own\n"]);
+    }
 }

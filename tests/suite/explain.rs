@@ -1,3 +1,5 @@
+mod missing;
+
 use serde_json::json;
 
 use crate::support::{Scratch, assert_has};

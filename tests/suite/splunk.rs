@@ -1,3 +1,6 @@
+mod contexts;
+mod props;
+
 use serde_json::json;
 
 use crate::support::{Scratch, assert_has};

@@ -1,64 +1,72 @@
-//! What `explain` adds for Splunk: where to edit, and what splunkd does that btool hides.
+//! What `explain` adds for a key that is in the view: where to edit it, and what splunkd does that btool hides.
 
-use bstr::ByteSlice;
+use std::sync::Arc;
 
+use super::confs::{INPUTS, is_index_time};
 use super::context::Context;
+use super::layout::{FileRole, Layout};
+use super::owner::{Owner, Side};
+use super::parents;
 use crate::model::{Document, Node, Text};
 
-pub fn for_key(context: Context, conf: &str, document: &Document, path: &[Text]) -> Vec<String> {
-    let Some(stanza) = path.first().and_then(|name| document.root.child(&**name)) else { return Vec::new() };
-    let edit = path.get(1).and_then(|key| where_to_edit(context.effective_for(conf), conf, &path[0], stanza, key));
-    hidden_parent(conf, document, path).into_iter().chain(edit).collect()
+/// Whether this context has a say over an index-time key in btool's eyes only.
+pub fn is_decided_globally(context: Context, conf: &str, document: &Document, path: &[Text]) -> bool {
+    let [stanza, key] = path else { return false };
+    context != Context::Global && is_index_time(conf, document.root.child(&**stanza).and_then(Node::as_map), key)
 }
 
-fn where_to_edit(context: Context, conf: &str, name: &Text, stanza: &Node, key: &[u8]) -> Option<String> {
+pub fn for_key(layout: &Layout, context: Context, conf: &str, document: &Document, path: &[Text]) -> Vec<String> {
+    let mut advice = parents::also_applied(conf, document, path);
+    if is_decided_globally(context, conf, document, path) {
+        let global = Context::Global.view_path(conf);
+        advice.push(format!("{} is used at index time, so to change it, explain it in {global}", path[1]));
+    } else {
+        advice.extend(where_to_edit(layout, context.effective_for_key(conf, path), conf, document, path));
+    }
+    advice
+}
+
+fn where_to_edit(layout: &Layout, context: Context, conf: &str, document: &Document, path: &[Text]) -> Option<String> {
+    let [name, key] = path else { return None };
+    let stanza = document.root.child(&**name)?;
     let own = stanza.as_map()?.get_own(key);
     // A stanza's own key beats [default] from any layer, so an inherited key is best set where the stanza is.
     let origin = own.map_or(&stanza.origin, |node| &node.origin);
-    let (owner, folder) = crate::source::split(crate::source::split(&origin.file).0);
-    let on_manager = if owner.starts_with("peer-apps/") || owner.starts_with("slave-apps/") {
-        " on the cluster manager, then push the bundle"
-    } else {
-        ""
+    let role = layout.role_of(&origin.file)?;
+    let target = winning_owner(layout, context, document, &role)?;
+    let on_manager = if target.is_peer_app() { " on the cluster manager, then push the bundle" } else { "" };
+    let is_in_place = target.path == role.owner.path;
+    if is_in_place && role.side == Side::Local && own.is_some() {
+        return Some(format!("to change it, edit {origin}{on_manager}"));
+    }
+    let reach = match context {
+        Context::App(_) if !is_in_place => " for this app",
+        Context::User { .. } if !is_in_place => " for this user",
+        _ => "",
     };
-    let target = match context.app() {
-        Some(app) if crate::source::split(owner).1 != app => format!("apps/{app}"),
-        _ if folder == "local" && own.is_some() => return Some(format!("to change it, edit {origin}{on_manager}")),
-        // The learned app's local loses to every other app's.
-        _ if owner == "apps/learned" && folder == "default" => "system".to_owned(),
-        _ => owner.to_owned(),
-    };
-    let reach = if context.app().is_some() && target != owner { " for this app" } else { "" };
     // A view shows an input's path expanded, and that spelling may be another input on the real host.
-    let is_path = conf == "inputs"
+    let is_path = conf == INPUTS
         && ["script://", "monitor://", "batch://"].iter().any(|scheme| name.starts_with(scheme.as_bytes()));
     let spelling = if is_path { format!(", spelling the header as {} does", stanza.origin) } else { String::new() };
-    Some(format!("to change it{reach}, set it under [{name}] in {target}/local/{conf}.conf{on_manager}{spelling}"))
+    let file = target.conf_file(Side::Local, conf);
+    Some(format!("to change it{reach}, set it under [{name}] in {file}{on_manager}{spelling}"))
 }
 
-/// The stanza that splunkd also applies to this one, such as `[tcpout]` to `[tcpout:group]`.
-pub fn parent_of<'a>(conf: &str, stanza: &'a [u8]) -> Option<&'a [u8]> {
-    let (scheme, _) = stanza.split_once_str(":")?;
-    match (conf, scheme) {
-        ("outputs", b"tcpout" | b"syslog" | b"rfs" | b"remote_queue") => Some(scheme),
-        ("outputs", b"tcpout-server") => Some(b"tcpout"),
-        ("inputs", b"http" | b"splunktcp" | b"tcp" | b"udp" | b"script") => Some(scheme),
-        ("inputs", b"splunktcp-ssl" | b"tcp-ssl") => Some(b"SSL"),
-        _ => None,
+/// An owner whose `local` beats the file that wins now.
+fn winning_owner(layout: &Layout, context: Context, document: &Document, winner: &FileRole) -> Option<Arc<Owner>> {
+    let is_own = |owner: &Owner| !owner.is_system() && Some(&*owner.name) == context.app();
+    match context {
+        // The learned app's local loses to every other app's.
+        Context::Global if winner.owner.is_learned() && winner.side == Side::Default => {
+            layout.parts.systems.first().cloned()
+        }
+        Context::Global => Some(winner.owner.clone()),
+        _ if is_own(&winner.owner) => Some(winner.owner.clone()),
+        // An access rule may hide the app's own file from this user.
+        Context::User { .. } => layout.user_in(context),
+        Context::App(app) => {
+            let mut owners = document.layers.iter().filter_map(|layer| Some(layout.role_of(&layer.file)?.owner));
+            owners.find(|owner| is_own(owner)).or_else(|| layout.app_named(app))
+        }
     }
-}
-
-pub fn hidden_parent(conf: &str, document: &Document, path: &[Text]) -> Option<String> {
-    let name = parent_of(conf, &path[0])?;
-    let parent = document.root.child(name)?;
-    let (name, stanza) = (name.as_bstr(), &path[0]);
-    let Some(key) = path.get(1) else {
-        return Some(format!(
-            "splunkd also applies [{name}] ({}) to this stanza; btool and this view do not show that",
-            parent.origin
-        ));
-    };
-    let setting = parent.as_map()?.get_own(key)?;
-    let is_own = document.root.child(&**stanza)?.as_map()?.get_own(key).is_some();
-    (!is_own).then(|| format!("splunkd takes {key} from [{name}] at {}, which it also applies to [{stanza}]; btool and this view do not show that", setting.origin))
 }

@@ -1,78 +1,84 @@
-//! Which apps there are, and which take part.
+//! Which apps a host has, and which take part.
 
 use std::sync::Arc;
 
-use super::read_conf;
+use super::confs::PER_APP;
+use super::layout::Layout;
+use super::owner::{Owner, read_conf};
 use crate::model::{Origin, Result, Weigh};
 use crate::source::{Kind, Reader};
 
-#[derive(Debug)]
-pub struct App {
-    pub name: String,
-    /// `apps/NAME`, or its like under the peer folder.
-    pub path: String,
-    pub is_peer: bool,
-}
-
-/// Enabled or not. Sorted bytewise by name, with a peer app before its namesake in `apps/`.
+/// Enabled or not. Sorted bytewise by name, with a peer app before its namesake.
 pub struct Apps {
-    pub all: Vec<Arc<App>>,
-    pub is_cluster_peer: bool,
+    pub all: Vec<Arc<Owner>>,
+    /// The one of the layout's peer folders that is in use.
+    pub peer_folder: Option<String>,
 }
 
 impl Weigh for Apps {
     fn weight(&self) -> usize {
-        self.all.iter().map(|app| 128 + 2 * app.path.len()).sum()
+        self.all.iter().map(|app| size_of::<Owner>() + 3 * app.path.len()).sum()
     }
 }
 
 impl Apps {
-    pub fn load(reader: &Reader) -> Result<Arc<Apps>> {
-        reader.cached("", |reader| {
-            let peer_folder = if reader.is_folder("peer-apps")? {
-                Some("peer-apps")
-            } else {
-                reader.is_folder("slave-apps")?.then_some("slave-apps")
-            };
-            let mut all = Vec::new();
-            for folder in peer_folder.into_iter().chain(["apps"]) {
-                let entries = reader
-                    .list(folder)?
-                    .into_iter()
-                    .filter(|entry| entry.kind == Kind::Folder && !entry.name.starts_with('.'));
-                all.extend(entries.map(|entry| {
-                    Arc::new(App {
-                        path: format!("{folder}/{}", entry.name),
-                        name: entry.name,
-                        is_peer: folder != "apps",
-                    })
-                }));
+    pub fn load(reader: &Reader, layout: &Layout) -> Result<Arc<Apps>> {
+        reader.cached(&layout.cache_key(""), |reader| {
+            let mut apps = Apps { all: layout.parts.apps.clone(), peer_folder: None };
+            for folder in &layout.parts.peer_folders {
+                if reader.is_folder(folder)? {
+                    apps.all.extend(folders_in(reader, folder)?.iter().map(|name| Layout::peer_app_in(folder, name)));
+                    apps.peer_folder = Some(folder.clone());
+                    break;
+                }
             }
-            all.sort_by(|a, b| a.name.cmp(&b.name));
-            Ok(Apps { all, is_cluster_peer: peer_folder.is_some() })
+            for folder in &layout.parts.app_folders {
+                apps.all.extend(folders_in(reader, folder)?.iter().map(|name| Layout::app_in(folder, name)));
+            }
+            apps.all.sort_by(|a, b| a.name.cmp(&b.name).then(b.is_peer_app().cmp(&a.is_peer_app())));
+            Ok(apps)
         })
     }
 
-    pub fn named(&self, name: &str) -> &[Arc<App>] {
+    pub fn named(&self, name: &str) -> &[Arc<Owner>] {
         let start = self.all.partition_point(|app| app.name.as_str() < name);
         &self.all[start..self.all.partition_point(|app| app.name.as_str() <= name)]
     }
-}
 
-impl App {
-    /// The line that switches this app off, if one does.
-    pub fn disabled_by(&self, reader: &Reader) -> Result<Option<Origin>> {
-        for folder in ["local", "default"] {
-            let Some(file) = read_conf(reader, &[&self.path, "/", folder, "/app.conf"].concat())? else { continue };
-            if let Some(state) = file.get("install", "state") {
-                return Ok((state.value != *"enabled").then(|| file.origin(state.line)));
-            }
-        }
-        Ok(None)
+    pub fn is_cluster_peer(&self) -> bool {
+        self.peer_folder.is_some() || self.all.iter().any(|app| app.is_peer_app())
     }
 }
 
+/// The names of the folders in `path`, without hidden ones.
+pub fn folders_in(reader: &Reader, path: &str) -> Result<Vec<String>> {
+    let entries = reader.list(path)?.into_iter();
+    Ok(entries
+        .filter(|entry| entry.kind == Kind::Folder && !entry.name.starts_with('.'))
+        .map(|entry| entry.name)
+        .collect())
+}
+
+/// The line that switches an app off, if one does.
+pub fn disabled_by(reader: &Reader, app: &Owner) -> Result<Option<Origin>> {
+    if let Some((is_enabled, origin)) = &app.imposed_state {
+        return Ok(if *is_enabled { None } else { Some(origin.clone()) });
+    }
+    for side in app.sides() {
+        let Some(file) = read_conf(reader, &app.conf_file(side, PER_APP))? else { continue };
+        if let Some(state) = file.get("install", "state") {
+            return Ok(if state.value == *"enabled" { None } else { Some(file.origin(state.line)) });
+        }
+    }
+    Ok(None)
+}
+
 /// For listings. An app whose state can't be read is listed, so that its views fail instead of vanishing.
-pub fn listed(reader: &Reader, apps: &[Arc<App>]) -> Vec<Arc<App>> {
-    apps.iter().filter(|app| !matches!(app.disabled_by(reader), Ok(Some(_)))).cloned().collect()
+pub fn listed(reader: &Reader, apps: &[Arc<Owner>]) -> Vec<Arc<Owner>> {
+    apps.iter().filter(|app| !matches!(disabled_by(reader, app), Ok(Some(_)))).cloned().collect()
+}
+
+/// The system, then the listed apps.
+pub fn shared_owners(reader: &Reader, layout: &Layout) -> Result<Vec<Arc<Owner>>> {
+    Ok([layout.parts.systems.clone(), listed(reader, &Apps::load(reader, layout)?.all)].concat())
 }

@@ -6,25 +6,31 @@ use std::sync::Arc;
 use arcstr::ArcStr;
 use foldhash::HashMap;
 
-use super::Splunk;
+use super::apps;
+use super::confs::INPUTS;
 use super::context::Context;
-use super::inherit::{FROM_DEFAULT, Schemes};
+use super::host::Host;
+use super::inherit::Schemes;
+use super::layers;
+use super::layout::FileRole;
+use super::owner::Side;
 use super::resolve::Extent;
 use crate::format::Reprinter;
 use crate::format::conf::DEFAULT_STANZA;
-use crate::model::{Document, Error, Map, Node, Origin, Result, Step};
+use crate::model::{Document, Error, Map, Node, Origin, Result};
 use crate::source::Reader;
-use crate::system::System;
 
 /// How to list a document. It is read apart from the listing, so that writing needs no source.
 pub struct Style {
     /// With `--debug`: each file's path on its own host.
     paths: Option<HashMap<ArcStr, String>>,
+    /// With `--debug`: what each file is, which decides the path beside a header.
+    roles: HashMap<ArcStr, FileRole>,
     /// For inputs.conf.
     schemes: Option<Arc<Schemes>>,
 }
 
-impl Splunk {
+impl Host {
     /// btool merges any conf in any context and applies no access rule. With an app alone, it reads only that app's files.
     /// `NoSuchPath` holds the bare path of the view that is missing.
     pub fn btool_document(
@@ -34,30 +40,57 @@ impl Splunk {
         app: Option<&str>,
         user: Option<&str>,
     ) -> Result<Arc<Document>> {
+        let system = self.layout.parts.systems.first().filter(|system| Some(&*system.name) == app);
+        let folder_name = user.map(|user| self.folder_name_of(reader, user)).transpose()?.flatten();
         let context = match (app, user) {
-            (None, None) => Context::Global,
             (None, Some(_)) => return Err(Error::Usage("--user needs --app".into())),
+            (Some(_), Some(_)) if system.is_some() => {
+                let gap =
+                    "how Splunk ranks a user's files under --app=system is not known; leave out --user, or name an app";
+                return Err(Error::Usage(gap.into()));
+            }
+            (Some(_), None) if system.is_some() => Context::Global,
+            (None, None) => Context::Global,
             (Some(app), None | Some("nobody")) => Context::App(app),
-            (Some(app), Some(user)) => Context::User { user, app },
+            (Some(app), Some(user)) => Context::User { user: folder_name.as_deref().unwrap_or(user), app },
         };
-        let path = context.view_path(conf);
-        if self.find(reader, &path)?.is_none() {
-            return Err(Error::NoSuchPath(path));
+        let exists = self.has_context(reader, context)?
+            && (self.has_conf(reader, context, conf) || self.has_spec(reader, conf)?);
+        if !exists {
+            return Err(Error::NoSuchPath(context.view_path(conf)));
         }
         match (app, user) {
+            _ if system.is_some() => {
+                let folders = layers::rank(&self.layout, context, []);
+                self.merge_folders(reader, folders, conf, None, None).map(Arc::new)
+            }
             (Some(_), None) => self.own_files_only(reader, context, conf),
             _ => self.document(reader, context, conf, None, Extent::Whole),
         }
     }
 
+    fn has_spec(&self, reader: &Reader, conf: &str) -> Result<bool> {
+        for owner in apps::shared_owners(reader, &self.layout)? {
+            if reader.kind(&owner.spec_file(conf))?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     pub fn btool_style(&self, reader: &Reader, conf: &str, document: &Document, debug: bool) -> Result<Style> {
-        let host = self.host.paths(reader)?;
-        Ok(Style {
-            paths: debug.then(|| {
-                document.layers.iter().map(|layer| (layer.file.clone(), host.absolute(&layer.file))).collect()
-            }),
-            schemes: (conf == "inputs").then(|| Schemes::load(reader, host.is_windows)).transpose()?,
-        })
+        let paths = self.paths(reader)?;
+        let mut style = Style { paths: None, roles: HashMap::default(), schemes: None };
+        if debug {
+            let files = || document.layers.iter().map(|layer| &layer.file);
+            style.paths =
+                Some(files().map(|file| (file.clone(), paths.absolute(&self.layout.installed_path(file)))).collect());
+            style.roles = files().filter_map(|file| Some((file.clone(), self.layout.role_of(file)?))).collect();
+        }
+        if conf == INPUTS {
+            style.schemes = Some(Schemes::load(reader, &self.layout, paths.is_windows)?);
+        }
+        Ok(style)
     }
 }
 
@@ -69,24 +102,27 @@ impl Style {
         let mut margins = Margins { paths: self.paths.as_ref(), width: 0, last: None };
         if margins.paths.is_some() {
             for (name, stanza) in stanzas() {
-                margins.widen(header_origin(stanza));
-                stanza
-                    .as_map()
-                    .into_iter()
-                    .flat_map(Map::iter)
-                    .filter(|(_, node)| !self.is_pathless(&name.name, node))
-                    .for_each(|(_, node)| margins.widen(&node.origin));
+                margins.widen(self.header_origin(stanza));
+                for (key, node) in stanza.as_map().into_iter().flat_map(Map::iter) {
+                    if !self.is_pathless(document, &name.name, &key.name, node) {
+                        margins.widen(&node.origin);
+                    }
+                }
             }
             margins.last = None;
         }
         let mut reprinter = Reprinter::default();
         for (name, stanza) in stanzas() {
-            [margins.of(header_origin(stanza)), b"[", &name.name, b"]\n"]
-                .iter()
-                .try_for_each(|part| out.write_all(part))?;
+            for part in [margins.of(self.header_origin(stanza)), b"[", &name.name, b"]\n"] {
+                out.write_all(part)?;
+            }
             let Some(stanza) = stanza.as_map() else { continue };
             reprinter.write(out, stanza, 0, |out, key, node| {
-                let margin = if self.is_pathless(&name.name, node) { b"" } else { margins.of(&node.origin) };
+                let margin = if self.is_pathless(document, &name.name, &key.name, node) {
+                    b""
+                } else {
+                    margins.of(&node.origin)
+                };
                 let value = node.as_text().map_or(&[][..], |value| value);
                 [margin, &key.name, b" = ", value, b"\n"].iter().try_for_each(|part| out.write_all(part))
             })?;
@@ -95,16 +131,20 @@ impl Style {
     }
 
     /// Splunk loses the path of what a modular input takes from `[default]`.
-    fn is_pathless(&self, stanza: &[u8], node: &Node) -> bool {
+    fn is_pathless(&self, document: &Document, stanza: &[u8], key: &[u8], node: &Node) -> bool {
+        let default = || document.root.child(DEFAULT_STANZA)?.child(key);
         self.schemes.as_ref().is_some_and(|schemes| schemes.of(stanza).is_some())
-            && node.history().iter().any(|step| matches!(step, Step::Note(note) if **note == *FROM_DEFAULT))
+            && default().is_some_and(|default| default.origin == node.origin)
     }
-}
 
-/// The highest file that has the stanza, except that any app outranks system/local.
-fn header_origin(stanza: &Node) -> &Origin {
-    let first_app = stanza.contributors().find(|origin| !origin.file.starts_with("system/"));
-    first_app.filter(|_| stanza.origin.file.starts_with("system/local/")).unwrap_or(&stanza.origin)
+    /// The highest file that has the stanza, except that any app outranks system/local.
+    fn header_origin<'a>(&self, stanza: &'a Node) -> &'a Origin {
+        let in_system = |origin: &Origin| self.roles.get(&origin.file).filter(|role| role.owner.is_system());
+        if in_system(&stanza.origin).is_some_and(|role| role.side == Side::Local) {
+            return stanza.contributors().find(|origin| in_system(origin).is_none()).unwrap_or(&stanza.origin);
+        }
+        &stanza.origin
+    }
 }
 
 /// The padded path before each line. Most lines come from the same file as the line before.

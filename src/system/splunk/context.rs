@@ -1,36 +1,17 @@
 //! What a path in the tree stands for.
 
+use super::confs::{conf_name, is_global_only, is_per_context_limit};
+use crate::model::Text;
+
 /// Stands for any app that has no file of its own for a conf. Reports use it; the mount does not have it.
 pub const ANY_APP: &str = "*";
 
-/// splunkd evaluates these in the global context only.
-const GLOBAL_ONLY: &[&str] = &[
-    "authentication",
-    "authorize",
-    "deploymentclient",
-    "distsearch",
-    "indexes",
-    "inputs",
-    "outputs",
-    "pubsub",
-    "restmap",
-    "searchbnf",
-    "segmenters",
-    "server",
-    "serverclass",
-    "source-classifier",
-    "sourcetypes",
-    "user-seed",
-    "web",
-    "wmi",
-];
+const GLOBAL: &str = "global";
+const APPS: &str = "apps";
+const USERS: &str = "users";
 
-/// Every app has its own app.conf, so reports do not merge it across apps.
-pub const PER_APP: &str = "app";
-
-pub fn is_global_only(conf: &str) -> bool {
-    GLOBAL_ONLY.contains(&conf)
-}
+/// The top of a host's tree of views. These names are ours, wherever the source keeps its apps and users.
+pub const TOP_FOLDERS: [&str; 3] = [APPS, GLOBAL, USERS];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Context<'a> {
@@ -40,6 +21,20 @@ pub enum Context<'a> {
 }
 
 impl<'a> Context<'a> {
+    /// The context that a path's first names stand for, and the rest of them.
+    pub fn parse<'n>(names: &'n [&'a str]) -> Option<(Context<'a>, &'n [&'a str])> {
+        match *names {
+            [GLOBAL, ref rest @ ..] => Some((Context::Global, rest)),
+            [APPS, app, ref rest @ ..] => Some((Context::App(app), rest)),
+            [USERS, user, app, ref rest @ ..] => Some((Context::User { user, app }, rest)),
+            _ => None,
+        }
+    }
+
+    pub fn effective_for_key(self, conf: &str, key: &[Text]) -> Context<'a> {
+        if is_per_context_limit(conf, key) { self } else { self.effective_for(conf) }
+    }
+
     pub fn effective_for(self, conf: &str) -> Context<'a> {
         if is_global_only(conf) { Context::Global } else { self }
     }
@@ -60,9 +55,9 @@ impl<'a> Context<'a> {
 
     pub fn folder(self) -> String {
         match self {
-            Context::Global => "global".into(),
-            Context::App(app) => format!("apps/{app}"),
-            Context::User { user, app } => format!("users/{user}/{app}"),
+            Context::Global => GLOBAL.into(),
+            Context::App(app) => format!("{APPS}/{app}"),
+            Context::User { user, app } => format!("{}/{app}", user_folder(user)),
         }
     }
 
@@ -87,13 +82,10 @@ impl<'a> Place<'a> {
         let names: Vec<&str> = path.split_terminator('/').collect();
         let (context, rest) = match names[..] {
             [] => return Some(Place::Root),
-            ["apps"] => return Some(Place::Apps),
-            ["users"] => return Some(Place::Users),
-            ["users", user] => return Some(Place::User(user)),
-            ["global", ref rest @ ..] => (Context::Global, rest),
-            ["apps", app, ref rest @ ..] => (Context::App(app), rest),
-            ["users", user, app, ref rest @ ..] => (Context::User { user, app }, rest),
-            _ => return None,
+            [APPS] => return Some(Place::Apps),
+            [USERS] => return Some(Place::Users),
+            [USERS, user] => return Some(Place::User(user)),
+            _ => Context::parse(&names)?,
         };
         match rest {
             [] => Some(Place::Folder(context)),
@@ -101,9 +93,27 @@ impl<'a> Place<'a> {
             _ => None,
         }
     }
+
+    pub fn user(self) -> Option<&'a str> {
+        match self {
+            Place::User(user) => Some(user),
+            Place::Folder(context) | Place::View(context, _) => context.user(),
+            Place::Root | Place::Apps | Place::Users => None,
+        }
+    }
+
+    /// The same place, for another spelling of its user's name.
+    pub fn with_user(self, user: &'a str) -> Place<'a> {
+        match self {
+            Place::User(_) => Place::User(user),
+            Place::Folder(Context::User { app, .. }) => Place::Folder(Context::User { user, app }),
+            Place::View(Context::User { app, .. }, conf) => Place::View(Context::User { user, app }, conf),
+            _ => self,
+        }
+    }
 }
 
-/// Dotfiles are editors' and macOS's leftovers, such as `._props.conf`.
-pub fn conf_name(file: &str) -> Option<&str> {
-    file.strip_suffix(".conf").filter(|conf| !conf.is_empty() && !conf.starts_with('.'))
+/// The folder of a user's views.
+pub fn user_folder(user: &str) -> String {
+    format!("{USERS}/{user}")
 }

@@ -1,76 +1,22 @@
-//! Where the tree lived on its own host. That shows in the names of inputs, and in btool's paths.
+//! One Splunk host. The files that resolve, list and check its views each add their own methods.
 
-use bstr::ByteSlice;
+use std::sync::Arc;
 
-use crate::model::{Result, Text};
-use crate::source::{Reader, Source};
-use crate::system::Settings;
+use super::home::{Home, Paths};
+use super::layout::Layout;
+use crate::model::Result;
+use crate::source::Reader;
 
-const WINDOWS_HOME: &str = r"C:\Program Files\Splunk";
-const LINUX_HOME: &str = "/opt/splunk";
-
-pub enum Host {
-    Given(String),
-    Symbolic,
-    /// A folder on this machine, or `None` for an archive.
-    Found(Option<std::path::PathBuf>),
-}
-
-pub struct Paths {
-    home: String,
-    etc: String,
-    pub is_windows: bool,
-    separator: &'static str,
+#[derive(Clone)]
+pub struct Host {
+    pub layout: Arc<Layout>,
+    /// This and the roles are the same for every host of a source, so cache keys leave them out.
+    pub home: Home,
+    pub given_roles: Vec<(String, Vec<String>)>,
 }
 
 impl Host {
-    pub fn new(source: &Source, settings: &Settings) -> Host {
-        match &settings.splunk_home {
-            Some(home) => Host::Given(home.trim_end_matches(['/', '\\']).to_owned()),
-            None if settings.symbolic_home => Host::Symbolic,
-            None => Host::Found((!source.is_archive()).then(|| source.root.clone())),
-        }
-    }
-
     pub fn paths(&self, reader: &Reader) -> Result<Paths> {
-        let says_windows = || -> Result<bool> {
-            Ok(reader.read_text("splunk.version")?.is_some_and(|text| text.contains_str("PLATFORM=Windows")))
-        };
-        let under = |home: &str, is_windows| {
-            let separator = if is_windows { "\\" } else { "/" };
-            Paths { home: home.to_owned(), etc: [home, separator, "etc"].concat(), is_windows, separator }
-        };
-        Ok(match self {
-            Host::Given(home) => under(home, matches!(home.as_bytes(), [_, b':', ..] | [b'\\', b'\\', ..])),
-            Host::Symbolic => under("$SPLUNK_HOME", says_windows()?),
-            Host::Found(_) if says_windows()? => under(WINDOWS_HOME, true),
-            Host::Found(None) => under(LINUX_HOME, false),
-            Host::Found(Some(etc)) => {
-                let home = etc.parent().unwrap_or(etc).to_string_lossy();
-                Paths { etc: etc.to_string_lossy().into_owned(), ..under(home.trim_end_matches('/'), false) }
-            }
-        })
-    }
-}
-
-impl Paths {
-    pub fn absolute(&self, path: &str) -> String {
-        [&self.etc, self.separator, &path.replace('/', self.separator)].concat()
-    }
-
-    /// The name that an input has once Splunk has read it from a file of `owner`.
-    pub fn expand_input(&self, name: &Text, owner: &str) -> Text {
-        if let Some([b'/' | b'\\', script @ ..]) = name.strip_prefix(b"script://.") {
-            return [b"script://", self.absolute(owner).as_bytes(), self.separator.as_bytes(), script].concat().into();
-        }
-        if !name.contains(&b'$') {
-            return name.clone();
-        }
-        let mut expanded = name.to_vec();
-        for (variable, path) in [("$SPLUNK_HOME", &self.home), ("$SPLUNK_ETC", &self.etc)] {
-            expanded =
-                expanded.replace(format!("{variable}/"), [path, self.separator].concat()).replace(variable, path);
-        }
-        expanded.into()
+        self.home.paths(reader, &self.layout)
     }
 }

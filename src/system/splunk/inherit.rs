@@ -5,13 +5,14 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 
-use super::apps::Apps;
+use super::apps::{self, Apps};
+use super::layout::Layout;
 use super::spec::Spec;
 use crate::format::conf::DEFAULT_STANZA;
 use crate::model::{Entries, Key, Node, Result, Step, Text, Value, Weigh};
 use crate::source::Reader;
 
-const WINDOWS_SCHEMES: &[&str] = &[
+pub const WINDOWS_SCHEMES: &[&str] = &[
     "WinEventLog",
     "admon",
     "perfmon",
@@ -22,8 +23,6 @@ const WINDOWS_SCHEMES: &[&str] = &[
     "WinPrintMon",
     "MonitorNoHandle",
 ];
-
-pub const FROM_DEFAULT: &str = "inherited from [default]";
 
 /// The schemes of modular inputs.
 #[derive(Default)]
@@ -36,13 +35,15 @@ impl Weigh for Schemes {
 }
 
 impl Schemes {
-    pub fn load(reader: &Reader, is_windows: bool) -> Result<Arc<Schemes>> {
-        reader.cached(if is_windows { "windows" } else { "" }, |reader| {
-            let built_in = WINDOWS_SCHEMES.iter().filter(|_| is_windows).chain(&["journald"]);
-            let mut schemes: HashSet<Text> = built_in.map(|scheme| Text::from(*scheme)).collect();
-            for app in &Apps::load(reader)?.all {
-                let spec = Spec::read(reader, &app.path, "inputs");
-                if !matches!(spec, Ok(None)) && app.disabled_by(reader)?.is_none() {
+    pub fn load(reader: &Reader, layout: &Layout, is_windows: bool) -> Result<Arc<Schemes>> {
+        reader.cached(&layout.cache_key(if is_windows { "windows" } else { "" }), |reader| {
+            let mut schemes: HashSet<Text> = [Text::from("journald")].into_iter().collect();
+            if is_windows {
+                schemes.extend(WINDOWS_SCHEMES.iter().map(|scheme| Text::from(*scheme)));
+            }
+            for app in &Apps::load(reader, layout)?.all {
+                let spec = Spec::read(reader, app, "inputs");
+                if !matches!(spec, Ok(None)) && apps::disabled_by(reader, app)?.is_none() {
                     schemes.extend(
                         spec?
                             .iter()
@@ -70,7 +71,7 @@ fn scheme_of(stanza: &[u8]) -> Option<&[u8]> {
 }
 
 /// A stanza's own settings, marked as they look to a stanza that inherits them.
-fn bequest(stanzas: &Entries, name: &[u8]) -> Entries {
+fn inherited_from(stanzas: &Entries, name: &[u8]) -> Entries {
     let note = format!("inherited from [{}]", name.as_bstr()).into();
     let mut settings =
         stanzas.get(&Key::from(name)).and_then(Node::as_map).map(|stanza| stanza.own().clone()).unwrap_or_default();
@@ -79,21 +80,25 @@ fn bequest(stanzas: &Entries, name: &[u8]) -> Entries {
 }
 
 /// `[scheme://x]` inherits from `[scheme]`, and from `[default]` only `host` and `index`.
-fn modular_bequest(stanzas: &Entries, scheme: &[u8], defaults: &Entries) -> Entries {
-    let mut settings = bequest(stanzas, scheme);
+fn inherited_by_modular_input(stanzas: &Entries, scheme: &[u8], defaults: &Entries) -> Entries {
+    let mut settings = inherited_from(stanzas, scheme);
     for key in ["host", "index"].map(Key::from) {
         let reason = || format!("[{}] is nearer than [default]", scheme.as_bstr()).into();
-        defaults.get(&key).into_iter().for_each(|default| settings.insert_below(&key, default, reason));
+        if let Some(default) = defaults.get(&key) {
+            settings.insert_below(&key, default, reason);
+        }
     }
     settings.sort();
     settings
 }
 
 pub fn apply(stanzas: &mut Entries, conf: &str, schemes: &Schemes) {
-    let defaults = Arc::new(bequest(stanzas, DEFAULT_STANZA));
+    let defaults = Arc::new(inherited_from(stanzas, DEFAULT_STANZA));
     let mut by_scheme: HashMap<Text, Arc<Entries>> = HashMap::default();
     for scheme in stanzas.keys().filter_map(|key| schemes.of(&key.name)) {
-        by_scheme.entry(scheme.into()).or_insert_with(|| Arc::new(modular_bequest(stanzas, scheme, &defaults)));
+        by_scheme
+            .entry(scheme.into())
+            .or_insert_with(|| Arc::new(inherited_by_modular_input(stanzas, scheme, &defaults)));
     }
     for (Key { name, .. }, node) in stanzas.iter_mut() {
         let inherited = match schemes.of(name) {

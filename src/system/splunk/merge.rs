@@ -31,24 +31,30 @@ pub fn merge(inputs: &[Input], only: Option<&[Text]>, rename: impl Fn(&Text, &Fo
         let mut offer = |(name, stanza): (&Text, _)| {
             let (gate, stanza): (_, &Stanza) = (gate.enter(name), stanza);
             if gate.is_open()
-                || gate.is_ajar() && stanza.settings.iter().any(|setting| gate.enter(&setting.key).is_open())
+                || gate.may_open() && stanza.settings.iter().any(|setting| gate.enter(&setting.key).is_open())
             {
                 shares.push(Share { name: rename(name, folder), rank, stanza, gate });
             }
         };
         match only {
             Some(names) if names.len() < file.stanzas.len() => {
-                names.iter().filter_map(|name| file.stanzas.get_key_value(name)).for_each(offer)
+                for stanza in names.iter().filter_map(|name| file.stanzas.get_key_value(name)) {
+                    offer(stanza);
+                }
             }
-            _ => file
-                .stanzas
-                .iter()
-                .filter(|(name, _)| only.is_none_or(|names| names.binary_search(name).is_ok()))
-                .for_each(&mut offer),
+            _ => {
+                for (name, stanza) in &file.stanzas {
+                    if only.is_none_or(|names| names.binary_search(name).is_ok()) {
+                        offer((name, stanza));
+                    }
+                }
+            }
         }
     }
     let mut contributes = vec![false; inputs.len()];
-    shares.iter().for_each(|share| contributes[share.rank] = true);
+    for share in &shares {
+        contributes[share.rank] = true;
+    }
     shares.sort_by(|a, b| a.name.cmp(&b.name));
     let mut merger = Merger { inputs, reasons: HashMap::default(), settings: Vec::new() };
     let by_name = || shares.chunk_by(|a, b| a.name == b.name);
@@ -74,25 +80,27 @@ impl<'a> Merger<'a> {
         settings.sort_unstable_by_key(|(rank, setting)| (&setting.key, *rank, Reverse(setting.line)));
         let by_key = || settings.chunk_by(|(_, a), (_, b)| a.key == b.key);
         let mut pairs = Vec::with_capacity(if shares.len() == 1 { settings.len() } else { by_key().count() });
-        pairs.extend(by_key().map(|rivals| (rivals[0].1.key.clone().into(), self.winner(rivals))));
+        pairs.extend(by_key().map(|ranked| (ranked[0].1.key.clone().into(), self.winner(ranked))));
         settings.clear();
         self.settings = settings;
         let header = |share: &Share| self.inputs[share.rank].file.origin(share.stanza.line);
         let mut stanza = Node::new(Value::Map(Entries::distinct(pairs).into()), header(&shares[0]));
-        shares[1..].iter().for_each(|share| stanza.record(Step::MergedWith(header(share))));
+        for share in &shares[1..] {
+            stanza.record(Step::MergedWith(header(share)));
+        }
         stanza
     }
 
-    fn winner(&mut self, rivals: &[(usize, &Setting)]) -> Node {
+    fn winner(&mut self, ranked: &[(usize, &Setting)]) -> Node {
         let inputs = self.inputs;
         let node = |&(rank, setting): &(usize, &Setting)| {
             Node::new(Value::String(setting.value.clone()), inputs[rank].file.origin(setting.line))
         };
-        let (mut winner, winning_rank) = (node(&rivals[0]), rivals[0].0);
-        for rival in &rivals[1..] {
-            let explain = || inputs[winning_rank].folder.outranks(inputs[rival.0].folder);
-            let reason = self.reasons.entry((winning_rank, rival.0)).or_insert_with(explain).clone();
-            winner.record(Step::Overrode { loser: node(rival), reason });
+        let (mut winner, winning_rank) = (node(&ranked[0]), ranked[0].0);
+        for loser in &ranked[1..] {
+            let explain = || inputs[winning_rank].folder.outranks(inputs[loser.0].folder);
+            let reason = self.reasons.entry((winning_rank, loser.0)).or_insert_with(explain).clone();
+            winner.record(Step::Overrode { loser: node(loser), reason });
         }
         winner
     }

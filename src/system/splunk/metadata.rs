@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 use foldhash::HashMap;
-use percent_encoding::percent_decode;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode, percent_encode};
 
-use super::read_conf;
-use super::users::Roles;
+use super::owner::{Owner, read_conf};
+use super::roles::Roles;
 use crate::format::conf::{ConfFile, DEFAULT_STANZA, Setting};
 use crate::model::{Diagnostic, KeyPath, Origin, Result, Text, Weigh};
 use crate::source::Reader;
@@ -43,16 +43,23 @@ pub fn object_of(name: &Text) -> KeyPath {
     name.splitn(3, |byte| *byte == b'/').map(|part| name.share(&std::borrow::Cow::from(percent_decode(part)))).collect()
 }
 
+/// A stanza's or a key's name, as a metadata stanza spells it.
+pub fn encode(name: &[u8]) -> String {
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-').remove(b'.');
+    percent_encode(name, ESCAPED).to_string()
+}
+
 impl Metadata {
-    /// `owner` is `system` or an app's folder.
-    pub fn load(reader: &Reader, owner: &str) -> Result<Arc<Metadata>> {
-        reader.cached(owner, |reader| {
+    pub fn load(reader: &Reader, owner: &Owner) -> Result<Arc<Metadata>> {
+        reader.cached(&owner.cache_key(), |reader| {
             let mut metadata = Metadata::default();
-            for name in ["default", "local"] {
-                let Some(file) = read_conf(reader, &format!("{owner}/metadata/{name}.meta"))? else { continue };
+            for side in owner.sides().rev() {
+                let Some(file) = read_conf(reader, &owner.metadata_file(side))? else { continue };
                 metadata.warnings.extend_from_slice(&file.warnings);
                 for (name, stanza) in &file.stanzas {
-                    stanza.settings.iter().for_each(|setting| metadata.apply(name, setting, file.origin(setting.line)));
+                    for setting in &stanza.settings {
+                        metadata.apply(name, setting, file.origin(setting.line));
+                    }
                 }
                 metadata.files.push(file);
             }
@@ -180,7 +187,7 @@ impl<'a> Gate<'a> {
     }
 
     /// Whether this level, or anything below it, may be open.
-    pub fn is_ajar(self) -> bool {
+    pub fn may_open(self) -> bool {
         self.is_open() || self.denial.is_none() && self.scope.is_some_and(|scope| scope.exports_below)
     }
 }

@@ -1,31 +1,46 @@
 //! Splunk: `global/`, `apps/APP/` and `users/USER/APP/`.
+//!
+//! `layout` says where a host's folders are, and `layers` ranks them for a context. `merge` and `inherit` make a
+//! document of their files, and `resolve` and `view` tie those steps together. The rest report on documents.
+//! This file alone knows the `System` trait, and no file here imports it.
 
 mod advice;
 mod apps;
 pub mod btool;
 mod check;
+mod confs;
 mod context;
+mod coverage;
+mod home;
 mod host;
 mod inherit;
 mod layers;
+mod layout;
 mod merge;
 mod metadata;
 mod missing;
+mod owner;
+mod parents;
 pub mod props;
 mod resolve;
+mod roles;
 mod spec;
+mod strays;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod users;
+mod view;
 
 use std::sync::Arc;
 
 use super::{Cause, Listing, Settings, Surveyed, System, View};
-use crate::format::conf::{self, ConfFile};
-use crate::model::{Diagnostic, Document, Error, Layer, Origin, Result, SecretField, Secrets, Text, digest};
+use crate::model::{Diagnostic, Document, Error, KeyPath, Layer, Origin, Result, SecretField, Secrets, Text, digest};
 use crate::source::{Kind, Reader, Source};
-use context::Place;
+use context::{ANY_APP, Context, Place};
+use home::Home;
 use host::Host;
-use resolve::Extent;
+use layout::Layout;
 
 /// What an upgrade keeps of an installed app.
 pub const LOCAL_FILES: &[&str] = &["local", "metadata/local.meta"];
@@ -34,13 +49,17 @@ pub struct Splunk {
     host: Host,
     /// A whole installation, whose bundled apps are Splunk's. In a repository, an app named `search` is the owner's.
     is_installed: bool,
-    given_roles: Vec<(String, Vec<String>)>,
 }
 
 impl Splunk {
     pub fn new(source: &Source, settings: &Settings) -> Splunk {
-        let is_installed = matches!(source.reader().kind("splunk.version"), Ok(Some(_)));
-        Splunk { host: Host::new(source, settings), is_installed, given_roles: settings.roles.clone() }
+        let layout = Arc::new(Layout::etc());
+        let is_installed =
+            layout.parts.version_file.iter().any(|file| matches!(source.reader().kind(file), Ok(Some(_))));
+        Splunk {
+            host: Host { layout, home: Home::new(source, settings), given_roles: settings.roles.clone() },
+            is_installed,
+        }
     }
 
     pub fn is_at(reader: &Reader, folder: &str) -> Result<bool> {
@@ -48,23 +67,55 @@ impl Splunk {
         if reader.is_folder(&crate::source::join(folder, "group_vars"))? {
             return Ok(false);
         }
-        for name in ["system", "apps", "peer-apps", "slave-apps"] {
+        for name in layout::ETC_FOLDERS {
             if reader.is_folder(&crate::source::join(folder, name))? {
                 return Ok(true);
             }
         }
         Ok(false)
     }
-}
 
-fn read_conf(reader: &Reader, path: &str) -> Result<Option<Arc<ConfFile>>> {
-    reader.parsed(path, "conf", |path, bytes| Ok(conf::parse(path, bytes)))
-}
+    /// The host at the top of the tree, for `btool` and `props`.
+    pub fn host(&self) -> &Host {
+        &self.host
+    }
 
-fn view_at(path: &str) -> Result<(context::Context<'_>, &str)> {
-    match Place::parse(path) {
-        Some(Place::View(context, conf)) => Ok((context, conf)),
-        _ => Err(Error::no_such_path(path)),
+    pub fn btool_style(&self, reader: &Reader, conf: &str, document: &Document, debug: bool) -> Result<btool::Style> {
+        self.host.btool_style(reader, conf, document, debug)
+    }
+
+    /// The host that a path in the tree belongs to, and the place in that host's tree.
+    fn place_at<'a>(&self, path: &'a str) -> Result<(&Host, Place<'a>)> {
+        Ok((&self.host, Place::parse(path).ok_or_else(|| Error::no_such_path(path))?))
+    }
+
+    fn view_at<'a>(&self, path: &'a str) -> Result<(&Host, Context<'a>, &'a str)> {
+        match self.place_at(path)? {
+            (host, Place::View(context, conf)) => Ok((host, context, conf)),
+            _ => Err(Error::no_such_path(path)),
+        }
+    }
+
+    /// Runs `work` on the place at `path`, with its user's name spelt as their folder is.
+    fn in_place<T>(&self, reader: &Reader, path: &str, work: impl FnOnce(&Host, Place) -> Result<T>) -> Result<T> {
+        let (host, place) = self.place_at(path)?;
+        let Some(user) = place.user() else { return work(host, place) };
+        match host.folder_name_of(reader, user)? {
+            Some(name) => work(host, place.with_user(&name)),
+            None => work(host, place),
+        }
+    }
+
+    fn in_view<T>(
+        &self,
+        reader: &Reader,
+        path: &str,
+        work: impl FnOnce(&Host, Context, &str) -> Result<T>,
+    ) -> Result<T> {
+        self.in_place(reader, path, |host, place| match place {
+            Place::View(context, conf) => work(host, context, conf),
+            _ => Err(Error::no_such_path(path)),
+        })
     }
 }
 
@@ -78,73 +129,85 @@ impl System for Splunk {
     }
 
     fn find(&self, reader: &Reader, path: &str) -> Result<Option<Kind>> {
-        Place::parse(path).map_or(Ok(None), |place| self.find_place(reader, place))
+        match self.in_place(reader, path, |host, place| host.find(reader, place)) {
+            Err(Error::NoSuchPath(_)) => Ok(None),
+            found => found,
+        }
     }
 
     fn list(&self, reader: &Reader, folder: &str) -> Result<Listing> {
-        self.list_place(reader, Place::parse(folder).ok_or_else(|| Error::no_such_path(folder))?)
+        self.in_place(reader, folder, |host, place| host.list(reader, place))
     }
 
     fn resolve(&self, reader: &Reader, path: &str) -> Result<View> {
-        let (context, conf) = view_at(path)?;
-        self.view(reader, context, conf)
+        self.in_view(reader, path, |host, context, conf| host.view(reader, context, conf))
+    }
+
+    fn parse_key(&self, reader: &Reader, view: &View, spelt: &[u8]) -> Result<KeyPath> {
+        let (host, _, conf) = self.view_at(&view.path)?;
+        host.key_in(reader, conf, &view.document, spelt)
+    }
+
+    fn deciding_view(&self, view: &View, key: &[Text]) -> Option<String> {
+        let (_, context, conf) = self.view_at(&view.path).ok()?;
+        let is_elsewhere = advice::is_decided_globally(context, conf, &view.document, key);
+        if is_elsewhere { Some(Context::Global.view_path(conf)) } else { None }
     }
 
     fn check(&self, reader: &Reader, done_with: &mut dyn FnMut(&str)) -> Result<Vec<Diagnostic>> {
-        check::run(self, reader, done_with)
+        check::run(&self.host, reader, &|conf| self.secrets(reader, conf), done_with)
     }
 
     fn rate(&self, finding: Diagnostic) -> Option<Diagnostic> {
-        check::rate(self, finding)
+        let is_shipped = self.is_shipped(&finding.origin);
+        check::rate(&self.host.layout, finding, is_shipped)
     }
 
     fn survey(&self, reader: &Reader) -> Result<Vec<Surveyed>> {
-        self.survey_contexts(reader)
+        self.host.covering_views(reader)
     }
 
     fn rights(&self, reader: &Reader) -> Result<Vec<(String, u128)>> {
-        let rights = |user: String| {
-            let roles = self.roles_in(reader, context::Context::User { user: &user, app: context::ANY_APP })?;
-            Ok((format!("users/{user}"), digest(&roles.filter(|roles| !roles.sees_everything))))
-        };
-        self.users(reader)?.into_iter().map(rights).collect()
+        let rights =
+            |user: String| Ok((context::user_folder(&user), digest(&self.host.restricted_roles(reader, &user)?)));
+        self.host.users(reader)?.into_iter().map(rights).collect()
     }
 
     fn survey_for(&self, reader: &Reader, folder: &str) -> Result<Vec<Surveyed>> {
-        tree::survey_user(reader, crate::source::split(folder).1)
+        match self.place_at(folder)? {
+            (host, Place::User(user)) => host.views_of_user(reader, user),
+            _ => Err(Error::no_such_path(folder)),
+        }
     }
 
     fn resolve_surveyed(&self, reader: &Reader, path: &str) -> Result<Option<Arc<Document>>> {
-        let (context, conf) = view_at(path)?;
-        if conf == context::PER_APP {
-            return self.own_files_only(reader, context, conf).map(Some);
-        }
-        let roles = self.roles_in(reader, context)?;
-        self.document(reader, context, conf, roles.as_deref(), Extent::OwnStanzas).map(Some)
+        self.in_view(reader, path, |host, context, conf| {
+            let roles = host.roles_in(reader, context)?;
+            host.own_share(reader, context, conf, roles.as_deref()).map(Some)
+        })
     }
 
     fn wider_views(&self, path: &str) -> Vec<String> {
-        let Ok((context, conf)) = view_at(path) else { return Vec::new() };
-        let apps = context.app().into_iter().flat_map(|app| [app, context::ANY_APP]);
-        apps.map(|app| context::Context::App(app).view_path(conf)).filter(|wider| wider != path).collect()
+        let Ok((_, context, conf)) = self.view_at(path) else { return Vec::new() };
+        let apps = context.app().into_iter().flat_map(|app| [app, ANY_APP]);
+        apps.map(|app| Context::App(app).view_path(conf)).filter(|wider| wider != path).collect()
     }
 
     fn is_hypothetical(&self, reader: &Reader, path: &str, stanza: &Text) -> bool {
-        path.contains(context::ANY_APP)
-            && view_at(path).is_ok_and(|(context, conf)| {
-                context.app() == Some(context::ANY_APP) && tree::every_app_has(reader, conf, stanza) == Ok(true)
-            })
+        self.view_at(path).is_ok_and(|(host, context, conf)| {
+            context.app() == Some(ANY_APP) && host.every_app_has(reader, conf, stanza) == Ok(true)
+        })
     }
 
     fn why_no_path(&self, reader: &Reader, path: &str) -> Option<String> {
-        self.explain_absence(reader, path).ok()?
+        self.host.explain_absence(reader, path).ok()?
     }
 
     fn layers(&self, reader: &Reader, view: &View) -> Result<Vec<Layer>> {
-        let (context, conf) = view_at(&view.path)?;
+        let (host, context, conf) = self.view_at(&view.path)?;
         let contributing: foldhash::HashSet<&str> =
             view.document.layers.iter().filter(|layer| layer.contributes).map(|layer| &*layer.file).collect();
-        let ranked = layers::every_folder(reader, context.effective_for(conf))?;
+        let ranked = layers::every_folder(reader, &host.layout, context.effective_for(conf))?;
         let describe = |folder: layers::Folder| {
             let file = folder.file(conf);
             Layer { contributes: contributing.contains(&*file), file: file.into(), level: folder.tier.label().into() }
@@ -155,7 +218,8 @@ impl System for Splunk {
     /// A server.conf that can't be read leaves the built-in names, so that `explain` still works for other views.
     fn secrets(&self, reader: &Reader, path: &str) -> Secrets {
         let conf = crate::source::split(path).1.trim_end_matches(".conf");
-        let declared = layers::global_setting(reader, "server", "general", "encrypt_fields").unwrap_or_default();
+        let declared = layers::global_setting(reader, &self.host.layout, "server", "general", "encrypt_fields")
+            .unwrap_or_default();
         let field = |field: &[u8]| {
             let mut parts =
                 field.trim_ascii().strip_prefix(b"\"")?.strip_suffix(b"\"")?.splitn(3, |byte| *byte == b':');
@@ -167,18 +231,19 @@ impl System for Splunk {
     }
 
     fn advice(&self, view: &View, key: &[Text]) -> Vec<String> {
-        view_at(&view.path)
-            .map(|(context, conf)| advice::for_key(context, conf, &view.document, key))
-            .unwrap_or_default()
+        let Ok((host, context, conf)) = self.view_at(&view.path) else { return Vec::new() };
+        advice::for_key(&host.layout, context, conf, &view.document, key)
     }
 
     fn why_missing(&self, reader: &Reader, path: &str, key: &[Text]) -> Result<Vec<Cause>> {
-        let (context, conf) = view_at(path)?;
-        missing::causes(self, reader, context.effective_for(conf), conf, key)
+        self.in_view(reader, path, |host, context, conf| {
+            missing::causes(host, reader, context.effective_for_key(conf, key), conf, key)
+        })
     }
 
     fn is_shipped(&self, origin: &Origin) -> bool {
-        layers::is_shipped(&origin.file) && (self.is_installed || origin.file.starts_with("system/"))
+        let role = self.host.layout.role_of(&origin.file);
+        role.is_some_and(|role| role.is_packaged() && (self.is_installed || role.owner.is_system()))
     }
 
     fn is_host_identity(&self, family: &str, key: &[Text]) -> bool {

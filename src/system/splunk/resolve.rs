@@ -4,18 +4,19 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::apps::Apps;
-use super::context::{ANY_APP, Context, is_global_only};
+use super::confs::{INPUTS, varies_by_context};
+use super::context::{ANY_APP, Context};
+use super::host::Host;
 use super::inherit::{self, Schemes};
-use super::layers::{self, Folder, Holder, Holders, Tier};
+use super::layers::{self, Folder, Holders, Tier};
+use super::layout::Layout;
 use super::merge::{Input, merge};
 use super::metadata::{Gate, Metadata};
-use super::users::Roles;
-use super::{Splunk, read_conf};
+use super::owner::read_conf;
+use super::roles::Roles;
 use crate::format::conf::{ConfFile, DEFAULT_STANZA};
 use crate::model::{Document, Layer, Result, Syntax, Text, Weigh};
 use crate::source::Reader;
-use crate::system::View;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Extent {
@@ -41,7 +42,7 @@ impl Loaded {
         skip_private: bool,
     ) -> Result<Option<Loaded>> {
         let is_gated = folder.tier.needs_export() || roles.is_some() && folder.tier != Tier::User;
-        let metadata = is_gated.then(|| Metadata::load(reader, &folder.owner)).transpose()?;
+        let metadata = if is_gated { Some(Metadata::load(reader, &folder.owner)?) } else { None };
         if skip_private
             && folder.tier.needs_export()
             && metadata.as_ref().is_some_and(|metadata| !metadata.may_export(conf))
@@ -59,30 +60,9 @@ impl Loaded {
     }
 }
 
-impl Splunk {
-    pub(super) fn view(&self, reader: &Reader, asked: Context, conf: &str) -> Result<View> {
-        let context = asked.effective_for(conf);
-        let roles = self.roles_in(reader, context)?;
-        let caveat = match context {
-            Context::User { user, .. } if roles.is_none() => Some(format!(
-                "the roles of {user} are unknown, so no access rule is applied; give them with --roles {user}=ROLE"
-            )),
-            _ if context != asked => {
-                Some(format!("splunkd reads {conf}.conf only globally, so this is the global view"))
-            }
-            _ => None,
-        };
-        let words = match context {
-            Context::Global if Apps::load(reader)?.is_cluster_peer => "global, on a cluster peer".to_owned(),
-            Context::Global => "global".to_owned(),
-            Context::App(app) => format!("app {app}"),
-            Context::User { user, app } => format!("user {user} in app {app}"),
-        };
-        let document = self.document(reader, context, conf, roles.as_deref(), Extent::Whole)?;
-        Ok(View { path: asked.view_path(conf), context: words, caveat, document })
-    }
-
-    pub(super) fn document(
+impl Host {
+    /// The plain merge of a context, as btool makes it.
+    pub fn document(
         &self,
         reader: &Reader,
         context: Context,
@@ -90,23 +70,24 @@ impl Splunk {
         roles: Option<&Roles>,
         extent: Extent,
     ) -> Result<Arc<Document>> {
-        let holders = Holders::load(reader, conf)?;
-        let context = widest_equal(reader, context, conf, &holders)?;
+        let holders = Holders::load(reader, &self.layout, conf)?;
+        let context = self.widest_equal(reader, context, conf, &holders)?;
         let roles = roles.filter(|roles| !roles.sees_everything);
         let base = match context {
-            _ if extent == Extent::Whole || is_global_only(conf) => None,
+            _ if extent == Extent::Whole || !varies_by_context(conf) => None,
             Context::Global | Context::App(ANY_APP) => None,
             Context::App(_) => Some(Context::App(ANY_APP)),
             Context::User { app, .. } => Some(Context::App(app)),
         };
-        let key = format!("{} {} {:?}", context.view_path(conf), base.is_some(), roles.map(|roles| &roles.names));
+        let names = roles.map(|roles| &roles.names);
+        let key = self.layout.cache_key(&format!("{} {} {names:?}", context.view_path(conf), base.is_some()));
         let make = |reader: &Reader| {
-            let holders = Holders::load(reader, conf)?;
+            let holders = Holders::load(reader, &self.layout, conf)?;
             let Some(base) = base else {
-                return self.merge_folders(reader, layers::rank(context, &holders.0), conf, roles, None);
+                return self.merge_folders(reader, layers::rank(&self.layout, context, &holders.0), conf, roles, None);
             };
-            let own = own_stanzas(reader, context, conf, &holders)?;
-            let exporters = Exporters::load(reader, conf)?;
+            let own = own_stanzas(reader, &self.layout, context, conf, &holders)?;
+            let exporters = Exporters::load(reader, &self.layout, conf)?;
             let mut others: Vec<usize> =
                 own.iter().filter_map(|name| exporters.0.get(name)).flatten().copied().collect();
             others.sort_unstable();
@@ -114,8 +95,9 @@ impl Splunk {
             let others = others
                 .iter()
                 .filter_map(|&index| holders.0.get(index))
-                .filter(|holder| Some(&*holder.app.name) != context.app());
-            let folders = layers::rank(context, others.chain(holders.named(context.app().unwrap_or_default())));
+                .filter(|holder| Some(&*holder.owner.name) != context.app());
+            let folders =
+                layers::rank(&self.layout, context, others.chain(holders.named(context.app().unwrap_or_default())));
             let mut document = self.merge_folders(reader, folders, conf, roles, Some(&own))?;
             document.base = Some(self.document(reader, base, conf, roles, extent)?);
             Ok(document)
@@ -128,14 +110,14 @@ impl Splunk {
     }
 
     /// What an app says itself, with nothing from the system or from other apps.
-    pub(super) fn own_files_only(&self, reader: &Reader, context: Context, conf: &str) -> Result<Arc<Document>> {
-        let holders = Holders::load(reader, conf)?;
+    pub fn own_files_only(&self, reader: &Reader, context: Context, conf: &str) -> Result<Arc<Document>> {
+        let holders = Holders::load(reader, &self.layout, conf)?;
         let folders =
             holders.named(context.app().unwrap_or_default()).iter().flat_map(|holder| holder.folders(context));
         self.merge_folders(reader, folders.collect(), conf, None, None).map(Arc::new)
     }
 
-    fn merge_folders(
+    pub fn merge_folders(
         &self,
         reader: &Reader,
         folders: Vec<Folder>,
@@ -156,11 +138,14 @@ impl Splunk {
             .iter()
             .map(|layer| Input { folder: &layer.folder, file: &layer.file, gate: layer.gate(conf, roles) })
             .collect();
-        let paths = (conf == "inputs").then(|| self.host.paths(reader)).transpose()?;
+        let paths = if conf == INPUTS { Some(self.paths(reader)?) } else { None };
         let (mut stanzas, contributes) = merge(&inputs, only, |name, folder| {
             paths.as_ref().map_or_else(|| name.clone(), |paths| paths.expand_input(name, &folder.owner))
         });
-        let schemes = paths.map(|paths| Schemes::load(reader, paths.is_windows)).transpose()?.unwrap_or_default();
+        let schemes = match paths {
+            Some(paths) => Schemes::load(reader, &self.layout, paths.is_windows)?,
+            None => Arc::default(),
+        };
         inherit::apply(&mut stanzas, conf, &schemes);
 
         for (Loaded { folder, file, metadata }, contributes) in loaded.iter().zip(contributes) {
@@ -175,31 +160,40 @@ impl Splunk {
         warnings.dedup();
         Ok(Document::new(Syntax::Conf, Document::root_of(stanzas), layers, warnings))
     }
-}
 
-/// A user with no file for a conf sees what the app sees, and an app with none sees what every such app sees.
-fn widest_equal<'a>(reader: &Reader, context: Context<'a>, conf: &str, holders: &Holders) -> Result<Context<'a>> {
-    Ok(match context {
-        Context::Global => context,
-        Context::User { app, .. } if app != ANY_APP && has_user_file(reader, context, conf)? => context,
-        Context::App(app) | Context::User { app, .. } => {
-            Context::App(if holders.named(app).is_empty() { ANY_APP } else { app })
+    /// A user with no file for a conf sees what the app sees, and an app with none sees what every such app sees.
+    fn widest_equal<'a>(
+        &self,
+        reader: &Reader,
+        context: Context<'a>,
+        conf: &str,
+        holders: &Holders,
+    ) -> Result<Context<'a>> {
+        Ok(match context {
+            Context::Global => context,
+            Context::User { app, .. } if app != ANY_APP && self.has_user_file(reader, context, conf)? => context,
+            Context::App(app) | Context::User { app, .. } => {
+                Context::App(if holders.named(app).is_empty() { ANY_APP } else { app })
+            }
+        })
+    }
+
+    pub fn has_user_file(&self, reader: &Reader, context: Context, conf: &str) -> Result<bool> {
+        let Some(owner) = self.layout.user_in(context) else { return Ok(false) };
+        for side in owner.sides() {
+            if reader.kind(&owner.conf_file(side, conf))?.is_some() {
+                return Ok(true);
+            }
         }
-    })
-}
-
-pub fn has_user_file(reader: &Reader, context: Context, conf: &str) -> Result<bool> {
-    let has = |folder| {
-        Ok::<_, crate::model::Error>(reader.kind(&format!("{}/{folder}/{conf}.conf", context.folder()))?.is_some())
-    };
-    Ok(context.user().is_some() && (has("local")? || has("default")?))
+        Ok(false)
+    }
 }
 
 /// Sorted. `[default]` is always among them, since the others inherit from it.
-fn own_stanzas(reader: &Reader, context: Context, conf: &str, holders: &Holders) -> Result<Vec<Text>> {
+fn own_stanzas(reader: &Reader, layout: &Layout, context: Context, conf: &str, holders: &Holders) -> Result<Vec<Text>> {
     let own_tier = if context.user().is_some() { Tier::User } else { Tier::OwnApp };
     let mut names = vec![Text::from(DEFAULT_STANZA)];
-    for folder in layers::rank(context, holders.named(context.app().unwrap_or_default()))
+    for folder in layers::rank(layout, context, holders.named(context.app().unwrap_or_default()))
         .iter()
         .filter(|folder| folder.tier == own_tier)
     {
@@ -220,17 +214,16 @@ impl Weigh for Exporters {
 }
 
 impl Exporters {
-    fn load(reader: &Reader, conf: &str) -> Result<Arc<Exporters>> {
-        reader.cached(conf, |reader| {
+    fn load(reader: &Reader, layout: &Layout, conf: &str) -> Result<Arc<Exporters>> {
+        reader.cached(&layout.cache_key(conf), |reader| {
             let mut exporters: HashMap<Text, Vec<usize>> = HashMap::default();
-            let folders = |(index, holder): (usize, &Holder)| {
-                holder.folders(Context::App(ANY_APP)).map(move |folder| (index, folder))
-            };
-            for (index, folder) in Holders::load(reader, conf)?.0.iter().enumerate().flat_map(folders) {
-                let Some(layer) = Loaded::read(reader, folder, conf, None, true)? else { continue };
-                let gate = layer.gate(conf, None);
-                for name in layer.file.stanzas.keys().filter(|name| gate.enter(name).is_ajar()) {
-                    exporters.entry(name.clone()).or_default().push(index);
+            for (index, holder) in Holders::load(reader, layout, conf)?.0.iter().enumerate() {
+                for folder in holder.folders(Context::App(ANY_APP)) {
+                    let Some(layer) = Loaded::read(reader, folder, conf, None, true)? else { continue };
+                    let gate = layer.gate(conf, None);
+                    for name in layer.file.stanzas.keys().filter(|name| gate.enter(name).may_open()) {
+                        exporters.entry(name.clone()).or_default().push(index);
+                    }
                 }
             }
             Ok(Exporters(exporters))

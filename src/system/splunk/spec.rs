@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 
+use super::owner::Owner;
 use crate::format::conf::DEFAULT_STANZA;
 use crate::model::{Result, Text, Weigh};
 use crate::source::Reader;
@@ -26,18 +27,19 @@ impl Weigh for Spec {
 }
 
 impl Spec {
-    pub fn read(reader: &Reader, owner: &str, conf: &str) -> Result<Option<Arc<Spec>>> {
-        reader.parsed(&[owner, "/README/", conf, ".conf.spec"].concat(), "spec", |_, bytes| {
+    pub fn read(reader: &Reader, owner: &Owner, conf: &str) -> Result<Option<Arc<Spec>>> {
+        reader.parsed(&owner.spec_file(conf), "spec", |_, bytes| {
             let text = crate::format::decode(bytes).text;
             let mut sections = vec![Section { name: DEFAULT_STANZA.into(), keys: Vec::new() }];
             for line in text.lines() {
                 if let Some(rest) = line.strip_prefix(b"[") {
                     let name = rest.rsplit_once_str("]").map_or(rest, |(name, _)| name);
                     sections.push(Section { name: text.share(name), keys: Vec::new() });
-                } else if let Some((key, _)) =
-                    line.split_once_str("=").filter(|_| !matches!(line.trim_ascii_start(), [b'*' | b'#', ..]))
+                } else if let Some((key, _)) = line.split_once_str("=")
+                    && !matches!(line.trim_ascii_start(), [b'*' | b'#', ..])
+                    && let Some(section) = sections.last_mut()
                 {
-                    sections.last_mut().into_iter().for_each(|section| section.keys.push(text.share(key.trim_ascii())));
+                    section.keys.push(text.share(key.trim_ascii()));
                 }
             }
             Ok(Spec { sections, size: text.len() })

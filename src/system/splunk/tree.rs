@@ -1,18 +1,18 @@
-//! What the tree holds: which paths exist, what each folder lists, and which views cover it all.
+//! What a host's tree holds: which paths exist, and what each folder lists.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::apps::{self, App, Apps};
-use super::context::{ANY_APP, Context, PER_APP, Place, conf_name, is_global_only};
+use super::apps::{self, Apps};
+use super::confs::{conf_name, is_global_only};
+use super::context::{Context, Place, TOP_FOLDERS};
+use super::host::Host;
 use super::layers::Holders;
 use super::metadata::Metadata;
-use super::resolve::has_user_file;
-use super::users::folders_in;
-use super::{Splunk, read_conf};
-use crate::model::{Result, Text, Weigh, nearest};
-use crate::source::{Kind, Reader};
-use crate::system::{Listing, Surveyed};
+use super::owner::Owner;
+use crate::model::{Result, Weigh, nearest};
+use crate::source::{Kind, Reader, join};
+use crate::system::Listing;
 
 #[derive(Default)]
 pub struct Confs(pub BTreeSet<String>);
@@ -23,175 +23,152 @@ impl Weigh for Confs {
     }
 }
 
-/// The confs in the `local` and `default` of `system`, an app, or a user's folder for an app.
-pub fn confs_of(reader: &Reader, owner: &str) -> Result<Arc<Confs>> {
-    reader.cached(owner, |reader| {
-        let files = [reader.list(&format!("{owner}/local"))?, reader.list(&format!("{owner}/default"))?];
-        Ok(Confs(files.iter().flatten().filter_map(|entry| conf_name(&entry.name)).map(str::to_owned).collect()))
-    })
-}
-
-/// The confs of the system and of every enabled app, or only those that an app may see without a file of its own.
-fn shared_confs(reader: &Reader, exported_only: bool) -> Result<Arc<Confs>> {
-    reader.cached(if exported_only { "/exported" } else { "/all" }, |reader| {
-        let mut confs = confs_of(reader, "system")?.0.clone();
-        for app in apps::listed(reader, &Apps::load(reader)?.all) {
-            // Metadata that can't be read fails the views that need it, and not the listing.
-            let metadata = exported_only.then(|| Metadata::load(reader, &app.path).ok()).flatten();
-            let is_shared = |conf: &&String| metadata.as_ref().is_none_or(|metadata| metadata.may_export(conf));
-            confs.extend(confs_of(reader, &app.path)?.0.iter().filter(is_shared).cloned());
+/// The confs in an owner's `local` and `default`.
+pub fn confs_of(reader: &Reader, owner: &Owner) -> Result<Arc<Confs>> {
+    reader.cached(&owner.cache_key(), |reader| {
+        let mut confs = Confs::default();
+        for side in owner.sides() {
+            let files = reader.list(&join(&owner.path, side.name()))?;
+            confs.0.extend(files.iter().filter_map(|entry| conf_name(&entry.name)).map(str::to_owned));
         }
-        Ok(Confs(confs))
+        Ok(confs)
     })
 }
 
-fn is_app(reader: &Reader, name: &str) -> Result<bool> {
-    Ok(!apps::listed(reader, Apps::load(reader)?.named(name)).is_empty())
-}
-
-impl Splunk {
-    pub(super) fn find_place(&self, reader: &Reader, place: Place) -> Result<Option<Kind>> {
-        let exists = match place {
-            Place::Root => reader.is_folder("")?,
-            Place::Apps | Place::Users => true,
-            Place::User(user) => self.is_user(reader, user)?,
-            Place::Folder(context) => self.has_context(reader, context)?,
-            Place::View(context, conf) => {
-                return Ok(
-                    (self.has_context(reader, context)? && has_conf(reader, context, conf)).then_some(Kind::File)
-                );
+impl Host {
+    /// The confs of the system and of every enabled app.
+    pub fn all_confs(&self, reader: &Reader) -> Result<Arc<Confs>> {
+        reader.cached(&self.layout.cache_key("all"), |reader| {
+            let mut confs = Confs::default();
+            for owner in apps::shared_owners(reader, &self.layout)? {
+                confs.0.extend(confs_of(reader, &owner)?.0.iter().cloned());
             }
-        };
-        Ok(exists.then_some(Kind::Folder))
-    }
-
-    fn has_context(&self, reader: &Reader, context: Context) -> Result<bool> {
-        Ok(context.user().map_or(Ok(true), |user| self.is_user(reader, user))?
-            && context.app().map_or(Ok(true), |app| is_app(reader, app))?)
-    }
-
-    pub(super) fn list_place(&self, reader: &Reader, place: Place) -> Result<Listing> {
-        let existing = |paths: &[&str]| -> Vec<String> {
-            paths.iter().filter(|path| reader.kind(path) != Ok(None)).map(|path| path.to_string()).collect()
-        };
-        Ok(match place {
-            Place::Root => Listing::of(Kind::Folder, ["apps", "global", "users"]),
-            Place::Apps => {
-                let names = apps::listed(reader, &Apps::load(reader)?.all).into_iter().map(|app| app.name.clone());
-                Listing::of(Kind::Folder, names).revealing(existing(&["apps", "peer-apps", "slave-apps"]))
-            }
-            Place::Users => Listing::of(Kind::Folder, self.users(reader)?).revealing(existing(&["users", "passwd"])),
-            Place::User(user) => {
-                Listing::of(Kind::Folder, apps_of(reader, user)?).revealing(existing(&[&format!("users/{user}")]))
-            }
-            Place::Folder(context) | Place::View(context, _) => {
-                let mut confs = shared_confs(reader, context != Context::Global)?.0.clone();
-                if let Some(app) = context.app() {
-                    let apps = apps::listed(reader, Apps::load(reader)?.named(app));
-                    for owner in apps.iter().map(|app| app.path.clone()).chain(context.user().map(|_| context.folder()))
-                    {
-                        confs.extend(confs_of(reader, &owner)?.0.iter().cloned());
-                    }
-                    confs.retain(|conf| !is_global_only(conf));
-                }
-                Listing::of(Kind::File, confs.into_iter().map(|conf| conf + ".conf"))
-            }
+            Ok(confs)
         })
     }
 
-    pub(super) fn explain_absence(&self, reader: &Reader, path: &str) -> Result<Option<String>> {
-        let (app, file) = match path.split('/').collect::<Vec<_>>()[..] {
-            ["apps", app, ref rest @ ..] => (app, rest.first().copied()),
-            ["users", user, app, ref rest @ ..] if self.is_user(reader, user)? => (app, rest.first().copied()),
-            _ => return Ok(None),
+    /// The confs that an app may see without a file of its own.
+    pub fn exported_confs(&self, reader: &Reader) -> Result<Arc<Confs>> {
+        reader.cached(&self.layout.cache_key("exported"), |reader| {
+            let mut confs = Confs::default();
+            for owner in apps::shared_owners(reader, &self.layout)? {
+                // Metadata that can't be read fails the views that need it, and not the listing.
+                let metadata = if owner.is_system() { None } else { Metadata::load(reader, &owner).ok() };
+                let is_shared = |conf: &&String| metadata.as_ref().is_none_or(|metadata| metadata.may_export(conf));
+                confs.0.extend(confs_of(reader, &owner)?.0.iter().filter(is_shared).cloned());
+            }
+            Ok(confs)
+        })
+    }
+
+    fn enabled_apps_named(&self, reader: &Reader, name: &str) -> Result<Vec<Arc<Owner>>> {
+        Ok(apps::listed(reader, Apps::load(reader, &self.layout)?.named(name)))
+    }
+
+    pub fn is_app(&self, reader: &Reader, name: &str) -> Result<bool> {
+        Ok(!self.enabled_apps_named(reader, name)?.is_empty())
+    }
+
+    pub fn find(&self, reader: &Reader, place: Place) -> Result<Option<Kind>> {
+        let (exists, kind) = match place {
+            Place::Root => (reader.is_folder("")?, Kind::Folder),
+            Place::Apps | Place::Users => (true, Kind::Folder),
+            Place::User(user) => (self.is_user(reader, user)?, Kind::Folder),
+            Place::Folder(context) => (self.has_context(reader, context)?, Kind::Folder),
+            Place::View(context, conf) => {
+                (self.has_context(reader, context)? && self.has_conf(reader, context, conf), Kind::File)
+            }
         };
-        let apps = Apps::load(reader)?;
-        let hint = |name: Option<String>| name.map(|name| format!("; did you mean {name}?"));
-        if is_app(reader, app)? {
-            let (confs, wanted) = (shared_confs(reader, false)?, file.unwrap_or_default());
-            let near = nearest(wanted.rsplit_once('.').map_or(wanted, |(stem, _)| stem), &confs.0)
-                .map(|conf| format!("{conf}.conf"));
-            return Ok(hint(near).map(|hint| format!("there is no {path}{hint}")));
+        Ok(exists.then_some(kind))
+    }
+
+    pub fn has_context(&self, reader: &Reader, context: Context) -> Result<bool> {
+        match context {
+            Context::Global => Ok(true),
+            Context::App(app) => self.is_app(reader, app),
+            Context::User { user, app } => Ok(self.is_user(reader, user)? && self.is_app(reader, app)?),
         }
-        if let Some(origin) = apps.named(app).first().and_then(|app| app.disabled_by(reader).ok()?) {
+    }
+
+    /// A conf opens in every context once any layer has it. One that can't be ruled out exists, and fails when it is read.
+    pub fn has_conf(&self, reader: &Reader, context: Context, conf: &str) -> bool {
+        let may_have = |system: &Arc<Owner>| {
+            system.sides().rev().any(|side| reader.kind(&system.conf_file(side, conf)) != Ok(None))
+        };
+        self.layout.parts.systems.iter().any(may_have)
+            || Holders::load(reader, &self.layout, conf).map_or(true, |holders| !holders.0.is_empty())
+            || self.has_user_file(reader, context, conf) != Ok(false)
+    }
+
+    pub fn list(&self, reader: &Reader, place: Place) -> Result<Listing> {
+        let parts = &self.layout.parts;
+        let (names, sources): (Vec<String>, Vec<String>) = match place {
+            Place::Root => return Ok(Listing::of(Kind::Folder, TOP_FOLDERS)),
+            Place::Folder(context) | Place::View(context, _) => {
+                let files = self.confs_in(reader, context)?.into_iter().map(|conf| conf + ".conf");
+                return Ok(Listing::of(Kind::File, files));
+            }
+            Place::Apps => {
+                let apps = apps::listed(reader, &Apps::load(reader, &self.layout)?.all);
+                let folders = parts.app_folders.iter().chain(&parts.peer_folders);
+                let sources = folders.chain(parts.apps.iter().map(|app| &app.path));
+                (apps.iter().map(|app| app.name.clone()).collect(), sources.cloned().collect())
+            }
+            Place::Users => {
+                let sources = parts.users_folder.iter().chain(&parts.passwd);
+                (self.users(reader)?.into_iter().collect(), sources.cloned().collect())
+            }
+            Place::User(user) => {
+                let apps = self.enabled_owners_of_user(reader, user)?;
+                (apps.iter().map(|app| app.name.clone()).collect(), self.layout.user_folder(user).into_iter().collect())
+            }
+        };
+        Ok(Listing::of(Kind::Folder, names).revealing(sources.into_iter().filter(|path| reader.kind(path) != Ok(None))))
+    }
+
+    fn confs_in(&self, reader: &Reader, context: Context) -> Result<BTreeSet<String>> {
+        let Some(app) = context.app() else { return Ok(self.all_confs(reader)?.0.clone()) };
+        let mut confs = self.exported_confs(reader)?.0.clone();
+        for owner in self.enabled_apps_named(reader, app)?.into_iter().chain(self.layout.user_in(context)) {
+            confs.extend(confs_of(reader, &owner)?.0.iter().cloned());
+        }
+        confs.retain(|conf| !is_global_only(conf));
+        Ok(confs)
+    }
+
+    /// A user's folders for the apps that are enabled.
+    pub fn enabled_owners_of_user(&self, reader: &Reader, user: &str) -> Result<Vec<Arc<Owner>>> {
+        let mut enabled = Vec::new();
+        for owner in self.owners_of_user(reader, user)? {
+            if self.is_app(reader, &owner.name)? {
+                enabled.push(owner);
+            }
+        }
+        Ok(enabled)
+    }
+
+    /// Why a path in some app's context does not exist.
+    pub fn explain_absence(&self, reader: &Reader, path: &str) -> Result<Option<String>> {
+        let names: Vec<&str> = path.split('/').collect();
+        let Some((context, rest)) = Context::parse(&names) else { return Ok(None) };
+        let Some(app) = context.app() else { return Ok(None) };
+        if let Some(user) = context.user()
+            && !self.is_user(reader, user)?
+        {
+            return Ok(None);
+        }
+        if self.is_app(reader, app)? {
+            let (confs, wanted) = (self.all_confs(reader)?, rest.first().copied().unwrap_or_default());
+            let near = nearest(wanted.rsplit_once('.').map_or(wanted, |(stem, _)| stem), &confs.0);
+            return Ok(near.map(|conf| format!("there is no {path}; did you mean {conf}.conf?")));
+        }
+        let apps = Apps::load(reader, &self.layout)?;
+        if let Some(origin) = apps.named(app).first().and_then(|app| apps::disabled_by(reader, app).ok()?) {
             return Ok(Some(format!("the app {app} is disabled by {origin}, so it has no views")));
         }
-        let near = nearest(app, apps.all.iter().map(|app| app.name.clone()));
-        Ok(Some(format!(
-            "there is no app {app}{}",
-            hint(near).unwrap_or("; \"effectivefs ls apps\" lists them".into())
-        )))
+        Ok(Some(match nearest(app, apps.all.iter().map(|app| &app.name)) {
+            Some(near) => format!("there is no app {app}; did you mean {near}?"),
+            None => format!("there is no app {app}; \"effectivefs ls apps\" lists them"),
+        }))
     }
-
-    /// The global views, one for every app at once, and one for each app or user that has something of its own.
-    pub(super) fn survey_contexts(&self, reader: &Reader) -> Result<Vec<Surveyed>> {
-        let mut views = Vec::new();
-        let mut add = |context: Context, conf: &str, narrowness| views.extend(surveyed(context, conf, narrowness));
-        let (all, exported) = (shared_confs(reader, false)?, shared_confs(reader, true)?);
-        all.0.iter().for_each(|conf| add(Context::Global, conf, 0));
-        exported.0.iter().for_each(|conf| add(Context::App(ANY_APP), conf, 1));
-        let owned = confs_by_app(reader)?;
-        owned.iter().for_each(|(app, conf)| add(Context::App(&app.name), conf, 2));
-        // For each set of roles, the apps' own views that no user with those roles has stood for yet.
-        let mut uncovered = foldhash::HashMap::default();
-        for user in &self.users(reader)? {
-            for app in apps_of(reader, user)? {
-                let context = Context::User { user, app: &app };
-                confs_of(reader, &context.folder())?.0.iter().for_each(|conf| add(context, conf, 4));
-            }
-            let anywhere = Context::User { user, app: ANY_APP };
-            let Some(roles) = self.roles_in(reader, anywhere)?.filter(|roles| !roles.sees_everything) else { continue };
-            exported.0.iter().for_each(|conf| add(anywhere, conf, 3));
-            uncovered.entry(roles).or_insert_with(|| owned.clone()).retain(|(app, conf)| {
-                let context = Context::User { user, app: &app.name };
-                add(context, conf, 4);
-                has_user_file(reader, context, conf) == Ok(true)
-            });
-        }
-        Ok(views)
-    }
-}
-
-pub fn survey_user(reader: &Reader, user: &str) -> Result<Vec<Surveyed>> {
-    let view = |(app, conf): &(Arc<App>, String)| surveyed(Context::User { user, app: &app.name }, conf, 4);
-    Ok(confs_by_app(reader)?.iter().filter_map(view).collect())
-}
-
-fn surveyed(context: Context, conf: &str, narrowness: u8) -> Option<Surveyed> {
-    let is_reported =
-        if conf == PER_APP { narrowness == 2 } else { context == Context::Global || !is_global_only(conf) };
-    is_reported.then(|| Surveyed { family: format!("{conf}.conf"), narrowness, path: context.view_path(conf) })
-}
-
-fn confs_by_app(reader: &Reader) -> Result<Vec<(Arc<App>, String)>> {
-    let mut owned = Vec::new();
-    for app in apps::listed(reader, &Apps::load(reader)?.all) {
-        owned.extend(confs_of(reader, &app.path)?.0.iter().map(|conf| (app.clone(), conf.clone())));
-    }
-    Ok(owned)
-}
-
-/// Whether every enabled app has this stanza in a file of its own, so that none sees it as "any other app" would.
-pub fn every_app_has(reader: &Reader, conf: &str, stanza: &Text) -> Result<bool> {
-    let has = |app: &App, folder| {
-        read_conf(reader, &format!("{}/{folder}/{conf}.conf", app.path))
-            .is_ok_and(|file| file.is_some_and(|file| file.stanzas.contains_key(stanza)))
-    };
-    Ok(Apps::load(reader)?
-        .all
-        .iter()
-        .all(|app| has(app, "default") || has(app, "local") || matches!(app.disabled_by(reader), Ok(Some(_)))))
-}
-
-/// The enabled apps in which a user has a folder.
-fn apps_of(reader: &Reader, user: &str) -> Result<Vec<String>> {
-    let enabled = |app: String| is_app(reader, &app).map(|is_app| is_app.then_some(app)).transpose();
-    folders_in(reader, &format!("users/{user}"))?.into_iter().filter_map(enabled).collect()
-}
-
-/// A conf opens in every context once any layer has it. One that can't be ruled out exists, and fails when it is read.
-pub fn has_conf(reader: &Reader, context: Context, conf: &str) -> bool {
-    ["default", "local"].iter().any(|folder| reader.kind(&format!("system/{folder}/{conf}.conf")) != Ok(None))
-        || Holders::load(reader, conf).map_or(true, |holders| !holders.0.is_empty())
-        || has_user_file(reader, context, conf) != Ok(false)
 }

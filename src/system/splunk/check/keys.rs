@@ -1,10 +1,11 @@
-//! What `btool check` does: keys against the .spec files.
+//! Keys against the .spec files.
 
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::super::read_conf;
+use super::super::confs::INPUTS;
+use super::super::owner::{Owner, Side, read_conf};
 use super::super::spec::{Section, Spec, key_prefix};
 use crate::format::conf::{ConfFile, Setting, Stanza};
 use crate::model::{Diagnostic, Result, Severity, Text, nearest};
@@ -29,8 +30,8 @@ impl Allowed {
 #[derive(Default)]
 pub struct ValidKeys {
     specs: Vec<Arc<Spec>>,
-    /// Splunk's own spec is the first. An app's spec often describes only some of its stanzas.
-    has_system_spec: bool,
+    /// How many of them, from the first, are Splunk's own. An app's spec often describes only some of its stanzas.
+    system_specs: usize,
     is_inputs: bool,
     /// By which sections apply.
     allowed: HashMap<Vec<bool>, Allowed>,
@@ -39,16 +40,23 @@ pub struct ValidKeys {
 }
 
 impl ValidKeys {
-    pub fn load(reader: &Reader, owners: &[String], conf: &str) -> Result<ValidKeys> {
-        let specs =
-            owners.iter().filter_map(|owner| Spec::read(reader, owner, conf).transpose()).collect::<Result<_>>()?;
-        let has_system_spec = Spec::read(reader, "system", conf)?.is_some();
-        let mut valid = ValidKeys { specs, has_system_spec, is_inputs: conf == "inputs", ..ValidKeys::default() };
-        let Some(defaults) = read_conf(reader, &format!("system/default/{conf}.conf")).ok().flatten() else {
+    /// `owners` start with the system.
+    pub fn load(reader: &Reader, owners: &[Arc<Owner>], conf: &str) -> Result<ValidKeys> {
+        let (mut valid, mut defaults) = (ValidKeys { is_inputs: conf == INPUTS, ..ValidKeys::default() }, None);
+        // Splunk writes this conf itself, with keys that its spec does not list.
+        if conf == "migration" {
             return Ok(valid);
-        };
+        }
+        for owner in owners {
+            valid.specs.extend(Spec::read(reader, owner, conf)?);
+            if owner.is_system() {
+                valid.system_specs = valid.specs.len();
+                defaults = read_conf(reader, &owner.conf_file(Side::Default, conf)).ok().flatten().or(defaults);
+            }
+        }
+        let Some(defaults) = defaults else { return Ok(valid) };
         // An app's spec only adds to Splunk's. Alone, it would condemn every standard key.
-        if !has_system_spec {
+        if valid.system_specs == 0 {
             return Ok(ValidKeys::default());
         }
         let (mut undeclared, mut total) = (0, 0);
@@ -68,7 +76,7 @@ impl ValidKeys {
 
     fn allowed_in(&mut self, stanza: &[u8]) -> &Allowed {
         let sections = || self.specs.iter().flat_map(|spec| spec.sections());
-        let mut from_apps = self.specs.iter().skip(usize::from(self.has_system_spec)).flat_map(|spec| spec.sections());
+        let mut from_apps = self.specs.iter().skip(self.system_specs).flat_map(|spec| spec.sections());
         let is_described_by_app = from_apps.any(|section| !section.is_global() && section.applies_to(stanza));
         // A modular input is a script, and takes a script's settings.
         let applies = |section: &&Section| {
@@ -76,8 +84,9 @@ impl ValidKeys {
         };
         self.allowed.entry(sections().map(|section| applies(&section)).collect()).or_insert_with(|| {
             let keys = || sections().filter(applies).flat_map(Section::keys);
-            let anything =
-                (!self.has_system_spec && !is_described_by_app && keys().next().is_none()).then(Text::default);
+            let is_undescribed = self.system_specs == 0 && !is_described_by_app && keys().next().is_none();
+            // Every key starts with the empty prefix.
+            let anything = is_undescribed.then(Text::default);
             Allowed {
                 exact: keys().cloned().collect(),
                 prefixes: keys().filter_map(|key| Some(key.share(key_prefix(key)?))).chain(anything).collect(),
@@ -85,8 +94,12 @@ impl ValidKeys {
         })
     }
 
+    pub fn accepts_anything(&self) -> bool {
+        self.specs.is_empty()
+    }
+
     pub fn each_invalid(&mut self, file: &ConfFile, mut report: impl FnMut(&Text, &Setting, &Allowed)) {
-        if self.specs.is_empty() {
+        if self.accepts_anything() {
             return;
         }
         let shipped = std::mem::take(&mut self.shipped);
@@ -97,7 +110,9 @@ impl ValidKeys {
                     || shipped.contains(&setting.key)
                     || UNIVERSAL.iter().any(|key| setting.key == **key)
             };
-            settings.iter().filter(|setting| !is_valid(setting)).for_each(|setting| report(name, setting, allowed));
+            for setting in settings.iter().filter(|setting| !is_valid(setting)) {
+                report(name, setting, allowed);
+            }
         }
         self.shipped = shipped;
     }
@@ -113,8 +128,8 @@ pub fn describe(file: &ConfFile, stanza: &Text, Setting { key, line, .. }: &Sett
     let whole = allowed.exact.iter().filter(|declared| declared.eq_ignore_ascii_case(key)).map(Text::to_string);
     let in_prefix = allowed.prefixes.iter().filter_map(|prefix| {
         let (head, tail) = key.split_at_checked(prefix.len())?;
-        (head.eq_ignore_ascii_case(prefix) && tail.first().is_some_and(|mark| b"-.".contains(mark)))
-            .then(|| format!("{prefix}{}", key.share(tail)))
+        let is_class = head.eq_ignore_ascii_case(prefix) && tail.first().is_some_and(|mark| b"-.".contains(mark));
+        if is_class { Some(format!("{prefix}{}", key.share(tail))) } else { None }
     });
     if let Some(right) = whole.chain(in_prefix).min() {
         let message = format!("{key} is ignored, because keys are case-sensitive and this one is spelt {right}");
@@ -122,9 +137,10 @@ pub fn describe(file: &ConfFile, stanza: &Text, Setting { key, line, .. }: &Sett
     }
     let mut declared: Vec<String> = allowed.exact.iter().map(Text::to_string).collect();
     declared.sort();
-    let fix = nearest(&key.lossy(), declared)
-        .map_or("delete it, or declare it in the app's README/*.conf.spec".into(), |near| {
-            format!("did you mean {near}?")
-        });
+    // An app's own code may read a key that no spec declares, so deleting it is never known to be safe.
+    let fix = match nearest(&key.lossy(), declared) {
+        Some(near) => format!("did you mean {near}?"),
+        None => "check its name and its stanza; if an app reads it, declare it in that app's README/*.conf.spec".into(),
+    };
     Diagnostic::warning("invalid-key", origin, format!("no spec declares {key} in [{stanza}]"), fix)
 }

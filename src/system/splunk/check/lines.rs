@@ -16,14 +16,11 @@ pub fn check(file: &ConfFile, conf: &str, findings: &mut Vec<Diagnostic>) {
             let message = format!("[{name}] is an ordinary stanza, so nothing inherits from it");
             add("padded-default", stanza.line, Severity::Error, message, "write [default], with no spaces");
         }
-        for &line in stanza.repeated_at.iter().filter(|_| **name != *DEFAULT_STANZA) {
-            add(
-                "repeated-stanza",
-                line,
-                Severity::Note,
-                format!("[{name}] is also on line {}, and the two merge", stanza.line),
-                "join them",
-            );
+        if **name != *DEFAULT_STANZA {
+            for &line in &stanza.repeated_at {
+                let message = format!("[{name}] is also on line {}, and the two merge", stanza.line);
+                add("repeated-stanza", line, Severity::Note, message, "join them");
+            }
         }
         let mut earlier: HashMap<&Text, &Setting> = HashMap::default();
         for setting @ Setting { key, value, line } in &stanza.settings {

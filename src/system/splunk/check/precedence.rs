@@ -2,81 +2,83 @@
 
 use std::sync::Arc;
 
-use super::super::Splunk;
-use super::super::context::{ANY_APP, Context, PER_APP, is_global_only};
-use super::super::layers::is_shipped;
-use super::super::resolve::Extent;
-use super::super::users::Roles;
+use super::super::confs::{PER_APP, PROPS, is_global_only, varies_by_context};
+use super::super::context::{ANY_APP, Context};
+use super::super::host::Host;
+use super::super::layout::{FileRole, Layout};
+use super::super::owner::{Owner, Side};
 use super::redundant::Redundancy;
 use crate::model::{Diagnostic, Document, Node, Severity};
-use crate::source::{Reader, split};
+use crate::source::Reader;
 
-pub fn check(
-    splunk: &Splunk,
-    reader: &Reader,
-    conf: &str,
-    owners: &[String],
-    role_sets: &[Arc<Roles>],
-    findings: &mut Vec<Diagnostic>,
-) {
+/// `owners` are those that have a file for the conf.
+pub fn check(host: &Host, reader: &Reader, conf: &str, owners: &[Arc<Owner>], findings: &mut Vec<Diagnostic>) {
     if conf == PER_APP {
         return;
     }
-    let mut contexts = vec![Context::Global, Context::App(ANY_APP)];
-    contexts.extend(owners.iter().filter_map(|owner| match owner.split('/').collect::<Vec<_>>()[..] {
-        ["users", user, app] => Some(Context::User { user, app }),
-        [_, app] => Some(Context::App(app)),
-        _ => None,
-    }));
-    let mut redundancy = Redundancy::default();
-    for context in contexts.into_iter().filter(|context| *context == Context::Global || !is_global_only(conf)) {
-        let resolve = |roles: Option<&Roles>| splunk.document(reader, context, conf, roles, Extent::OwnStanzas);
-        let Ok(document) = splunk.roles_in(reader, context).and_then(|roles| resolve(roles.as_deref())) else {
+    let mut contexts = vec![Context::Global];
+    if varies_by_context(conf) {
+        contexts.push(Context::App(ANY_APP));
+        contexts.extend(owners.iter().filter(|owner| !owner.is_system()).map(|owner| owner.context()));
+    }
+    let is_shared = owners.iter().any(|owner| owner.is_system())
+        || ["eventtypes", "macros", "tags", "savedsearches"].contains(&conf);
+    let (mut redundancy, mut saw_every_context) = (Redundancy::new(reader, &host.layout, conf), true);
+    for context in contexts {
+        let Ok(document) = host.own_share(reader, context, conf, None) else {
+            saw_every_context = false;
             continue;
         };
-        // A setting that an app hides from most users may be the one in effect for those who can't read that app.
-        let restricted = role_sets.iter().filter(|_| matches!(context, Context::App(_)));
-        restricted.flat_map(|roles| resolve(Some(roles))).for_each(|document| redundancy.add(conf, &document));
         let ties_matter = match context {
             // Knowledge objects are used in app contexts, so a tie in their global merge decides nothing.
-            Context::Global => is_global_only(conf) || ["props", "transforms", "limits"].contains(&conf),
+            Context::Global => is_global_only(conf) || [PROPS, "transforms"].contains(&conf),
             // An app's private conf is read by that app, where its own file wins.
-            _ => {
-                owners.iter().any(|owner| owner == "system")
-                    || ["eventtypes", "macros", "tags", "savedsearches"].contains(&conf)
-            }
+            _ => is_shared,
         };
-        redundancy.add(conf, &document);
-        find_ties(&document, ties_matter, findings);
+        redundancy.add(context, &document);
+        find_ties(&host.layout, context, &document, ties_matter, findings);
     }
-    findings.extend(redundancy.findings(reader, conf));
+    if saw_every_context {
+        findings.extend(redundancy.findings());
+    }
 }
 
-fn find_ties(document: &Document, ties_matter: bool, findings: &mut Vec<Diagnostic>) {
-    for stanza in document.top().own().values().filter_map(Node::as_map) {
-        for (key, node) in stanza.own() {
-            let runner_up = node.losers().next();
-            let Some((loser, reason)) =
-                runner_up.filter(|(loser, reason)| reason.is_by_name() && loser.value != node.value)
-            else {
-                continue;
-            };
-            let app = split(split(&node.origin.file).0).0;
-            // Digits or a run of one letter before an app's name are how administrators choose an order on purpose.
-            let is_deliberate =
-                matches!(split(app).1.as_bytes(), [b'0'..=b'9', ..] | [b'A', b'A', ..] | [b'z', b'z', ..]);
-            let message = format!("{} beats a different value at {} only because {reason}", key.name, loser.origin);
-            let tie = Diagnostic::warning(
-                "name-order",
-                node.origin.clone(),
-                message,
-                "set it in one app only, or in a local/ that outranks both",
-            );
-            findings.push(tie.rated(if !ties_matter || is_deliberate || is_shipped(&loser.origin.file) {
-                Severity::Note
-            } else {
-                Severity::Warning
-            }));
+fn find_ties(
+    layout: &Layout,
+    context: Context,
+    document: &Document,
+    ties_matter: bool,
+    findings: &mut Vec<Diagnostic>,
+) {
+    for (key, node) in document.top().own().values().filter_map(Node::as_map).flat_map(|stanza| stanza.own()) {
+        let Some((loser, reason)) = node.losers().next() else { continue };
+        if !reason.is_by_name() || loser.value == node.value {
+            continue;
         }
+        let Some(winner) = layout.role_of(&node.origin.file) else { continue };
+        // Digits or a run of one letter before an app's name are how administrators choose an order on purpose.
+        let is_deliberate =
+            matches!(winner.owner.name.as_bytes(), [b'0'..=b'9', ..] | [b'A', b'A', ..] | [b'z', b'z', ..]);
+        let beats_packaged = layout.role_of(&loser.origin.file).is_some_and(|role| role.is_packaged());
+        let severity = if !ties_matter || is_deliberate || beats_packaged { Severity::Note } else { Severity::Warning };
+        let message = format!("{} beats a different value at {} only because {reason}", key.name, loser.origin);
+        let fix = match file_above_tie(layout, context, &winner) {
+            Some(file) => {
+                format!("give both the same value, or set the one you mean in {file}, which outranks both globally")
+            }
+            None => "give both the same value".to_owned(),
+        };
+        findings.push(Diagnostic::warning("name-order", node.origin.clone(), message, fix).rated(severity));
     }
+}
+
+/// No one file outranks two peer apps' locals, or two exports in every app.
+fn file_above_tie(layout: &Layout, context: Context, winner: &FileRole) -> Option<String> {
+    let owner = match winner.side {
+        _ if context != Context::Global => return None,
+        Side::Default => &winner.owner,
+        Side::Local if winner.owner.is_peer_app() => return None,
+        Side::Local => layout.parts.systems.first()?,
+    };
+    Some(owner.conf_file(Side::Local, winner.conf.as_ref()?))
 }

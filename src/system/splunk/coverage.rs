@@ -1,0 +1,90 @@
+//! The fewest views that together show every value that a host has, for reports on the whole of it.
+
+use std::sync::Arc;
+
+use super::apps::{self, Apps};
+use super::confs::{PER_APP, varies_by_context};
+use super::context::{ANY_APP, Context};
+use super::host::Host;
+use super::owner::{Owner, read_conf};
+use super::tree::confs_of;
+use crate::model::{Result, Text};
+use crate::source::Reader;
+use crate::system::Surveyed;
+
+impl Host {
+    /// The global views, one for every app at once, and one for each app or user that has something of its own.
+    pub fn covering_views(&self, reader: &Reader) -> Result<Vec<Surveyed>> {
+        let mut views = Vec::new();
+        let mut add = |context: Context, conf: &str| views.extend(covering_view(context, conf));
+        let (exported, app_confs) = (self.exported_confs(reader)?, self.app_confs(reader)?);
+        for conf in &self.all_confs(reader)?.0 {
+            add(Context::Global, conf);
+        }
+        for conf in &exported.0 {
+            add(Context::App(ANY_APP), conf);
+        }
+        for (app, conf) in &app_confs {
+            add(app.context(), conf);
+        }
+        // For each set of roles, the apps' own views that no user with those roles has stood for yet.
+        let mut uncovered = foldhash::HashMap::default();
+        for user in &self.users(reader)? {
+            for owner in self.enabled_owners_of_user(reader, user)? {
+                for conf in &confs_of(reader, &owner)?.0 {
+                    add(owner.context(), conf);
+                }
+            }
+            let Some(roles) = self.restricted_roles(reader, user)? else { continue };
+            for conf in &exported.0 {
+                add(Context::User { user, app: ANY_APP }, conf);
+            }
+            uncovered.entry(roles).or_insert_with(|| app_confs.clone()).retain(|(app, conf)| {
+                let context = Context::User { user, app: &app.name };
+                add(context, conf);
+                self.has_user_file(reader, context, conf) == Ok(true)
+            });
+        }
+        Ok(views)
+    }
+
+    /// One user's view of each app's own confs.
+    pub fn views_of_user(&self, reader: &Reader, user: &str) -> Result<Vec<Surveyed>> {
+        let view = |(app, conf): &(Arc<Owner>, String)| covering_view(Context::User { user, app: &app.name }, conf);
+        Ok(self.app_confs(reader)?.iter().filter_map(view).collect())
+    }
+
+    fn app_confs(&self, reader: &Reader) -> Result<Vec<(Arc<Owner>, String)>> {
+        let mut pairs = Vec::new();
+        for app in apps::listed(reader, &Apps::load(reader, &self.layout)?.all) {
+            pairs.extend(confs_of(reader, &app)?.0.iter().map(|conf| (app.clone(), conf.clone())));
+        }
+        Ok(pairs)
+    }
+
+    /// Whether every enabled app has this stanza in a file of its own, so that none sees it as "any other app" would.
+    pub fn every_app_has(&self, reader: &Reader, conf: &str, stanza: &Text) -> Result<bool> {
+        let has = |app: &Owner, side| {
+            read_conf(reader, &app.conf_file(side, conf))
+                .is_ok_and(|file| file.is_some_and(|file| file.stanzas.contains_key(stanza)))
+        };
+        Ok(Apps::load(reader, &self.layout)?.all.iter().all(|app| {
+            app.sides().rev().any(|side| has(app, side)) || matches!(apps::disabled_by(reader, app), Ok(Some(_)))
+        }))
+    }
+}
+
+fn covering_view(context: Context, conf: &str) -> Option<Surveyed> {
+    let (narrowness, is_one_app) = match context {
+        Context::Global => (0, false),
+        Context::App(ANY_APP) => (1, false),
+        Context::App(_) => (2, true),
+        Context::User { app: ANY_APP, .. } => (3, false),
+        Context::User { .. } => (4, false),
+    };
+    let is_reported = if conf == PER_APP { is_one_app } else { context == Context::Global || varies_by_context(conf) };
+    if !is_reported {
+        return None;
+    }
+    Some(Surveyed { family: format!("{conf}.conf"), narrowness, path: context.view_path(conf) })
+}
