@@ -140,7 +140,7 @@ pub fn varies_by_context(conf: &str) -> bool {
 }
 
 pub fn is_per_context_limit(conf: &str, path: &[Text]) -> bool {
-    conf == LIMITS && path.get(1).is_some_and(|key| *key == *PER_CONTEXT_LIMIT[1])
+    conf == LIMITS && path.iter().map(|name| &**name).eq(PER_CONTEXT_LIMIT.map(str::as_bytes))
 }
 
 pub fn well_known() -> impl Iterator<Item = &'static str> {
