@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::engine::{Engine, Request};
 use crate::model::{Error, Node, Origin, Result, Value};
 use crate::report::render;
-use crate::system::{self, Settings};
+use crate::system::{self};
 
 /// One configuration tree. Each file is read once, when a view first needs it; open the source again to see later edits.
 pub struct Source(Arc<Engine>);
@@ -24,20 +24,20 @@ impl Source {
 
     fn open_with(source: &Path, facts: Option<&Path>) -> Result<Source> {
         let working_folder = std::env::current_dir().map_err(|error| Error::unreadable(".", error))?;
-        let settings =
-            Settings { facts: facts.map(|facts| working_folder.join(facts)), working_folder, ..Settings::default() };
-        Engine::open(Request { source: source.to_string_lossy().into_owned(), system: None, settings }, &|_| ())
-            .map(|engine| Source(Arc::new(engine)))
+        let mut request = Request { source: source.to_string_lossy().into_owned(), ..Request::default() };
+        request.options.hiera.facts = facts.map(|facts| working_folder.join(facts));
+        request.surroundings.working_folder = working_folder;
+        Engine::open(request, &|_| ()).map(|engine| Source(Arc::new(engine)))
     }
 
     /// The names in a folder of the tree, such as `apps`. The top is `""`.
     pub fn list(&self, folder: &str) -> Result<Vec<String>> {
-        Ok(self.0.list(&self.0.source.reader(), folder)?.entries.into_iter().map(|entry| entry.name).collect())
+        Ok(self.0.list(&self.0.source.reader(), &folder.into())?.into_iter().map(|entry| entry.name).collect())
     }
 
     /// Resolves a view, such as `global/inputs.conf`.
     pub fn view(&self, path: &str) -> Result<View> {
-        Ok(View { view: self.0.view(&self.0.source.reader(), path)?, engine: self.0.clone() })
+        Ok(View { view: self.0.view(&self.0.source.reader(), &path.into())?, engine: self.0.clone() })
     }
 }
 
@@ -50,7 +50,8 @@ pub struct View {
 impl View {
     /// Looks up `[stanza]key` for Splunk, and a dotted path for the rest. An absent key is `None`; one that failed is an error.
     pub fn get(&self, key: &str) -> Result<Option<Setting<'_>>> {
-        let path = self.engine.system.parse_key(&self.engine.source.reader(), &self.view, key.as_bytes())?;
+        let path =
+            self.engine.system.explainer().parse_key(&self.engine.source.reader(), &self.view, key.as_bytes())?;
         Ok(render::find(&self.view.document.root, &path)?.map(Setting))
     }
 }

@@ -93,7 +93,7 @@ impl Btool {
         let (host, reader) = (engine.splunk()?.host(), engine.source.reader());
         let document = host.btool_document(&reader, conf, self.app.as_deref(), self.user.as_deref()).map_err(
             |error| match error {
-                Error::NoSuchPath(path) => engine.absence(&reader, &path),
+                Error::NoSuchPath(path) => engine.absence(&reader, &path.into()),
                 other => other,
             },
         )?;

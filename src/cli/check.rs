@@ -2,22 +2,22 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 use clap::Args;
-use clap::builder::PossibleValuesParser;
 
 use super::Outcome;
 use super::output::{Bar, ReportArgs};
 use super::source::{self, SourceArgs};
-use crate::report::check::{self, CODES, Options};
+use crate::model::Code;
+use crate::report::check::{self, Options};
 
 /// Find mistakes: invalid keys, broken continuations, settings that never win, and more
 #[derive(Args)]
 #[command(after_help = "Example:\n  effectivefs check --from /opt/splunk/etc --allow redundant,name-order")]
 pub struct Check {
     /// Silence the findings with these codes
-    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = PossibleValuesParser::new(CODES), hide_possible_values = true)]
-    allow: Vec<String>,
+    #[arg(long, value_name = "CODE", value_delimiter = ',', hide_possible_values = true)]
+    allow: Vec<Code>,
     /// Also show notes on the files that Splunk ships, such as system/default
     #[arg(long)]
     shipped: bool,
@@ -31,13 +31,17 @@ pub struct Check {
 impl Check {
     pub fn run(self, source: &SourceArgs) -> Result<Outcome> {
         let (mut request, _) = source.resolve(&[])?;
-        request.settings.playbook = self.playbook.map(std::path::absolute).transpose()?;
+        request.options.ansible.playbook = self.playbook.map(std::path::absolute).transpose()?;
         let engine = source::keep(source::open(request)?);
-        if self.shipped {
-            engine.splunk().context("--shipped does not apply")?;
+        if self.shipped && !engine.system.vendor().ships_files() {
+            bail!("--shipped does not apply to this {} source", engine.system.name());
         }
         let (options, bar) = (
-            Options { show_secrets: self.report.show_secrets, silenced: self.allow, shipped: self.shipped },
+            Options {
+                show_secrets: self.report.show_secrets,
+                silenced: [self.allow, engine.allowed.clone()].concat(),
+                shipped: self.shipped,
+            },
             Bar::new("checking"),
         );
         let check = check::Check::new(engine, &engine.source.reader(), &options, &|done, total| bar.show(done, total))?;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use clap::Args;
 
 use super::Outcome;
@@ -53,8 +53,8 @@ pub struct HideArgs {
 
 impl HideArgs {
     pub fn refuse_if_idle(&self, engine: &Engine) -> Result<()> {
-        if self.hide_shipped || self.hide_identity {
-            engine.splunk().context("--hide-shipped and --hide-identity do not apply")?;
+        if (self.hide_shipped || self.hide_identity) && !engine.system.vendor().ships_files() {
+            bail!("--hide-shipped and --hide-identity do not apply to this {} source", engine.system.name());
         }
         Ok(())
     }
@@ -70,7 +70,7 @@ impl HideArgs {
 
 /// `$SPLUNK_HOME` stays as written, so that two copies of one tree are equal.
 pub fn open_copy(mut request: Request) -> Result<Engine> {
-    request.settings.symbolic_home = true;
+    request.surroundings.is_compared = true;
     source::open(request)
 }
 
@@ -137,7 +137,7 @@ fn of_sources(old: &Side, new: &Side, paths: &[String], options: Options) -> Res
             systems[1]
         );
     }
-    let paths: Vec<String> = paths.iter().map(|path| tidy(path.as_ref())).collect();
+    let paths: Vec<_> = paths.iter().map(|path| tidy(path.as_ref())).collect();
     let bar = Bar::new("comparing");
     Ok(diff::Diff::of_sources(old, new, &paths, options, &|done, total| bar.show(done, total))?)
 }

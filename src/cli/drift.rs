@@ -29,7 +29,7 @@ pub struct Drift {
 impl Drift {
     pub fn run(self, source: &SourceArgs) -> Result<Outcome> {
         let (options, bar) = (self.hide.options(&self.report), Bar::new("reading hosts"));
-        let paths: Vec<String> = self.view.iter().map(|path| tidy(path.as_ref())).collect();
+        let paths: Vec<_> = self.view.iter().map(|path| tidy(path.as_ref())).collect();
         let first = open_copy(source.request_for(&self.sources[0])?)?;
         source.refuse_from("drift takes its sources as arguments")?;
         self.hide.refuse_if_idle(&first)?;

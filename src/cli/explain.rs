@@ -13,7 +13,7 @@ use super::output::{Format, ReportArgs, warn};
 use super::read::MergeArgs;
 use super::source::{self, SourceArgs};
 use crate::engine::Engine;
-use crate::model::{Document, Error, Syntax, Text};
+use crate::model::{Document, Error, Syntax, Text, ViewPath};
 use crate::report::everywhere::Everywhere;
 use crate::report::explain::{Explanation, KeyReport, Reporter};
 use crate::report::{Mask, render};
@@ -49,7 +49,7 @@ pub struct Explain {
 impl Explain {
     pub fn run(self, source: &SourceArgs) -> Result<Outcome> {
         let (mut request, paths) = source.resolve(&[self.path])?;
-        request.settings.playbook = self.playbook.map(std::path::absolute).transpose()?;
+        request.options.ansible.playbook = self.playbook.map(std::path::absolute).transpose()?;
         self.merge.apply(&mut request, self.key.as_ref());
         let engine = source::keep(source::open(request)?);
         let reader = engine.source.reader();
@@ -60,7 +60,8 @@ impl Explain {
             (view, _) => view?,
         };
         let mask = Mask::new(engine, &reader, &view.path, self.report.show_secrets);
-        let key = self.key.map(|key| engine.system.parse_key(&reader, &view, key.as_bytes())).transpose()?;
+        let key =
+            self.key.map(|key| engine.system.explainer().parse_key(&reader, &view, key.as_bytes())).transpose()?;
         if let Some(key) = &key
             && let Some(note) = value_in_effect(engine, &reader, &view, &mask, key)
         {
@@ -77,7 +78,7 @@ impl Explain {
                 .map(|()| Explanation::of_view(&view, &mask))?,
         };
         if self.layers {
-            explanation = explanation.with_every_layer(engine.system.layers(&reader, &view)?);
+            explanation = explanation.with_every_layer(engine.system.explainer().layers(&reader, &view)?);
         }
         self.report.print(&explanation)?;
         if key.is_some() && self.report.format == Format::Text {
@@ -88,12 +89,12 @@ impl Explain {
 }
 
 /// A conf that only a disabled app or another user has is no view, but the reason why is still worth giving.
-fn view_of_no_layer(engine: &Engine, reader: &Reader, path: &str, key: &OsString) -> Option<View> {
+fn view_of_no_layer(engine: &Engine, reader: &Reader, path: &ViewPath, key: &OsString) -> Option<View> {
     engine.splunk().ok()?;
     let document = Arc::new(Document::empty(Syntax::Conf));
     let key = document.syntax.parse_key(key.as_bytes(), &document.root).ok()?;
-    engine.locate(reader, split(path).0).ok()??;
-    if engine.system.why_missing(reader, path, &key).ok()?.is_empty() {
+    engine.locate(reader, &path.parent()).ok()??;
+    if engine.system.explainer().why_missing(reader, path, &key).ok()?.is_empty() {
         return None;
     }
     Some(View { path: path.to_owned(), context: split(path).0.to_owned(), caveat: None, document })
@@ -107,7 +108,7 @@ pub(super) fn value_in_effect(
     mask: &Mask,
     key: &[Text],
 ) -> Option<String> {
-    let path = engine.system.deciding_view(view, key)?;
+    let path = engine.system.explainer().deciding_view(view, key)?;
     let outcome = match engine.system.resolve(reader, &path) {
         Err(error) => format!("which can't be read: {error}"),
         Ok(deciding) => match Reporter::new(&deciding.document, mask).all(key).first() {

@@ -28,7 +28,7 @@ impl Export {
     pub fn run(self, source: &SourceArgs) -> Result<Outcome> {
         let (engine, mut paths) = source.open(&self.paths)?;
         if paths.is_empty() {
-            paths.push(String::new());
+            paths.push(Default::default());
         }
         let bar = Bar::new("exporting");
         let exported =

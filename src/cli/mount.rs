@@ -51,7 +51,8 @@ impl Mount {
             bail!("--cache-size is in bytes unless it has a unit, and must be 1MiB or more");
         }
         let mut request = source.request_for(&self.source)?;
-        request.settings.inventories = source.from.iter().map(|path| request.absolute(path.as_ref())).collect();
+        request.options.ansible.more_inventories =
+            source.from.iter().map(|path| request.absolute(path.as_ref())).collect();
         let mountpoint = prepare(&self.mountpoint)?;
         let engine = source::open(request)?;
         if engine.contains(&mountpoint) || real_path(&engine.source.root).starts_with(&mountpoint) {

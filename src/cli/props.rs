@@ -40,7 +40,7 @@ impl Props {
         let host = engine.splunk()?.host();
         let context = paths.first().map_or("global", |path| path.trim_end_matches("/props.conf"));
         let reader = engine.source.reader();
-        let view = engine.view(&reader, &join(context, "props.conf"))?;
+        let view = engine.view(&reader, &join(context, "props.conf").into())?;
         let event = Event { source: self.source, host: self.host, sourcetype: self.sourcetype };
         let search_time = if view.path == GLOBAL_PROPS { None } else { Some(&*view.document) };
         let applied = host.props_for(&reader, &event, search_time)?;

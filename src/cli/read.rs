@@ -29,10 +29,8 @@ impl Ls {
         let (engine, paths) = source.open(&[self.path.unwrap_or(".".into())])?;
         let listing = engine.list(&engine.source.reader(), &paths[0])?;
         let is_terminal = std::io::stdout().is_terminal();
-        let names = listing
-            .entries
-            .iter()
-            .map(|entry| if is_terminal { printable(&entry.name) } else { entry.name.as_str().into() });
+        let names =
+            listing.iter().map(|entry| if is_terminal { printable(&entry.name) } else { entry.name.as_str().into() });
         to_stdout(|out| Ok(names.into_iter().try_for_each(|name| writeln!(out, "{name}"))?))?;
         Ok(Outcome::Yes)
     }
@@ -83,7 +81,7 @@ pub struct MergeArgs {
 
 impl MergeArgs {
     pub fn apply(self, request: &mut Request, key: Option<&OsString>) {
-        request.settings.merge =
+        request.options.hiera.merge =
             self.merge.map(|strategy| (key.map(|key| key.to_string_lossy().into_owned()), strategy));
     }
 }
@@ -115,9 +113,9 @@ impl Get {
         let view = engine.view(&reader, &paths[0])?;
         let document = &view.document;
         warn(&document.warnings);
-        let path = engine.system.parse_key(&reader, &view, self.key.as_bytes())?;
+        let path = engine.system.explainer().parse_key(&reader, &view, self.key.as_bytes())?;
         // Making a mask reads more files, which most keys have no need of.
-        if engine.system.deciding_view(&view, &path).is_some()
+        if engine.system.explainer().deciding_view(&view, &path).is_some()
             && let Some(note) =
                 value_in_effect(engine, &reader, &view, &Mask::new(engine, &reader, &view.path, false), &path)
         {

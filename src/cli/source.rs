@@ -1,15 +1,20 @@
 //! From the options that name a source to an open engine.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use clap::{Args, ValueEnum};
+use clap::Args;
 
 use super::output::{Bar, say};
 use crate::daemon::mounts::Mount;
-use crate::engine::{Engine, Request, SystemName};
+use crate::engine::{Engine, Options, Request, SystemName};
 use crate::fs::REQUEST_ATTRIBUTE;
-use crate::system::Settings;
+use crate::model::ViewPath;
+use crate::system::ansible::AnsibleOptions;
+use crate::system::hiera::HieraOptions;
+use crate::system::options::{Assignment, Surroundings};
+use crate::system::splunk::SplunkOptions;
+use crate::system::stack::StackOptions;
 
 #[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "Source options")]
@@ -20,49 +25,18 @@ pub struct SourceArgs {
     /// What kind of source it is [default: recognised from its contents]
     #[arg(long, global = true)]
     system: Option<SystemName>,
-    /// Splunk: where the tree lived on its own host; C:\... means Windows
-    #[arg(long, global = true, value_name = "PATH")]
-    splunk_home: Option<String>,
-    /// Splunk: roles that are not on disk; repeatable
-    #[arg(long, global = true, value_name = "USER=ROLE,ROLE", value_parser = assignment)]
-    roles: Vec<(String, String)>,
     /// Stacks: a value given at start-up. Hiera: a top-scope variable. Repeatable
-    #[arg(long, global = true, value_name = "KEY=VALUE", value_parser = assignment)]
-    set: Vec<(String, String)>,
-    /// Hiera: a folder with one CERTNAME.json or .yaml for each node
-    #[arg(long, global = true, value_name = "DIR")]
-    facts: Option<PathBuf>,
-    /// Hiera: the global layer's hiera.yaml
-    #[arg(long, global = true, value_name = "FILE")]
-    hiera_config: Option<PathBuf>,
-    /// Hiera: an undefined variable is an error, as in Puppet 8
-    #[arg(long, global = true)]
-    strict: bool,
+    #[arg(long, global = true, value_name = "KEY=VALUE")]
+    set: Vec<Assignment>,
     /// Hiera and Ansible: leave out backends, scripts, plugins and encrypted files, with a warning
     #[arg(long, global = true)]
     skip_unknown: bool,
-    /// Ansible: where the playbook's group_vars and host_vars are [default: the current folder]
-    #[arg(long, global = true, value_name = "DIR")]
-    playbook_dir: Option<PathBuf>,
-    /// Ansible: K=V, JSON or @FILE; repeatable
-    #[arg(short, long, global = true, value_name = "VARS")]
-    extra_vars: Vec<String>,
-    /// Ansible: how a hash combines with a lower one [default: from ansible.cfg, else replace]
-    #[arg(long, global = true, value_name = "HOW")]
-    hash_behaviour: Option<HashBehaviour>,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum HashBehaviour {
-    Replace,
-    Merge,
-}
-
-fn assignment(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=')
-        .filter(|(name, _)| !name.is_empty())
-        .map(|(name, value)| (name.into(), value.into()))
-        .ok_or("it needs a name and an =")
+    #[command(flatten)]
+    splunk: SplunkOptions,
+    #[command(flatten)]
+    hiera: HieraOptions,
+    #[command(flatten)]
+    ansible: AnsibleOptions,
 }
 
 impl SourceArgs {
@@ -85,36 +59,33 @@ impl SourceArgs {
         let working_folder = std::env::current_dir().context("can't find the current folder")?;
         let variables =
             std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-        let environment = variables.filter(|(name, _)| name == "HOME" || name.starts_with("ANSIBLE_")).collect();
-        let settings = Settings { environment, working_folder, ..Settings::default() };
-        Ok(self.applied_to(Request { source: source.to_owned(), settings, system: None }))
+        let environment = variables.filter(|(name, _)| AnsibleOptions::asks_for(name)).collect();
+        let options = self.options(&working_folder);
+        let surroundings = Surroundings { working_folder, environment, is_compared: false };
+        Ok(Request { source: source.to_owned(), system: self.system, options, surroundings })
+    }
+
+    fn options(&self, working_folder: &Path) -> Options {
+        let (set, skip_unknown) = (&self.set, self.skip_unknown);
+        let mut options = Options {
+            splunk: self.splunk.clone(),
+            hiera: HieraOptions { set: set.clone(), skip_unknown, ..self.hiera.clone() },
+            ansible: AnsibleOptions { skip_unknown, ..self.ansible.clone() },
+            stack: StackOptions { set: set.clone() },
+            ..Options::default()
+        };
+        options.anchor(working_folder);
+        options
     }
 
     /// Options on this command line add to those of a mount, or replace them.
-    fn applied_to(&self, mut request: Request) -> Request {
-        let absolute = |path: &Option<PathBuf>| path.as_ref().and_then(|path| std::path::absolute(path).ok());
-        let settings = &mut request.settings;
-        request.system = self.system.or(request.system);
-        settings.splunk_home = self.splunk_home.clone().or(settings.splunk_home.take());
-        settings.roles.retain(|(user, _)| self.roles.iter().all(|(given, _)| given != user));
-        settings.roles.extend(
-            self.roles.iter().map(|(user, roles)| {
-                (user.clone(), roles.split([',', ';']).map(|role| role.trim().to_owned()).collect())
-            }),
-        );
-        settings.set.extend_from_slice(&self.set);
-        settings.facts = absolute(&self.facts).or(settings.facts.take());
-        settings.hiera_config = absolute(&self.hiera_config).or(settings.hiera_config.take());
-        settings.strict |= self.strict;
-        settings.skip_unknown |= self.skip_unknown;
-        settings.playbook_dir = absolute(&self.playbook_dir).or(settings.playbook_dir.take());
-        settings.extra_vars.extend_from_slice(&self.extra_vars);
-        settings.merge_hashes = self.hash_behaviour.map(|how| how == HashBehaviour::Merge).or(settings.merge_hashes);
-        request
+    fn over_mount(&self, mounted: Request) -> Result<Request> {
+        let options = self.options(&std::env::current_dir()?).over(mounted.options);
+        Ok(Request { system: self.system.or(mounted.system), options, ..mounted })
     }
 
     /// The request, and `paths` as paths in its tree. Paths inside a live mount bring their own source.
-    pub fn resolve(&self, paths: &[String]) -> Result<(Request, Vec<String>)> {
+    pub fn resolve(&self, paths: &[String]) -> Result<(Request, Vec<ViewPath>)> {
         if let Some(resolved) = self.resolve_in_mount(paths)? {
             return Ok(resolved);
         }
@@ -127,11 +98,12 @@ impl SourceArgs {
         let source =
             self.from.first().cloned().or_else(|| variable("EFFECTIVEFS_FROM")).or_else(|| variable("SPLUNK_HOME"));
         let mut request = self.request_for(source.as_deref().unwrap_or("."))?;
-        request.settings.inventories = self.from.iter().skip(1).map(|path| request.absolute(path.as_ref())).collect();
+        request.options.ansible.more_inventories =
+            self.from.iter().skip(1).map(|path| request.absolute(path.as_ref())).collect();
         Ok((request, paths.iter().map(|path| tidy(path.as_ref())).collect()))
     }
 
-    fn resolve_in_mount(&self, paths: &[String]) -> Result<Option<(Request, Vec<String>)>> {
+    fn resolve_in_mount(&self, paths: &[String]) -> Result<Option<(Request, Vec<ViewPath>)>> {
         let first = Path::new(paths.first().map_or(".", String::as_str));
         // One cheap call spares most commands the mount table.
         let is_on_fuse = || {
@@ -156,23 +128,20 @@ impl SourceArgs {
             _ => bail!("{path} is not inside the mount at {}, as the first path is", mount.point.display()),
         };
         Ok(Some((
-            self.applied_to(serde_json::from_slice(&json[..length])?),
+            self.over_mount(serde_json::from_slice(&json[..length])?)?,
             paths.iter().map(inside).collect::<Result<_>>()?,
         )))
     }
 
-    pub fn open(&self, paths: &[String]) -> Result<(&'static Engine, Vec<String>)> {
+    pub fn open(&self, paths: &[String]) -> Result<(&'static Engine, Vec<ViewPath>)> {
         let (request, paths) = self.resolve(paths)?;
         Ok((keep(open(request)?), paths))
     }
 }
 
-pub fn tidy(path: &Path) -> String {
-    path.iter()
-        .filter(|name| *name != "." && *name != "/")
-        .map(|name| name.to_string_lossy())
-        .collect::<Vec<_>>()
-        .join("/")
+pub fn tidy(path: &Path) -> ViewPath {
+    let names = path.iter().filter(|name| *name != "." && *name != "/");
+    names.map(|name| name.to_string_lossy()).collect::<Vec<_>>().join("/").into()
 }
 
 pub fn open(request: Request) -> Result<Engine> {

@@ -2,25 +2,30 @@
 
 mod open;
 mod parts;
+mod project_file;
 mod recognise;
+mod request;
 mod target;
 
-use std::any::Any;
+use std::sync::Arc;
 
-pub use open::{AppChange, Request};
+pub use open::{AnySystem, AppChange};
 pub use recognise::SystemName;
+pub use request::{Options, Request};
 pub use target::{Rendering, Target};
 
-use crate::model::{Error, MAX_DEPTH, Result, nearest};
-use crate::source::{Entry, Files, Kind, Reader, Source, join, split};
+use crate::model::{Code, Document, Error, MAX_DEPTH, Result, ViewPath, nearest};
+use crate::source::{Entry, Files, Kind, Reader, Source};
 use crate::system::splunk::Splunk;
-use crate::system::{Listing, Surveyed, System, View};
+use crate::system::{CoveringView, View};
 
 pub struct Engine {
     pub source: Source,
-    pub system: Box<dyn System>,
+    pub system: AnySystem,
     /// How this engine was opened, so that another process can open the same.
     pub request: Request,
+    /// The findings that the project's file silences.
+    pub allowed: Vec<Code>,
     /// The source was named as one file, so the rest of its folder is no part of it.
     pub is_one_file: bool,
     /// The folder that was taken for the source, where the one that was named holds more than that.
@@ -28,15 +33,16 @@ pub struct Engine {
 }
 
 impl Engine {
+    /// For the commands that only Splunk has.
     pub fn splunk(&self) -> Result<&Splunk> {
-        let refusal = || {
-            Error::Usage(format!(
+        match &self.system {
+            AnySystem::Splunk(splunk) => Ok(splunk),
+            AnySystem::Other(other) => Err(Error::Usage(format!(
                 "this works on Splunk trees only, and {} is a {} source",
                 self.request.source,
-                self.system.name()
-            ))
-        };
-        (&*self.system as &dyn Any).downcast_ref().ok_or_else(refusal)
+                other.name()
+            ))),
+        }
     }
 
     /// Every file of the source. Call it after the views are resolved, since they may read files outside its folder.
@@ -57,36 +63,37 @@ impl Engine {
     }
 
     /// Like [`Engine::locate`], with an error that says what to try instead.
-    pub fn require(&self, reader: &Reader, path: &str) -> Result<Target> {
+    pub fn require(&self, reader: &Reader, path: &ViewPath) -> Result<Target> {
         self.locate(reader, path)?.ok_or_else(|| self.absence(reader, path))
     }
 
-    pub fn absence(&self, reader: &Reader, path: &str) -> Error {
-        Error::NoSuchPath(self.system.why_no_path(reader, path).unwrap_or_else(|| self.suggest(reader, path)))
+    pub fn absence(&self, reader: &Reader, path: &ViewPath) -> Error {
+        let known_cause = self.system.explainer().why_no_path(reader, path);
+        Error::NoSuchPath(known_cause.unwrap_or_else(|| self.suggest(reader, path.clone())))
     }
 
-    fn suggest(&self, reader: &Reader, mut path: &str) -> String {
+    fn suggest(&self, reader: &Reader, mut path: ViewPath) -> String {
         if path.split('/').count() > MAX_DEPTH {
             return format!("a path can't have more than {MAX_DEPTH} parts");
         }
         // The first name that is missing is the one to talk about.
-        while path.contains('/') && matches!(self.locate(reader, split(path).0), Ok(None)) {
-            path = split(path).0;
+        while path.contains('/') && matches!(self.locate(reader, &path.parent()), Ok(None)) {
+            path = path.parent();
         }
-        let (folder, name) = split(path);
-        let listing = match self.locate(reader, folder) {
+        let (folder, name) = (path.parent(), path.name());
+        let entries = match self.locate(reader, &folder) {
             Ok(None) => return format!("the source {} is gone", self.request.source),
             Ok(Some(Target::File { .. } | Target::Part { .. })) => return format!("{folder} is a file, not a folder"),
-            Ok(Some(target)) => self.list_at(reader, folder, &target).unwrap_or_default(),
-            Err(_) => Listing::default(),
+            Ok(Some(target)) => self.list_at(reader, &folder, &target).unwrap_or_default(),
+            Err(_) => Vec::new(),
         };
-        let names = || listing.entries.iter().map(|entry| entry.name.as_str());
+        let names = || entries.iter().map(|entry| entry.name.as_str());
         let stem = |name: &'_ str| name.rsplit_once('.').map_or(name, |(stem, _)| stem).to_owned();
         let by_stem = |wanted: String| {
             nearest(&wanted, names().map(stem)).and_then(|near| names().find(|name| stem(name) == near))
         };
         match by_stem(stem(name)).or_else(|| by_stem(name.to_owned())) {
-            Some(near) => format!("there is no {path}; did you mean {}?", join(folder, near)),
+            Some(near) => format!("there is no {path}; did you mean {}?", folder.join(near)),
             None => {
                 format!("there is no {path}; \"{}\" lists what there is", format!("effectivefs ls {folder}").trim_end())
             }
@@ -94,12 +101,12 @@ impl Engine {
     }
 
     /// The view behind a path, whichever rendering the path names.
-    pub fn view(&self, reader: &Reader, path: &str) -> Result<View> {
+    pub fn view(&self, reader: &Reader, path: &ViewPath) -> Result<View> {
         self.view_at(reader, path, &self.require(reader, path)?)
     }
 
     /// Like [`Engine::view`], for a path that has been located.
-    pub fn view_at(&self, reader: &Reader, path: &str, target: &Target) -> Result<View> {
+    pub fn view_at(&self, reader: &Reader, path: &ViewPath, target: &Target) -> Result<View> {
         match target {
             Target::File { view, .. } | Target::Parts { view } => self.system.resolve(reader, view),
             Target::Part { view, key } => Ok(parts::excerpt(self.system.resolve(reader, view)?, key)),
@@ -109,40 +116,54 @@ impl Engine {
         }
     }
 
-    pub fn list(&self, reader: &Reader, path: &str) -> Result<Listing> {
+    pub fn list(&self, reader: &Reader, path: &ViewPath) -> Result<Vec<Entry>> {
         self.list_at(reader, path, &self.require(reader, path)?)
     }
 
-    fn list_at(&self, reader: &Reader, path: &str, target: &Target) -> Result<Listing> {
+    fn list_at(&self, reader: &Reader, path: &ViewPath, target: &Target) -> Result<Vec<Entry>> {
         match target {
             Target::Folder => self.system.list(reader, path),
             Target::Parts { view } => Ok(parts::list(&self.system.resolve(reader, view)?.document)),
-            Target::File { .. } | Target::Part { .. } => {
-                Ok(Listing { entries: vec![Entry::new(split(path).1, Kind::File)], reveals: Vec::new() })
-            }
+            Target::File { .. } | Target::Part { .. } => Ok(vec![Entry::new(path.name(), Kind::File)]),
         }
     }
 
     /// Every listed file at or below `path`. Empty if there is no such path.
-    pub fn files_under(&self, reader: &Reader, path: &str) -> Result<Vec<String>> {
-        let (mut files, mut pending) = (Vec::new(), Vec::new());
+    pub fn files_under(&self, reader: &Reader, path: &ViewPath) -> Result<Vec<ViewPath>> {
+        let (mut files, mut folders) = (Vec::new(), Vec::new());
         match self.locate(reader, path)? {
-            Some(Target::Folder | Target::Parts { .. }) => pending.push(path.to_owned()),
-            found => files.extend(found.map(|_| path.to_owned())),
+            Some(Target::Folder | Target::Parts { .. }) => folders.push(path.clone()),
+            Some(Target::File { .. } | Target::Part { .. }) => files.push(path.clone()),
+            None => {}
         }
-        while let Some(folder) = pending.pop() {
-            for Entry { name, kind, .. } in self.list(reader, &folder)?.entries {
-                if kind == Kind::Folder { &mut pending } else { &mut files }.push(join(&folder, &name));
+        while let Some(folder) = folders.pop() {
+            for Entry { name, kind, .. } in self.list(reader, &folder)? {
+                match kind {
+                    Kind::Folder => folders.push(folder.join(&name)),
+                    Kind::File => files.push(folder.join(&name)),
+                }
             }
         }
         files.sort_unstable();
         Ok(files)
     }
 
-    pub fn survey(&self, reader: &Reader) -> Result<Vec<Surveyed>> {
-        let mut views = self.system.survey(reader)?;
+    /// The views that together show every value, by family and with the widest first.
+    pub fn covering_views(&self, reader: &Reader) -> Result<Vec<CoveringView>> {
+        let mut views = self.system.contexts().covering_views(reader)?;
         views.sort_unstable();
         views.dedup();
         Ok(views)
+    }
+
+    /// For a covering view of this source or another. The document may be partial, or `None` if there is no such view.
+    pub fn resolve_covering(&self, reader: &Reader, path: &ViewPath) -> Result<Option<Arc<Document>>> {
+        if let Some(partial) = self.system.contexts().partial_document(reader, path)? {
+            return Ok(Some(partial));
+        }
+        if self.system.find(reader, path)?.is_none() {
+            return Ok(None);
+        }
+        Ok(Some(self.system.resolve(reader, path)?.document))
     }
 }

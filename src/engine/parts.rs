@@ -6,7 +6,7 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
 
 use crate::model::{Document, Key, sha256_hex};
 use crate::source::{Entry, Kind};
-use crate::system::{Listing, View};
+use crate::system::View;
 
 const MAX_NAME: usize = 255;
 const HASH_MARK: &str = "%~";
@@ -49,12 +49,12 @@ pub fn find(document: &Document, file_name: &str) -> Option<Key> {
         .find(|key| is_canonical && document.top().own().contains_key(key))
 }
 
-pub fn list(document: &Document) -> Listing {
+pub fn list(document: &Document) -> Vec<Entry> {
     let mut entries: Vec<Entry> =
         document.top().own().keys().map(|key| Entry::new(part_name(&key.name), Kind::File)).collect();
     entries.sort_unstable();
     entries.dedup();
-    Listing { entries, reveals: document.reveals.iter().map(|file| file.to_string()).collect() }
+    entries
 }
 
 pub fn excerpt(view: View, key: &Key) -> View {

@@ -23,6 +23,8 @@ pub enum SystemName {
 }
 
 impl SystemName {
+    /// In the order in which they are recognised.
+    pub const ALL: [SystemName; 4] = [SystemName::Stack, SystemName::Hiera, SystemName::Splunk, SystemName::Ansible];
     pub fn as_str(self) -> &'static str {
         match self {
             SystemName::Splunk => "splunk",
@@ -73,16 +75,13 @@ pub fn recognise(reader: &Reader, wanted: Option<SystemName>) -> Result<Option<R
 }
 
 fn system_at(reader: &Reader, folder: &str, wanted: Option<SystemName>) -> Result<Option<(SystemName, String)>> {
-    for system in [SystemName::Stack, SystemName::Hiera, SystemName::Splunk, SystemName::Ansible] {
+    for system in SystemName::ALL {
         let is_at = match system {
             _ if wanted.is_some_and(|wanted| wanted != system) => continue,
-            SystemName::Splunk => {
-                // $SPLUNK_HOME holds an etc.
-                if Splunk::is_at(reader, &join(folder, "etc"))? {
-                    return Ok(Some((system, join(folder, "etc"))));
-                }
-                Splunk::is_at(reader, folder)?
-            }
+            SystemName::Splunk => match Splunk::root_at(reader, folder)? {
+                Some(root) => return Ok(Some((system, root))),
+                None => false,
+            },
             SystemName::Stack => Stack::is_at(reader, folder)?,
             SystemName::Hiera => Hiera::is_at(reader, folder)?,
             SystemName::Ansible => Ansible::is_at(reader, folder)?,

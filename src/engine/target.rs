@@ -1,7 +1,7 @@
 //! What a path names: a folder, a view in some rendering, or one part of a view.
 
 use super::{Engine, parts};
-use crate::model::{Key, MAX_DEPTH, Result};
+use crate::model::{Key, MAX_DEPTH, Result, ViewPath};
 use crate::source::{Kind, Reader, split};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,22 +43,22 @@ impl Rendering {
 pub enum Target {
     Folder,
     File {
-        view: String,
+        view: ViewPath,
         rendering: Rendering,
     },
     /// `NAME.d/`
     Parts {
-        view: String,
+        view: ViewPath,
     },
     /// `NAME.d/STANZA`
     Part {
-        view: String,
+        view: ViewPath,
         key: Key,
     },
 }
 
 impl Engine {
-    pub fn locate(&self, reader: &Reader, path: &str) -> Result<Option<Target>> {
+    pub fn locate(&self, reader: &Reader, path: &ViewPath) -> Result<Option<Target>> {
         let is_no_name = |name: &str| matches!(name, "" | "." | "..") || name.contains('\0');
         if !path.is_empty() && path.split('/').any(is_no_name) || path.split('/').count() > MAX_DEPTH {
             return Ok(None);
@@ -68,7 +68,7 @@ impl Engine {
         }
         match (self.system.find(reader, path)?, Rendering::of(path)) {
             (Some(Kind::Folder), _) => return Ok(Some(Target::Folder)),
-            (Some(Kind::File), Some(rendering)) => return Ok(Some(Target::File { view: path.to_owned(), rendering })),
+            (Some(Kind::File), Some(rendering)) => return Ok(Some(Target::File { view: path.clone(), rendering })),
             _ => {}
         }
         let (folder, name) = split(path);
@@ -86,11 +86,10 @@ impl Engine {
             .map(|view| Target::File { view, rendering }))
     }
 
-    fn view_with_stem(&self, reader: &Reader, stem: Option<&str>) -> Result<Option<String>> {
-        for path in stem
-            .iter()
-            .flat_map(|stem| self.system.extensions().iter().map(move |extension| format!("{stem}.{extension}")))
-        {
+    fn view_with_stem(&self, reader: &Reader, stem: Option<&str>) -> Result<Option<ViewPath>> {
+        let Some(stem) = stem else { return Ok(None) };
+        for extension in self.system.extensions() {
+            let path = format!("{stem}.{extension}").into();
             if self.system.find(reader, &path)? == Some(Kind::File) {
                 return Ok(Some(path));
             }

@@ -3,12 +3,12 @@
 use std::io::{self, Write};
 use std::mem::size_of;
 
-use arcstr::ArcStr;
+use crate::model::SourcePath;
 use bstr::ByteSlice;
 use indexmap::IndexMap;
 
 use super::{Decoded, Reprinter};
-use crate::model::{Diagnostic, Key, Map, Node, Origin, Severity, Text, Weigh};
+use crate::model::{Code, Diagnostic, Key, Map, Node, Origin, Severity, Text, Weigh};
 
 pub const DEFAULT_STANZA: &[u8] = b"default";
 
@@ -35,7 +35,7 @@ impl Stanza {
 
 #[derive(Debug)]
 pub struct ConfFile {
-    pub path: ArcStr,
+    pub path: SourcePath,
     pub text: Text,
     pub stanzas: IndexMap<Text, Stanza, foldhash::fast::RandomState>,
     pub warnings: Vec<Diagnostic>,
@@ -58,12 +58,12 @@ impl Weigh for ConfFile {
     }
 }
 
-pub fn parse(path: &ArcStr, bytes: Text) -> ConfFile {
+pub fn parse(path: &SourcePath, bytes: Text) -> ConfFile {
     let Decoded { text, was_utf16 } = super::decode(bytes);
     let file = ConfFile { path: path.clone(), text: text.clone(), stanzas: IndexMap::default(), warnings: Vec::new() };
     let mut parser = Parser { text: &text, lines: text.lines(), line: 0, current: None, file };
     if was_utf16 {
-        parser.warn_at(1, "utf-16", "the file is UTF-16, which splunkd may not read", "save it as UTF-8");
+        parser.warn_at(1, Code::Utf16, "the file is UTF-16, which splunkd may not read", "save it as UTF-8");
     }
     parser.run();
     parser.file
@@ -88,7 +88,7 @@ impl<'a> Parser<'a> {
             if line.trim_ascii_end().contains(&b'\r') {
                 let cause =
                     "a carriage return with no line feed is not a line end, so what follows it stays on this line";
-                self.warn("cr-line-ends", cause, "save the file with LF or CRLF line ends");
+                self.warn(Code::CrLineEnds, cause, "save the file with LF or CRLF line ends");
             }
             follows_setting = match line.first() {
                 None | Some(b'#' | b';') => false,
@@ -110,7 +110,7 @@ impl<'a> Parser<'a> {
     fn header(&mut self, rest: &[u8]) {
         let name = rest.rfind_byte(b']').map(|end| &rest[..end]).unwrap_or_else(|| {
             self.warn(
-                "unclosed-header",
+                Code::UnclosedHeader,
                 "the header has no ], so the rest of the line is the stanza's name",
                 "add the ]",
             );
@@ -136,7 +136,7 @@ impl<'a> Parser<'a> {
         };
         if key.is_empty() {
             self.warn(
-                "no-key",
+                Code::NoKey,
                 "the line has nothing before its =, so it is skipped",
                 "add the key, or delete the line",
             );
@@ -144,13 +144,13 @@ impl<'a> Parser<'a> {
         }
         if !key.is_ascii() && has_invisible_edge(&key) {
             let cause = "a no-break space or another invisible character is part of this key, so it is a different key";
-            self.warn("invisible-character", cause, "retype the line with ordinary spaces");
+            self.warn(Code::InvisibleCharacter, cause, "retype the line with ordinary spaces");
         }
         let (line, stanza) = (self.line, self.current.unwrap_or_else(|| self.enter(DEFAULT_STANZA)));
         let value = self.value(rest.trim_ascii_start());
         if has_invisible_edge(&value) {
             let cause = "a no-break space or another invisible character starts or ends this value, and is not trimmed";
-            self.warn_at(line, "invisible-character", cause, "retype the line with ordinary spaces");
+            self.warn_at(line, Code::InvisibleCharacter, cause, "retype the line with ordinary spaces");
         }
         self.file.stanzas[stanza].settings.push(Setting { key, value, line });
         true
@@ -187,7 +187,7 @@ impl<'a> Parser<'a> {
         }
         if last.trim_ascii_end().ends_with(b"\\") {
             let cause = "white space follows the backslash, so the value ends here and keeps the backslash";
-            self.warn("backslash-space", cause, "to continue the value, delete the white space after the backslash");
+            self.warn(Code::BackslashSpace, cause, "to continue the value, delete the white space after the backslash");
             // This is also how Splunk itself writes a Windows path that ends in a backslash.
             let is_path = joined.is_empty()
                 && last
@@ -218,34 +218,34 @@ impl<'a> Parser<'a> {
         let line = line.trim_ascii_end();
         if !line.is_ascii() && has_invisible_edge(line) {
             let cause = "the line has a no-break space or another invisible character, and no =, so it is skipped";
-            self.warn("invisible-character", cause, "retype the line with ordinary spaces");
+            self.warn(Code::InvisibleCharacter, cause, "retype the line with ordinary spaces");
         } else if line.ends_with(b"]")
             && line.split_once_str("[").is_some_and(|(before, _)| before.len() <= 8 && !before.contains(&b'|'))
         {
             let cause = "text before the [ makes this no header, so the settings below join the previous stanza";
-            self.warn("text-before-header", cause, "delete the text before the [");
+            self.warn(Code::TextBeforeHeader, cause, "delete the text before the [");
         } else if follows_setting {
             let fix =
                 "if it continues the value above, end that line with a backslash; otherwise start this one with #";
             self.warn(
-                "forgotten-backslash",
+                Code::ForgottenBackslash,
                 "the line has no =, so it is skipped and is not part of the value above",
                 fix,
             );
         } else {
             self.warn(
-                "skipped-line",
+                Code::SkippedLine,
                 "the line has no =, so it is skipped",
                 "write it as key = value, or start it with #",
             );
         }
     }
 
-    fn warn(&mut self, code: &'static str, cause: &str, fix: &str) {
+    fn warn(&mut self, code: Code, cause: &str, fix: &str) {
         self.warn_at(self.line, code, cause, fix);
     }
 
-    fn warn_at(&mut self, line: u32, code: &'static str, cause: &str, fix: &str) {
+    fn warn_at(&mut self, line: u32, code: Code, cause: &str, fix: &str) {
         if self.file.warnings.len() < MAX_WARNINGS {
             self.file.warnings.push(Diagnostic::warning(code, self.file.origin(line), cause, fix));
         }

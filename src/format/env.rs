@@ -1,6 +1,6 @@
 //! Env files: `NAME=value` lines. Nothing is expanded.
 
-use arcstr::ArcStr;
+use crate::model::SourcePath;
 
 use crate::model::{Error, Origin, Result, Text, Weigh};
 
@@ -20,7 +20,7 @@ impl Weigh for EnvFile {
     }
 }
 
-pub fn parse(path: &ArcStr, bytes: Text) -> Result<EnvFile> {
+pub fn parse(path: &SourcePath, bytes: Text) -> Result<EnvFile> {
     let text = super::decode(bytes).text;
     let source = std::str::from_utf8(&text).map_err(|error| {
         let line = super::LineIndex::new(&text).line_at(error.valid_up_to());

@@ -2,14 +2,14 @@
 
 use std::io::Write;
 
-use arcstr::ArcStr;
+use crate::model::SourcePath;
 use bstr::ByteSlice;
 use jiter::{Jiter, JiterError, NumberAny, NumberInt, Peek};
 
 use super::{DataFile, LineIndex, Reprinter};
 use crate::model::{Diagnostic, Entries, Error, Key, MAX_DEPTH, Node, Origin, Result, Text, Value};
 
-pub fn parse(path: &ArcStr, bytes: Text) -> Result<DataFile> {
+pub fn parse(path: &SourcePath, bytes: Text) -> Result<DataFile> {
     let text = super::decode(bytes).text;
     let mut parser =
         Parser { path, text: &text, lines: LineIndex::new(&text), tokens: Jiter::new(&text), warnings: Vec::new() };
@@ -42,7 +42,7 @@ impl From<JiterError> for Failure {
 }
 
 struct Parser<'a> {
-    path: &'a ArcStr,
+    path: &'a SourcePath,
     text: &'a Text,
     lines: LineIndex,
     tokens: Jiter<'a>,

@@ -14,7 +14,7 @@ use bstr::ByteSlice;
 
 pub use reprint::Reprinter;
 
-use crate::model::{Diagnostic, Error, Map, Node, Origin, Result, Text, Weigh};
+use crate::model::{Code, Diagnostic, Error, Map, Node, Origin, Result, Text, Weigh};
 
 pub struct Decoded {
     pub text: Text,
@@ -139,5 +139,5 @@ pub fn refuse_lossy(node: &Node, format: &str) -> Result<()> {
 
 pub fn duplicate_key(name: &Text, earlier: &Origin, later: &Origin) -> Diagnostic {
     let message = format!("the key {name} is repeated, so its value on line {} is ignored", earlier.line);
-    Diagnostic::warning("duplicate-key", later.clone(), message, "combine the two; the later one is in effect")
+    Diagnostic::warning(Code::DuplicateKey, later.clone(), message, "combine the two; the later one is in effect")
 }

@@ -2,18 +2,18 @@
 
 use std::io::Write;
 
+use crate::model::SourcePath;
 use ::toml::Spanned;
 use ::toml::de::{DeTable, DeValue};
 use ::toml::ser::{Buffer, Serializer};
 use ::toml::value::{Datetime, Time};
-use arcstr::ArcStr;
 use bstr::ByteSlice;
 use serde::Serialize;
 
 use super::{DataFile, LineIndex};
 use crate::model::{Entries, Error, MAX_DEPTH, Node, Origin, Result, Text, Value};
 
-pub fn parse(path: &ArcStr, bytes: Text) -> Result<DataFile> {
+pub fn parse(path: &SourcePath, bytes: Text) -> Result<DataFile> {
     // Or a multi-line string would depend on the editor that saved it.
     let text: Text = super::decode(bytes).text.replace("\r\n", "\n").into();
     let converter = Converter { path, text: &text, lines: LineIndex::new(&text) };
@@ -32,7 +32,7 @@ pub fn parse(path: &ArcStr, bytes: Text) -> Result<DataFile> {
 }
 
 struct Converter<'a> {
-    path: &'a ArcStr,
+    path: &'a SourcePath,
     text: &'a Text,
     lines: LineIndex,
 }

@@ -1,12 +1,12 @@
 //! One file's keys as they are written, with no other file merged in.
 
-use arcstr::ArcStr;
+use crate::model::SourcePath;
 
 use super::DataFile;
 use super::conf::{self, ConfFile};
 use crate::model::{Document, Entries, Node, Text, Value};
 
-pub fn conf(path: &ArcStr, bytes: Text) -> DataFile {
+pub fn conf(path: &SourcePath, bytes: Text) -> DataFile {
     let ConfFile { path, text, stanzas, warnings } = conf::parse(path, bytes);
     let origin = |line| crate::model::Origin::new(path.clone(), line);
     let mut entries = Entries::with_capacity(stanzas.len());

@@ -71,7 +71,7 @@ impl Filesystem {
         if !Filesystem::is_slow_attribute(name) {
             return None;
         }
-        self.engine.system.parse_key(&self.engine.source.reader(), view, name).ok()
+        self.engine.system.explainer().parse_key(&self.engine.source.reader(), view, name).ok()
     }
 
     fn about_key(&self, view: &View, family: &[u8], path: &[Text]) -> Option<Result<Vec<u8>, Failure>> {

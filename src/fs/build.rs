@@ -9,7 +9,7 @@ use super::containment::contain_panic;
 use super::inodes::{Content, Inode, ROOT};
 use super::{Failure, Filesystem, Options};
 use crate::engine::Target;
-use crate::model::{Result, digest, printable};
+use crate::model::{Result, ViewPath, digest, printable};
 use crate::report::render::Renderer;
 use crate::source::{Audience, Reader};
 
@@ -19,7 +19,7 @@ pub fn number_of(identity: &impl Hash) -> u64 {
 }
 
 /// A folder's mode lets everyone in, so the kernel need not ask for it again. Each lookup and listing in it is checked.
-pub fn folder(path: String, parent: u64, owner: &Caller, options: Options, mtime: SystemTime) -> Inode {
+pub fn folder(path: ViewPath, parent: u64, owner: &Caller, options: Options, mtime: SystemTime) -> Inode {
     let access = Access::new(if options.allow_other { Audience::Everyone } else { Audience::NOBODY }, owner, true);
     let number = if path.is_empty() { ROOT } else { number_of(&path) };
     Inode { number, parent, path, access, mtime, visible_to: Audience::Everyone, content: Content::Folder }
@@ -34,7 +34,7 @@ pub struct Version {
 
 impl Filesystem {
     /// A failure comes with those who may hear of it.
-    pub(super) fn build(&self, reader: &Reader, parent: u64, path: &str) -> Result<Inode, (Failure, Audience)> {
+    pub(super) fn build(&self, reader: &Reader, parent: u64, path: &ViewPath) -> Result<Inode, (Failure, Audience)> {
         let target = contain_panic(reader, path, || self.engine.locate(reader, path));
         let visible_to = self.audiences(reader).of_names;
         let target = match target {
@@ -42,7 +42,7 @@ impl Filesystem {
             Ok(None) => return Err((Failure::NoSuchPath, visible_to)),
             Err(error) => return Err((Failure::logged(path, &error), visible_to)),
         };
-        let plain_folder = || folder(path.to_owned(), parent, &self.owner, self.options, self.started);
+        let plain_folder = || folder(path.clone(), parent, &self.owner, self.options, self.started);
         let inode = match &target {
             Target::Folder => plain_folder(),
             Target::Parts { view } => {
@@ -60,7 +60,7 @@ impl Filesystem {
         Ok(Inode { visible_to, ..inode })
     }
 
-    fn render(&self, reader: &Reader, path: &str, target: &Target) -> (Content, Audience, Version) {
+    fn render(&self, reader: &Reader, path: &ViewPath, target: &Target) -> (Content, Audience, Version) {
         let rendered = contain_panic(reader, path, || {
             let renderer = Renderer::at(&self.engine, reader, path, target)?;
             Ok((renderer.bytes(reader)?, renderer.view))
@@ -92,7 +92,7 @@ impl Filesystem {
 
     pub(super) fn file(
         &self,
-        path: &str,
+        path: &ViewPath,
         parent: u64,
         content: Content,
         audience: Audience,
@@ -100,15 +100,15 @@ impl Filesystem {
     ) -> Inode {
         let (access, mtime) = (Access::new(audience, &self.owner, false), self.mtime(path, version.bytes));
         let number = number_of(&(path, version, access, mtime));
-        Inode { number, parent, path: path.to_owned(), access, mtime, visible_to: audience, content }
+        Inode { number, parent, path: path.clone(), access, mtime, visible_to: audience, content }
     }
 
-    fn is_news(&self, path: &str, content: u128) -> bool {
+    fn is_news(&self, path: &ViewPath, content: u128) -> bool {
         self.mtimes.peek(&digest(&path)).is_none_or(|(known, _)| known != content)
     }
 
     /// When this content was first seen. The sources' own times would go backwards when a layer is deleted.
-    fn mtime(&self, path: &str, content: u128) -> SystemTime {
+    fn mtime(&self, path: &ViewPath, content: u128) -> SystemTime {
         let mtime = match self.mtimes.get(&digest(&path)) {
             Some((known, mtime)) if known == content => return mtime,
             Some((_, earlier)) => SystemTime::now().max(earlier + Duration::from_micros(1)),

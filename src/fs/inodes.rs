@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use foldhash::HashMap;
 
 use super::access::Access;
-use crate::model::{Error, Weigh};
+use crate::model::{Error, ViewPath, Weigh};
 use crate::source::{Audience, Record, split};
 use crate::system::View;
 
@@ -15,7 +15,7 @@ pub const ROOT: u64 = 1;
 pub struct Inode {
     pub number: u64,
     pub parent: u64,
-    pub path: String,
+    pub path: ViewPath,
     pub access: Access,
     pub mtime: SystemTime,
     /// Who could find out from the source that this path exists.
@@ -84,7 +84,7 @@ impl Slot {
 pub(super) struct Inodes {
     slots: HashMap<u64, Slot>,
     /// The newest version of each path.
-    by_path: HashMap<String, u64>,
+    by_path: HashMap<ViewPath, u64>,
     /// When a name has a new version, the kernel forgets the answer that told it so, and at once asks again.
     just_forgotten: Option<(Arc<Inode>, Arc<Record>)>,
     clock: u64,

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use super::containment::contain_panic;
 use super::{Caller, Failure, Filesystem, build};
-use crate::source::{Kind, Record, join};
+use crate::source::{Kind, Record};
 
 pub struct FolderEntry {
     pub name: String,
@@ -78,8 +78,8 @@ impl Filesystem {
         for (name, number) in [(".", number), ("..", folder.parent)] {
             entries.push(FolderEntry { name: name.to_owned(), kind: Kind::Folder, number });
         }
-        for entry in listing.map_err(|error| Failure::logged(&folder.path, &error))?.entries {
-            let number = build::number_of(&join(&folder.path, &entry.name));
+        for entry in listing.map_err(|error| Failure::logged(&folder.path, &error))? {
+            let number = build::number_of(&folder.path.join(&entry.name));
             entries.push(FolderEntry { name: entry.name, kind: entry.kind, number });
         }
         Ok(OpenFolder { number, entries: Arc::new(entries), record })

@@ -25,7 +25,7 @@ pub use listings::FolderEntry;
 use parking_lot::Mutex;
 
 use crate::engine::Engine;
-use crate::source::{Moment, Monitor, join, split};
+use crate::source::{Moment, Monitor, split};
 use inodes::{Content, Inodes};
 
 /// A build that takes longer holds its folder's lock in the kernel, which a notification would have to wait for.
@@ -64,7 +64,7 @@ impl Filesystem {
             Default::default(),
             Default::default(),
         );
-        let root = build::folder(String::new(), ROOT, &owner, options, started);
+        let root = build::folder(Default::default(), ROOT, &owner, options, started);
         Filesystem {
             engine,
             options,
@@ -87,7 +87,7 @@ impl Filesystem {
         let reader = self.engine.source.reader();
         let (inode, record) = {
             let inodes = self.inodes.lock();
-            inodes.current(&join(&inodes.get(parent)?.path, name))?
+            inodes.current(&inodes.get(parent)?.path.join(name))?
         };
         let is_guarded = inode.is_folder() && self.guards_folders(caller);
         if is_guarded || !reader.surely_holds(&record) || !self.may_know_of(caller, &inode, None) {
@@ -99,7 +99,7 @@ impl Filesystem {
     /// May wait for a save to end, and for a view to be built. The request came at the moment `asked_at`.
     pub fn lookup(&self, caller: &Caller, parent: u64, name: &str, asked_at: Moment) -> Result<Arc<Inode>, Failure> {
         let folder = self.inode(parent)?;
-        let path = join(&folder.path, name);
+        let path = folder.path.join(name);
         let reader = self.engine.source.reader();
         if path == status::FILE_NAME {
             if !self.admits(caller, crate::source::Audience::NOBODY, None) {
@@ -155,7 +155,7 @@ impl Filesystem {
 
     /// Whether the kernel may go on finding this inode without a lookup: it is a folder that is always there.
     pub fn is_permanent(&self, inode: &Inode) -> bool {
-        inode.parent == ROOT && inode.is_folder() && self.engine.system.has_fixed_top()
+        inode.parent == ROOT && inode.is_folder() && self.engine.system.contexts().is_always_there(&inode.path)
     }
 
     pub fn is_over_budget(&self) -> bool {

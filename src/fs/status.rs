@@ -82,16 +82,17 @@ impl Filesystem {
         let (engine, reader) = (&self.engine, self.engine.source.reader());
         let mut status = self.quick_status();
         status.warnings.extend(engine.source.warnings());
-        let survey = {
+        let covering = {
             let _started = self.in_progress.start("*");
-            contain_panic(&reader, "*", || engine.require(&reader, "").and_then(|_| engine.survey(&reader)))
+            contain_panic(&reader, "*", || {
+                engine.require(&reader, &Default::default()).and_then(|_| engine.covering_views(&reader))
+            })
         };
-        for view in survey.inspect_err(|error| status.fail("*", error)).unwrap_or_default() {
+        for view in covering.inspect_err(|error| status.fail("*", error)).unwrap_or_default() {
             let _started = self.in_progress.start(&view.path);
             // A record of its own, or this reader would keep those of all views alive together.
-            let (resolved, _) = reader.recorded(|reader| {
-                contain_panic(reader, &view.path, || engine.system.resolve_surveyed(reader, &view.path))
-            });
+            let (resolved, _) = reader
+                .recorded(|reader| contain_panic(reader, &view.path, || engine.resolve_covering(reader, &view.path)));
             match resolved {
                 Ok(Some(document)) => status.warnings.extend(document.notable_warnings().map(ToString::to_string)),
                 Ok(None) => {}
@@ -110,6 +111,12 @@ impl Filesystem {
         status.watcher = self.quick_status().watcher;
         let bytes = Arc::new(status.to_json());
         let version = Version { bytes: digest(&bytes), provenance: 0 };
-        self.file(FILE_NAME, ROOT, Content::File { view: None, is_part: false, bytes }, Audience::NOBODY, version)
+        self.file(
+            &FILE_NAME.into(),
+            ROOT,
+            Content::File { view: None, is_part: false, bytes },
+            Audience::NOBODY,
+            version,
+        )
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Error, Origin};
+use super::{Code, Error, Origin};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -17,32 +17,27 @@ pub enum Severity {
 pub struct Diagnostic {
     pub severity: Severity,
     pub origin: Origin,
-    /// Stable, so that users can silence it.
-    pub code: &'static str,
+
+    pub code: Code,
     pub message: String,
     pub fix: String,
 }
 
 impl Diagnostic {
-    pub fn warning(
-        code: &'static str,
-        origin: Origin,
-        message: impl Into<String>,
-        fix: impl Into<String>,
-    ) -> Diagnostic {
+    pub fn warning(code: Code, origin: Origin, message: impl Into<String>, fix: impl Into<String>) -> Diagnostic {
         Diagnostic { severity: Severity::Warning, origin, code, message: message.into(), fix: fix.into() }
     }
 
     /// An error that stops `path` from being read, as a finding.
     pub fn failure(path: &str, error: Error) -> Diagnostic {
         let (origin, cause) = error.located(path);
-        Diagnostic::warning("failed-view", origin, cause, "correct this, since the views that need it can't be read")
+        Diagnostic::warning(Code::FailedView, origin, cause, "correct this, since the views that need it can't be read")
             .rated(Severity::Error)
     }
 
     /// A form that is usually meant, such as an octal mode in YAML. Only `check` mentions it.
     pub fn is_minor(&self) -> bool {
-        self.severity == Severity::Note && self.code == "yaml-trap"
+        self.severity == Severity::Note && self.code == Code::YamlTrap
     }
 
     pub fn rated(self, severity: Severity) -> Diagnostic {

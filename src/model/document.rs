@@ -3,9 +3,7 @@
 use std::ops::ControlFlow;
 use std::sync::{Arc, OnceLock};
 
-use arcstr::ArcStr;
-
-use super::{Diagnostic, Entries, KeyPath, Map, Node, Origin, Text, Value, Weigh, digest};
+use super::{Diagnostic, Entries, KeyPath, Level, Map, Node, Origin, SourcePath, Text, Value, Weigh, digest};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Syntax {
@@ -18,9 +16,8 @@ pub enum Syntax {
 /// One place in a view's precedence order.
 #[derive(Clone, Debug, Hash, serde::Serialize)]
 pub struct Layer {
-    pub file: ArcStr,
-    /// The system's name for this rank, such as "app local".
-    pub level: ArcStr,
+    pub file: SourcePath,
+    pub level: Level,
     /// Whether the view holds anything from it, winning or overridden.
     pub contributes: bool,
 }
@@ -32,10 +29,8 @@ pub struct Document {
     pub root: Node,
     /// Highest first.
     pub layers: Vec<Layer>,
-    /// The files whose text can show in the view or its explanations. They decide who may read it.
-    pub reveals: Vec<ArcStr>,
     pub warnings: Vec<Diagnostic>,
-    /// Set on a partial document, whose other top-level keys are as they are in this one.
+    /// A wider context's document that this one lies over. Only its system's comparison knows how the two combine.
     pub base: Option<Arc<Document>>,
     digest: OnceLock<u128>,
     weight: OnceLock<usize>,
@@ -43,20 +38,7 @@ pub struct Document {
 
 impl Document {
     pub fn new(syntax: Syntax, root: Node, layers: Vec<Layer>, warnings: Vec<Diagnostic>) -> Document {
-        let contributors = layers.iter().filter(|layer| layer.contributes).map(|layer| &layer.file);
-        let mut reveals: Vec<ArcStr> =
-            contributors.chain(warnings.iter().map(|warning| &warning.origin.file)).cloned().collect();
-        reveals.dedup();
-        Document {
-            syntax,
-            root,
-            layers,
-            reveals,
-            warnings,
-            base: None,
-            digest: OnceLock::new(),
-            weight: OnceLock::new(),
-        }
+        Document { syntax, root, layers, warnings, base: None, digest: OnceLock::new(), weight: OnceLock::new() }
     }
 
     pub fn root_of(entries: Entries) -> Node {
@@ -69,8 +51,7 @@ impl Document {
 
     /// The same view, cut down to `entries`.
     pub fn excerpt(&self, entries: Entries) -> Document {
-        let document = Document::new(self.syntax, Document::root_of(entries), self.layers.clone(), Vec::new());
-        Document { reveals: self.reveals.clone(), ..document }
+        Document::new(self.syntax, Document::root_of(entries), self.layers.clone(), Vec::new())
     }
 
     pub fn top(&self) -> &Map {

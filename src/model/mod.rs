@@ -1,5 +1,6 @@
 //! Plain data. Nothing here reads a file or knows a precedence rule.
 
+mod code;
 mod credentials;
 mod diagnostic;
 mod digest;
@@ -7,24 +8,29 @@ mod document;
 mod entries;
 mod error;
 mod key_path;
+mod level;
 mod map;
 mod node;
 mod origin;
+mod path;
 mod reason;
 mod secret;
 mod text;
 mod value;
 
+pub use code::Code;
 pub use diagnostic::{Diagnostic, Severity};
 pub use digest::{digest, sha256_hex};
 pub use document::{Document, Layer, Syntax};
 pub use entries::{Entries, Key};
 pub use error::{Error, Result};
 pub use key_path::KeyPath;
+pub use level::Level;
 pub use map::Map;
 pub use node::{Node, Removal, Step};
 pub use origin::Origin;
-pub use reason::Reason;
+pub use path::{SourcePath, ViewPath};
+pub use reason::{Reason, Rule};
 pub use secret::{SecretField, Secrets};
 pub use text::{Text, nearest, printable};
 pub use value::Value;

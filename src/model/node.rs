@@ -7,7 +7,7 @@ use std::sync::Arc;
 use arcstr::ArcStr;
 use smallvec::SmallVec;
 
-use super::{Key, Map, Origin, Reason, Text, Value, Weigh};
+use super::{Key, Level, Map, Origin, Reason, Rule, Text, Value, Weigh};
 
 /// One fact about how a node came to be.
 #[derive(Clone, Debug, Hash)]
@@ -33,7 +33,7 @@ pub enum Step {
     },
     Note(ArcStr),
     /// The precedence level of this node and all below it, where its file alone does not say.
-    Rank(ArcStr),
+    Rank(Level),
     /// Secret whatever its name is: it was built from a secret, or declared sensitive.
     Secret,
     /// A key of this map was built from a secret, so no report goes inside it.
@@ -85,14 +85,11 @@ impl Node {
     }
 
     pub fn record_removals(&mut self, removals: Vec<Removal>) {
-        match self
-            .history
-            .as_mut()
-            .filter(|_| !removals.is_empty())
-            .and_then(|history| Arc::make_mut(history).last_mut())
-        {
+        if removals.is_empty() {
+            return;
+        }
+        match self.history.as_mut().and_then(|history| Arc::make_mut(history).last_mut()) {
             Some(Step::Removed(earlier)) => earlier.extend(removals),
-            _ if removals.is_empty() => {}
             _ => self.record(Step::Removed(removals)),
         }
     }
@@ -157,6 +154,11 @@ impl Node {
             Step::Overrode { loser, reason } => Some((loser, reason)),
             _ => None,
         })
+    }
+
+    /// The runner-up, if it has another value and lost only by the order of two names.
+    pub fn loser_by_name(&self) -> Option<(&Node, &Reason)> {
+        self.losers().next().filter(|(loser, reason)| reason.rule() == Rule::NameOrder && loser.value != self.value)
     }
 
     /// Every place that contributed to this node, its own origin first.

@@ -2,17 +2,17 @@
 
 use std::fmt;
 
-use arcstr::ArcStr;
+use super::SourcePath;
 
 /// A place in a source. Line 0 stands for the whole file, or for a value given on the command line.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Origin {
-    pub file: ArcStr,
+    pub file: SourcePath,
     pub line: u32,
 }
 
 impl Origin {
-    pub fn new(file: impl Into<ArcStr>, line: u32) -> Origin {
+    pub fn new(file: impl Into<SourcePath>, line: u32) -> Origin {
         Origin { file: file.into(), line }
     }
 }

@@ -6,28 +6,32 @@ use std::sync::Arc;
 
 /// The rule that decided something, in words. Shared, since one rule decides many keys.
 #[derive(Clone, Debug, Hash)]
-pub struct Reason(Arc<Rule>);
+pub struct Reason(Arc<(Rule, String)>);
 
-#[derive(Debug, Hash)]
-struct Rule {
-    words: String,
-    is_by_name: bool,
+/// What kind of rule it is. Code goes by this, and never by the words.
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
+pub enum Rule {
+    /// The system's order of precedence, or its way of merging.
+    Precedence,
+    /// Two places have equal rank, and only the order of their names sets them apart.
+    NameOrder,
+    /// A marker that removes things found nothing to remove.
+    UnusedMarker,
 }
 
 impl Reason {
-    /// For two places of equal rank, which only the order of their names sets apart.
-    pub fn by_name(words: String) -> Reason {
-        Reason(Arc::new(Rule { words, is_by_name: true }))
+    pub fn new(rule: Rule, words: impl Into<String>) -> Reason {
+        Reason(Arc::new((rule, words.into())))
     }
 
-    pub fn is_by_name(&self) -> bool {
-        self.0.is_by_name
+    pub fn rule(&self) -> Rule {
+        self.0.0
     }
 }
 
 impl<T: Into<String>> From<T> for Reason {
     fn from(words: T) -> Reason {
-        Reason(Arc::new(Rule { words: words.into(), is_by_name: false }))
+        Reason::new(Rule::Precedence, words)
     }
 }
 
@@ -35,7 +39,7 @@ impl Deref for Reason {
     type Target = str;
 
     fn deref(&self) -> &str {
-        &self.0.words
+        &self.0.1
     }
 }
 

@@ -14,7 +14,7 @@ use super::files::coverage::Coverage;
 use super::mask::Shown;
 use super::text::{ALERT, FAINT, STRONG, count, some_of};
 use super::{Mask, Report, Terminal};
-use crate::model::{Document, KeyPath, Node, Origin, Result, Secrets, Syntax, Text, Value, digest};
+use crate::model::{Document, KeyPath, Node, Origin, Result, Secrets, Syntax, Text, Value, ViewPath, digest};
 use crate::source::split;
 use crate::system::System;
 use crate::system::compare::{Comparison, Question};
@@ -29,7 +29,7 @@ pub struct Drift {
 
 #[derive(Serialize)]
 pub struct Disagreement {
-    view: String,
+    view: ViewPath,
     key: String,
     /// Smallest first.
     groups: Vec<Group>,
@@ -60,13 +60,13 @@ struct Variants {
 pub struct Fleet {
     hosts: Vec<ArcStr>,
     pairs: BTreeSet<Pair>,
-    views: HashMap<String, Variants>,
+    views: HashMap<ViewPath, Variants>,
     coverage: Coverage,
 }
 
 impl Fleet {
     /// With no paths, every view that is not one person's.
-    pub fn add(&mut self, host: &Side, paths: &[String], options: Options) -> Result<()> {
+    pub fn add(&mut self, host: &Side, paths: &[ViewPath], options: Options) -> Result<()> {
         let (engine, reader) = (host.engine, &host.reader);
         let mut pairs = Vec::new();
         for path in paths {
@@ -75,7 +75,10 @@ impl Fleet {
             );
         }
         if paths.is_empty() {
-            let shared = engine.survey(reader)?.into_iter().filter(|view| !engine.system.is_personal(&view.path));
+            let shared = engine
+                .covering_views(reader)?
+                .into_iter()
+                .filter(|view| !engine.system.contexts().is_personal(&view.path));
             pairs.extend(shared.map(Pair::from));
         }
         let mut layers = HashSet::default();
@@ -114,14 +117,16 @@ impl Fleet {
         let mut keys = Vec::new();
         for family in Vec::from_iter(&self.pairs).chunk_by(|a, b| a.family == b.family) {
             // What the hosts have for each key that a wider view has shown, and that is not told again for an app.
-            let (mut comparison, mut shown) = (system.comparison(&family[0].family), HashMap::default());
+            let (mut comparison, mut shown) = (system.contexts().comparison(&family[0].family), HashMap::default());
             for pair in family {
                 let variants = self.variants(system, pair);
                 for path in differing_keys(&mut *comparison, pair, &variants) {
                     let found: Vec<Option<Node>> =
                         variants.iter().map(|(document, _)| comparison.lookup(document, &path)).collect();
-                    let is_hidden = options.hide_identity && system.is_host_identity(split(&pair.new).1, &path)
-                        || options.hide_shipped && found.iter().flatten().all(|node| system.is_shipped(&node.origin));
+                    let is_hidden = options.hide_identity
+                        && system.vendor().is_host_identity(split(&pair.new).1, &path)
+                        || options.hide_shipped
+                            && found.iter().flatten().all(|node| system.vendor().is_shipped(&node.origin));
                     let hosts = variants.iter().zip(&found).flat_map(|((_, hosts), node)| {
                         hosts.iter().map(move |host| (host, node.as_ref().map(|node| digest(&node.value))))
                     });
@@ -141,7 +146,7 @@ impl Fleet {
 
     /// Each form of a view, with the hosts that have it. A host with nothing of its own there has a wider view's.
     fn variants(&self, system: &dyn System, pair: &Pair) -> Vec<(Arc<Document>, Vec<usize>)> {
-        let wider = if pair.is_surveyed { system.wider_views(&pair.new) } else { Vec::new() };
+        let wider = if pair.is_covering { system.contexts().wider_views(&pair.new) } else { Vec::new() };
         let views: Vec<&Variants> =
             [&pair.new].into_iter().chain(&wider).filter_map(|view| self.views.get(view)).collect();
         let syntax = views[0].documents.values().next().map_or(Syntax::Nested, |document| document.syntax);

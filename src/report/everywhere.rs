@@ -10,7 +10,7 @@ use super::explain::{KeyReport, Missing, Reporter};
 use super::text::{ALERT, some_of};
 use super::{Mask, Report, Terminal};
 use crate::engine::Engine;
-use crate::model::{Document, Entries, Result, Text, Value};
+use crate::model::{Document, Entries, Result, Text, Value, ViewPath};
 use crate::source::Reader;
 use crate::system::View;
 
@@ -26,7 +26,7 @@ pub struct Everywhere {
 
 #[derive(Serialize)]
 pub struct Group {
-    views: Vec<String>,
+    views: Vec<ViewPath>,
     /// For the first of the views.
     pub keys: Vec<KeyReport>,
     missing: Option<Missing>,
@@ -35,23 +35,24 @@ pub struct Group {
 impl Everywhere {
     /// Only contexts with something of their own are resolved, so the work does not grow with users times apps.
     pub fn new(engine: &Engine, reader: &Reader, view: &View, mask: &Mask, key: &[Text]) -> Result<Everywhere> {
-        let survey = engine.survey(reader)?;
-        let comparison = engine.system.comparison(engine.system.family(&view.path));
+        let covering = engine.covering_views(reader)?;
+        let comparison = engine.system.contexts().comparison(engine.system.contexts().family(&view.path));
         let value_in = |document: &Document| comparison.lookup(document, key).map(|node| node.value);
-        let mut groups: IndexMap<Option<Value>, (Arc<Document>, Vec<String>)> = IndexMap::new();
+        let mut groups: IndexMap<Option<Value>, (Arc<Document>, Vec<ViewPath>)> = IndexMap::new();
         groups.insert(value_in(&view.document), (view.document.clone(), vec![view.path.clone()]));
         let mut seen: foldhash::HashMap<&str, Option<Value>> = Default::default();
-        for other in survey.iter().filter(|other| other.family == engine.system.family(&view.path)) {
-            let Some(document) = engine.system.resolve_surveyed(reader, &other.path)? else { continue };
+        for other in covering.iter().filter(|other| other.family == engine.system.contexts().family(&view.path)) {
+            let Some(document) = engine.resolve_covering(reader, &other.path)? else { continue };
             let value = value_in(&document);
             // A context that sees what a wider one sees is covered by it.
-            let wider = engine.system.wider_views(&other.path).iter().find_map(|wider| seen.get(&**wider).cloned());
+            let wider =
+                engine.system.contexts().wider_views(&other.path).iter().find_map(|wider| seen.get(&**wider).cloned());
             seen.insert(&other.path, value.clone());
             if wider.as_ref() != Some(&value) && other.path != view.path {
                 groups.entry(value).or_insert_with(|| (document, Vec::new())).1.push(other.path.clone());
             }
         }
-        let describe = |(document, views): (Arc<Document>, Vec<String>)| {
+        let describe = |(document, views): (Arc<Document>, Vec<ViewPath>)| {
             let excerpt = document.excerpt(
                 comparison
                     .lookup(&document, &key[..1])
@@ -60,12 +61,13 @@ impl Everywhere {
                     .collect::<Entries>(),
             );
             let keys = Reporter::new(&excerpt, mask).all(key);
-            let missing = keys.is_empty().then(|| engine.system.why_missing(reader, &views[0], key)).transpose()?;
+            let missing =
+                keys.is_empty().then(|| engine.system.explainer().why_missing(reader, &views[0], key)).transpose()?;
             Ok(Group { keys, missing: missing.map(|causes| Missing::new(&excerpt, key, causes)), views })
         };
         let mut views = groups.values().flat_map(|(_, views)| views);
         Ok(Everywhere {
-            has_stand_ins: views.any(|view| engine.system.stood_for(reader, view).is_some()),
+            has_stand_ins: views.any(|view| engine.system.contexts().stood_for(reader, view).is_some()),
             key: view.document.syntax.spell(key).to_string(),
             groups: groups.into_values().map(describe).collect::<Result<_>>()?,
         })

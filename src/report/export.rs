@@ -11,7 +11,7 @@ use percent_encoding::{CONTROLS, percent_decode_str, utf8_percent_encode};
 use super::Progress;
 use super::render::Renderer;
 use crate::engine::Engine;
-use crate::model::{Error, Result};
+use crate::model::{Error, Result, ViewPath};
 use crate::source::{Reader, real_path};
 
 const LEDGER: &str = ".effectivefs-export";
@@ -36,7 +36,7 @@ pub fn export(
     engine: &Engine,
     reader: &Reader,
     folder: &Path,
-    paths: &[String],
+    paths: &[ViewPath],
     progress: Progress,
 ) -> Result<Exported> {
     let mut files = BTreeSet::new();
@@ -48,8 +48,8 @@ pub fn export(
     let mut destination = Destination::open(folder).map_err(|error| failure(folder, &error))?;
     // Nothing is written until it is known that nothing foreign is in the way.
     for file in &files {
-        if destination.holds_ours(file).map_err(|error| failure(&folder.join(file), &error))? == Some(false) {
-            let path = folder.join(file);
+        if destination.holds_ours(file).map_err(|error| failure(&folder.join(file.as_str()), &error))? == Some(false) {
+            let path = folder.join(file.as_str());
             return Err(Error::Usage(format!(
                 "{} was not written by export, or was changed since; move it away or use another folder",
                 path.display()
@@ -61,7 +61,9 @@ pub fn export(
         progress(done, files.len());
         let mut bytes = Vec::new();
         match Renderer::new(engine, reader, file).and_then(|renderer| renderer.write(&mut bytes)) {
-            Ok(()) if destination.write(file, &bytes).map_err(|error| failure(&folder.join(file), &error))? => {
+            Ok(())
+                if destination.write(file, &bytes).map_err(|error| failure(&folder.join(file.as_str()), &error))? =>
+            {
                 exported.written += 1
             }
             Ok(()) => exported.unchanged += 1,
@@ -71,13 +73,19 @@ pub fn export(
             }
         }
     }
-    let is_outdated = |file: &str| !files.contains(file) && paths.iter().any(|path| Path::new(file).starts_with(path));
+    let is_outdated =
+        |file: &str| !files.contains(file) && paths.iter().any(|path| Path::new(file).starts_with(path.as_str()));
     exported.removed = destination.finish(is_outdated).map_err(|error| failure(folder, &error))?;
     Ok(exported)
 }
 
 /// A file is in the source if it lies in the source's folder, or in any other place that the views read.
-fn refuse_to_feed_the_source(engine: &Engine, reader: &Reader, folder: &Path, files: &BTreeSet<String>) -> Result<()> {
+fn refuse_to_feed_the_source(
+    engine: &Engine,
+    reader: &Reader,
+    folder: &Path,
+    files: &BTreeSet<ViewPath>,
+) -> Result<()> {
     for file in files {
         // Only so that the log is complete. A failure is reported when the file is written.
         let _ = engine.view(reader, file);
@@ -87,7 +95,7 @@ fn refuse_to_feed_the_source(engine: &Engine, reader: &Reader, folder: &Path, fi
         paths.iter().filter_map(|path| source.disk_path(path)).map(|path| real_path(&path)).collect()
     };
     let (read, listed) = (on_disk(source.log.files()), on_disk(source.log.folders()));
-    for file in files.iter().map(String::as_str).chain([LEDGER]) {
+    for file in files.iter().map(ViewPath::as_str).chain([LEDGER]) {
         let path = real_path(&folder.join(file));
         let new_name = path.ancestors().take_while(|above| !above.exists()).last().unwrap_or(&path);
         let is_listed =

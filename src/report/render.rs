@@ -10,7 +10,7 @@ use super::explain::Explanation;
 use super::{Mask, Report, Terminal};
 use crate::engine::{Engine, Rendering, Target};
 use crate::format::{conf, json, refuse_lossy, toml, yaml};
-use crate::model::{Document, Error, Key, Node, Result, Syntax, Text, Value, Weigh};
+use crate::model::{Document, Error, Key, Node, Result, Syntax, Text, Value, ViewPath, Weigh};
 use crate::source::{Reader, split};
 use crate::system::View;
 use crate::system::splunk::btool;
@@ -32,12 +32,12 @@ enum Form {
 }
 
 impl Renderer {
-    pub fn new(engine: &Engine, reader: &Reader, path: &str) -> Result<Renderer> {
+    pub fn new(engine: &Engine, reader: &Reader, path: &ViewPath) -> Result<Renderer> {
         Renderer::at(engine, reader, path, &engine.require(reader, path)?)
     }
 
     /// Like [`Renderer::new`], for a path that has been located.
-    pub fn at(engine: &Engine, reader: &Reader, path: &str, target: &Target) -> Result<Renderer> {
+    pub fn at(engine: &Engine, reader: &Reader, path: &ViewPath, target: &Target) -> Result<Renderer> {
         let view = engine.view_at(reader, path, target)?;
         let form = match *target {
             Target::File { rendering: Rendering::Btool, .. } => {

@@ -8,23 +8,23 @@ use foldhash::HashMap;
 use super::Mask;
 use super::diff::{Collector, Diff, Failure, Options, Pair, Resolved, Side, Versions, pairs_of_sources};
 use crate::engine::Engine;
-use crate::model::{Document, Error, Result};
+use crate::model::{Document, Error, Result, ViewPath};
 use crate::source::Record;
 
 pub struct Watch<'a> {
     engine: &'a Engine,
-    paths: Vec<String>,
+    paths: Vec<ViewPath>,
     options: Options,
     /// Each view's last good state, and whether it fails now.
     views: BTreeMap<Pair, (Option<Arc<Document>>, Option<Error>)>,
     /// As of the last look, by folder.
-    rights: HashMap<String, u128>,
+    rights: HashMap<ViewPath, u128>,
     record: Arc<Record>,
 }
 
 impl<'a> Watch<'a> {
     /// `engine` must be live.
-    pub fn start(engine: &'a Engine, paths: Vec<String>, show_secrets: bool) -> Result<(Watch<'a>, Diff)> {
+    pub fn start(engine: &'a Engine, paths: Vec<ViewPath>, show_secrets: bool) -> Result<(Watch<'a>, Diff)> {
         if !paths.is_empty() {
             // Only to refuse a misspelt path.
             pairs_of_sources(&[&Side::new("", engine)], &paths)?;
@@ -62,21 +62,31 @@ impl<'a> Watch<'a> {
     /// The views that resolve, and the failures that are new. A failing view keeps its last good state.
     fn resolve_all(&mut self) -> (BTreeMap<Pair, Option<Arc<Document>>>, Vec<Failure>) {
         let (resolved, record) = self.engine.source.reader().recorded(|reader| {
-            let listed = |path: &String| self.engine.files_under(reader, path).unwrap_or_default();
+            let listed = |path: &ViewPath| self.engine.files_under(reader, path).unwrap_or_default();
             let mut pairs: std::collections::BTreeSet<Pair> = self.views.keys().cloned().collect();
             pairs.extend(self.paths.iter().flat_map(listed).map(|file| Pair::listed(self.engine, file.clone(), file)));
-            let survey = if self.paths.is_empty() { self.engine.survey(reader) } else { Ok(Vec::new()) };
-            pairs.extend(survey.iter().flatten().cloned().map(Pair::from));
-            // Rights that can't be read fail the survey too.
-            let rights = if self.paths.is_empty() { self.engine.system.rights(reader) } else { Ok(Vec::new()) };
+            let covering = if self.paths.is_empty() { self.engine.covering_views(reader) } else { Ok(Vec::new()) };
+            pairs.extend(covering.iter().flatten().cloned().map(Pair::from));
+            // Rights that can't be read fail the covering too.
+            let rights =
+                if self.paths.is_empty() { self.engine.system.contexts().rights(reader) } else { Ok(Vec::new()) };
             for (folder, now) in rights.into_iter().flatten() {
                 if self.rights.insert(folder.clone(), now).is_some_and(|was| was != now) {
-                    pairs.extend(self.engine.system.survey_for(reader, &folder).into_iter().flatten().map(Pair::from));
+                    pairs.extend(
+                        self.engine
+                            .system
+                            .contexts()
+                            .views_for_person(reader, &folder)
+                            .into_iter()
+                            .flatten()
+                            .map(Pair::from),
+                    );
                 }
             }
             let mut resolved: Vec<(Pair, Resolved)> =
                 pairs.into_iter().map(|pair| (pair.clone(), pair.resolve(self.engine, reader, &pair.new))).collect();
-            resolved.extend(survey.err().map(|error| (Pair::listed(self.engine, "*".into(), "*".into()), Err(error))));
+            resolved
+                .extend(covering.err().map(|error| (Pair::listed(self.engine, "*".into(), "*".into()), Err(error))));
             resolved
         });
         self.record = record;
@@ -110,15 +120,15 @@ impl Versions for Moments<'_> {
         Mask::new(self.now.engine, &self.now.reader, &pair.new, self.options.show_secrets)
     }
 
-    fn stood_for(&self, pair: &Pair) -> Option<Vec<String>> {
-        self.now.engine.system.stood_for(&self.now.reader, &pair.new)
+    fn stood_for(&self, pair: &Pair) -> Option<Vec<ViewPath>> {
+        self.now.engine.system.contexts().stood_for(&self.now.reader, &pair.new)
     }
 }
 
 /// The last state of every view, even of one that had nothing of its own then and so was not resolved.
 struct Before {
-    documents: HashMap<String, Option<Arc<Document>>>,
-    rights: HashMap<String, u128>,
+    documents: HashMap<ViewPath, Option<Arc<Document>>>,
+    rights: HashMap<ViewPath, u128>,
     /// What someone with no files of their own saw, by their rights and the view's path within their folder.
     by_rights: HashMap<(u128, String), Arc<Document>>,
 }
@@ -127,7 +137,7 @@ impl Before {
     fn new(watch: &Watch) -> Before {
         let documents = watch.views.iter().map(|(pair, (document, _))| (pair.new.clone(), document.clone())).collect();
         let mut before = Before { documents, rights: watch.rights.clone(), by_rights: HashMap::default() };
-        let shared = |(path, document): (&String, &Option<Arc<Document>>)| {
+        let shared = |(path, document): (&ViewPath, &Option<Arc<Document>>)| {
             let ((rights, within), document) = (before.owner(path)?, document.as_ref()?);
             let folder = &path[..=path.len() - within.len()];
             let has_own_files = document.layers.iter().any(|layer| layer.file.starts_with(folder));
@@ -143,10 +153,12 @@ impl Before {
 
     fn document(&self, engine: &Engine, pair: &Pair) -> Option<Arc<Document>> {
         let alike = || self.by_rights.get(&self.owner(&pair.new)?).cloned();
-        let wider = || engine.system.wider_views(&pair.new).iter().find_map(|wider| self.documents.get(wider))?.clone();
+        let wider = || {
+            engine.system.contexts().wider_views(&pair.new).iter().find_map(|wider| self.documents.get(wider))?.clone()
+        };
         match self.documents.get(&pair.new) {
             Some(known) => known.clone(),
-            None if pair.is_surveyed => alike().or_else(wider),
+            None if pair.is_covering => alike().or_else(wider),
             None => None,
         }
     }

@@ -5,7 +5,7 @@ use std::io;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use arcstr::ArcStr;
+use crate::model::SourcePath;
 
 use super::audience::Right;
 use super::live::Live;
@@ -54,7 +54,7 @@ impl<'a> Reader<'a> {
         &self,
         path: &str,
         flavour: &str,
-        parse: impl FnOnce(&ArcStr, Text) -> Result<T>,
+        parse: impl FnOnce(&SourcePath, Text) -> Result<T>,
     ) -> Result<Option<Arc<T>>> {
         self.memo([flavour, ":", path].concat(), |reader, previous| match (reader.read_settled(path)?, previous) {
             (Settled::Whole(bytes), _) => bytes.map(|bytes| parse(&path.into(), bytes).map(Arc::new)).transpose(),

@@ -1,7 +1,29 @@
 //! What a file is to a system, for reports that must account for every file. What no system claims is judged by its name.
 
 use crate::format::yaml::Dialect;
-use crate::source::split;
+use crate::model::{Diagnostic, Result};
+use crate::source::{Reader, split};
+
+pub trait FileRoles {
+    fn file_role(&self, _: &Reader, path: &str) -> FileRole {
+        FileRole::by_name(path, Dialect::Core)
+    }
+
+    /// Who may use a layer's file beside the views, in words. With `None`, an edit that no view shows has no effect.
+    fn other_readers(&self, _: &Reader, _path: &str) -> Option<String> {
+        None
+    }
+
+    /// The mistakes in a file of configuration that no view shows, beyond those of its syntax.
+    fn check_file(&self, _: &Reader, _path: &str) -> Vec<Diagnostic> {
+        Vec::new()
+    }
+
+    /// What `check` could not check in this source, each as words that follow "Left out".
+    fn checks_left_out(&self, _: &Reader) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum FileFormat {
@@ -60,6 +82,13 @@ pub fn extension(path: &str) -> &str {
 }
 
 impl FileRole {
+    /// The same, for a place where a file of data is the tool's own.
+    pub fn as_configuration(self) -> FileRole {
+        match self {
+            FileRole::Data(format) => FileRole::Configuration(format),
+            other => other,
+        }
+    }
     pub fn by_name(path: &str, dialect: Dialect) -> FileRole {
         let (folder, name) = split(path);
         let is_in = |folders: &[&str]| folder.split('/').any(|name| folders.contains(&name));

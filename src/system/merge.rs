@@ -2,7 +2,6 @@
 
 pub mod losers;
 
-use arcstr::ArcStr;
 use foldhash::HashMap;
 use indexmap::IndexMap;
 
@@ -46,7 +45,7 @@ pub struct Input<'a> {
     /// Inputs that share a prefix of this are merged with each other before they meet the rest.
     pub group: [usize; 2],
     /// Recorded on each top-level key.
-    pub rank: Option<ArcStr>,
+    pub rank: Option<crate::model::Level>,
     /// The document that the others patch. As in RFC 7396, its nulls stay.
     pub is_base: bool,
 }

@@ -16,7 +16,10 @@ fn values(bytes: &[u8]) -> Values {
 fn check(text: impl AsRef<[u8]>, expected: &str, warnings: &[(&str, u32)]) {
     assert_eq!(format!("{:?}", values(text.as_ref())), expected);
     let file = parse(&"x.conf".into(), text.as_ref().into());
-    assert_eq!(file.warnings.iter().map(|warning| (warning.code, warning.origin.line)).collect::<Vec<_>>(), warnings);
+    assert_eq!(
+        file.warnings.iter().map(|warning| (warning.code.name(), warning.origin.line)).collect::<Vec<_>>(),
+        warnings
+    );
 }
 
 #[test]

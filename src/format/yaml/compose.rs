@@ -1,6 +1,6 @@
 //! Events to nodes: anchors, merge keys, tags and the limits on all three.
 
-use arcstr::ArcStr;
+use crate::model::SourcePath;
 use bstr::ByteSlice;
 use foldhash::HashMap;
 
@@ -11,12 +11,14 @@ use crate::format::{
     DataFile, Decoded, LineIndex, MAX_ALIAS_EXPANSION, decode, duplicate_key, has_misplaced_no_break_space, json,
     secrets,
 };
-use crate::model::{Diagnostic, Entries, Error, Key, MAX_DEPTH, Node, Origin, Result, Severity, Step, Text, Value};
+use crate::model::{
+    Code, Diagnostic, Entries, Error, Key, MAX_DEPTH, Node, Origin, Result, Severity, Step, Text, Value,
+};
 
 /// Toward the limit on aliases, each value counts as its text plus this.
 const NODE_COST: usize = 32;
 
-pub fn parse(path: &ArcStr, bytes: Text, dialect: Dialect) -> Result<DataFile> {
+pub fn parse(path: &SourcePath, bytes: Text, dialect: Dialect) -> Result<DataFile> {
     let Decoded { text, was_utf16 } = decode(bytes);
     if was_utf16 && dialect != Dialect::Core {
         let tool = if dialect.is_psych() { "Puppet" } else { "Ansible" };
@@ -48,7 +50,7 @@ pub fn parse(path: &ArcStr, bytes: Text, dialect: Dialect) -> Result<DataFile> {
 }
 
 /// libyaml ends a line at these, as YAML 1.1 does, so the rest of a comment would become a setting.
-fn refuse_old_line_breaks(path: &ArcStr, text: &[u8]) -> Result<()> {
+fn refuse_old_line_breaks(path: &SourcePath, text: &[u8]) -> Result<()> {
     let found =
         ['\u{85}', '\u{2028}', '\u{2029}'].into_iter().filter_map(|c| Some((text.find_char(c)?, u32::from(c)))).min();
     let Some((offset, code)) = found else { return Ok(()) };
@@ -65,7 +67,7 @@ struct Anchored {
 }
 
 struct Composer<'a> {
-    path: &'a ArcStr,
+    path: &'a SourcePath,
     dialect: Dialect,
     events: Events,
     anchors: HashMap<Vec<u8>, Anchored>,
@@ -88,7 +90,7 @@ impl Composer<'_> {
         Err(Error::invalid(&self.origin(line), cause))
     }
 
-    fn warn(&mut self, code: &'static str, message: impl Into<String>, fix: &str, severity: Severity) {
+    fn warn(&mut self, code: Code, message: impl Into<String>, fix: &str, severity: Severity) {
         self.warnings.push(Diagnostic::warning(code, self.origin(self.events.line()), message, fix).rated(severity));
     }
 
@@ -111,7 +113,7 @@ impl Composer<'_> {
             Ok(Event::StreamEnd) => {}
             Ok(_) if self.dialect.is_psych() => {
                 let message = "Hiera reads only the first YAML document, so everything from here on is ignored";
-                self.warn("second-document", message, "join the documents into one", Severity::Warning);
+                self.warn(Code::SecondDocument, message, "join the documents into one", Severity::Warning);
             }
             Ok(_) => {
                 let cause = "a second YAML document starts here, but the file may hold only one";
@@ -204,7 +206,7 @@ impl Composer<'_> {
                 if !text.is_ascii() && has_misplaced_no_break_space(&text) {
                     let message = "a no-break space is not white space to YAML, so it is part of this text";
                     self.warn(
-                        "invisible-character",
+                        Code::InvisibleCharacter,
                         message,
                         "retype the line with ordinary spaces",
                         Severity::Warning,
@@ -219,7 +221,7 @@ impl Composer<'_> {
             Ok(Typed::Value(value)) => Ok(value),
             Ok(Typed::Trap(value, how, severity)) => {
                 let message = format!("this unquoted value is read as {how}");
-                self.warn("yaml-trap", message, "put it in quotes if it is meant as text", severity);
+                self.warn(Code::YamlTrap, message, "put it in quotes if it is meant as text", severity);
                 Ok(value)
             }
             Ok(Typed::Symbol(_)) => {
@@ -259,7 +261,7 @@ impl Composer<'_> {
                 Event::Scalar if self.is_merge_key() => {
                     if self.dialect == Dialect::PyYaml && !merge_keys.is_empty() {
                         self.warn(
-                            "duplicate-key",
+                            Code::DuplicateKey,
                             "<< is repeated, so only the last one is merged, though older versions of PyYAML merge them all",
                             "write one <<: [*a, *b]",
                             Severity::Warning,

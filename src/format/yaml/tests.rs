@@ -2,7 +2,7 @@ use proptest::prelude::*;
 
 use super::Dialect::{self, Core, Psych, PyYaml};
 use crate::format::{json, toml};
-use crate::model::{Entries, Key, Node, Origin, Result, Value};
+use crate::model::{Code, Entries, Key, Node, Origin, Result, Value};
 
 fn load(text: &str, dialect: Dialect) -> Result<Node> {
     super::parse(&"x.yaml".into(), text.into(), dialect).map(|file| file.root)
@@ -78,7 +78,7 @@ fn invisible_mistakes_are_named() {
         "x.yaml:3: invalid YAML: a tab can't indent; use spaces"
     );
     let file = super::parse(&"x.yaml".into(), "a:\n  b:\u{a0}1".into(), Core).unwrap();
-    assert_eq!((file.warnings[0].code, file.warnings[0].origin.line), ("invisible-character", 2));
+    assert_eq!((file.warnings[0].code, file.warnings[0].origin.line), (Code::InvisibleCharacter, 2));
 }
 
 #[test]

@@ -13,60 +13,16 @@ use super::Progress;
 use super::files::coverage::Coverage;
 use super::render::Renderer;
 use crate::engine::{Engine, Rendering};
-use crate::model::{Diagnostic, Origin, Result, Severity};
+use crate::model::{Code, Diagnostic, Origin, Result, Severity, ViewPath};
 use crate::source::Reader;
-use crate::system::Surveyed;
+use crate::system::CoveringView;
 use outcomes::Outcomes;
 use snippet::with_snippets;
-
-/// Every code that a finding can have.
-pub const CODES: &[&str] = &[
-    "backslash-space",
-    "cr-line-ends",
-    "destructive-knockout",
-    "duplicate-key",
-    "exported-default",
-    "exposed-secret",
-    "failed-key",
-    "failed-view",
-    "forgotten-backslash",
-    "hidden-file",
-    "idle-knockout",
-    "idle-layer",
-    "idle-rule",
-    "inline-comment",
-    "invalid-key",
-    "invisible-character",
-    "leaked-knockout",
-    "name-order",
-    "never-wins",
-    "no-key",
-    "not-a-map",
-    "orphan-metadata",
-    "padded-default",
-    "redundant",
-    "repeated-key",
-    "repeated-stanza",
-    "second-document",
-    "shadowed-in-play",
-    "skipped-line",
-    "skipped-source",
-    "text-before-header",
-    "type-clash",
-    "unapplied-export",
-    "unapplied-import",
-    "unclosed-header",
-    "undefined-variable",
-    "unread-file",
-    "utf-16",
-    "wrong-case",
-    "yaml-trap",
-];
 
 #[derive(Default)]
 pub struct Options {
     pub show_secrets: bool,
-    pub silenced: Vec<String>,
+    pub silenced: Vec<Code>,
     /// Also list findings in files that the vendor ships.
     pub shipped: bool,
 }
@@ -90,22 +46,25 @@ impl Check {
     pub fn new(engine: &Engine, reader: &Reader, options: &Options, progress: Progress) -> Result<Check> {
         let (mut diagnostics, secret_lines, layers) = examine(engine, reader, progress)?;
         let mut coverage = Coverage::default();
-        coverage.gaps.extend(engine.system.checks_left_out(reader)?);
+        coverage.gaps.extend(engine.system.files().checks_left_out(reader)?);
         coverage.add(engine, reader, &layers, Some(&mut diagnostics));
         if diagnostics.is_empty() {
             coverage.require_something(&engine.request.source)?;
         }
         if !options.silenced.is_empty() {
-            coverage.gaps.insert(format!("the findings that --allow silences: {}", options.silenced.join(", ")));
+            coverage.gaps.insert(format!(
+                "the findings that --allow silences: {}",
+                options.silenced.iter().map(|code| code.name()).collect::<Vec<_>>().join(", ")
+            ));
         }
         let mut diagnostics: Vec<_> =
-            diagnostics.into_iter().filter_map(|finding| engine.system.rate(finding)).collect();
-        diagnostics.retain(|finding| !options.silenced.iter().any(|code| code == finding.code));
+            diagnostics.into_iter().filter_map(|finding| engine.system.vendor().rate(finding)).collect();
+        diagnostics.retain(|finding| !options.silenced.contains(&finding.code));
         diagnostics.sort_unstable();
         let mut seen = HashSet::default();
         diagnostics.retain(|finding| seen.insert((finding.origin.clone(), finding.code)));
         let is_hidden = |finding: &mut Diagnostic| {
-            !options.shipped && finding.severity == Severity::Note && engine.system.is_shipped(&finding.origin)
+            !options.shipped && finding.severity == Severity::Note && engine.system.vendor().is_shipped(&finding.origin)
         };
         let hidden = diagnostics.extract_if(.., is_hidden).count();
         let findings = diagnostics
@@ -124,18 +83,18 @@ fn examine(
     engine: &Engine,
     reader: &Reader,
     progress: Progress,
-) -> Result<(Vec<Diagnostic>, HashSet<Origin>, HashSet<arcstr::ArcStr>)> {
+) -> Result<(Vec<Diagnostic>, HashSet<Origin>, HashSet<crate::model::SourcePath>)> {
     let mut layers = HashSet::default();
-    let (survey, mut findings, mut secret_lines, mut done) =
-        (engine.survey(reader)?, Vec::new(), HashSet::default(), 0);
-    let mut families: BTreeMap<&str, &[Surveyed]> =
-        survey.chunk_by(|a, b| a.family == b.family).map(|views| (&*views[0].family, views)).collect();
-    let mut visit = |family: &[Surveyed]| {
+    let (covering, mut findings, mut secret_lines, mut done) =
+        (engine.covering_views(reader)?, Vec::new(), HashSet::default(), 0);
+    let mut families: BTreeMap<&str, &[CoveringView]> =
+        covering.chunk_by(|a, b| a.family == b.family).map(|views| (&*views[0].family, views)).collect();
+    let mut visit = |family: &[CoveringView]| {
         let (mut outcomes, mut saw_every_view) = (Outcomes::default(), true);
-        for Surveyed { path, .. } in family {
-            progress(done, survey.len());
+        for CoveringView { path, .. } in family {
+            progress(done, covering.len());
             done += 1;
-            let resolved = engine.system.resolve_surveyed(reader, path);
+            let resolved = engine.resolve_covering(reader, path);
             if let Ok(Some(document)) = &resolved {
                 outcomes.add(document);
                 layers.extend(document.layers.iter().filter(|layer| layer.contributes).map(|layer| layer.file.clone()));
@@ -157,7 +116,7 @@ fn examine(
 }
 
 /// JSON and TOML can't hold every value.
-fn try_printing(engine: &Engine, reader: &Reader, path: &str) -> Result<()> {
+fn try_printing(engine: &Engine, reader: &Reader, path: &ViewPath) -> Result<()> {
     match Rendering::of(path) {
         Some(Rendering::Json | Rendering::Toml) => Renderer::new(engine, reader, path)?.write(&mut std::io::sink()),
         _ => Ok(()),

@@ -4,23 +4,23 @@
 
 use std::sync::{Arc, Weak};
 
-use arcstr::ArcStr;
+use crate::model::SourcePath;
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use crate::model::{
-    Diagnostic, Document, KeyPath, Node, Origin, Reason, Removal, Secrets, Severity, Step, Syntax, Text,
+    Code, Diagnostic, Document, KeyPath, Node, Origin, Reason, Removal, Secrets, Severity, Step, Syntax, Text,
 };
 
 #[derive(Default)]
 pub struct Outcomes {
     /// By address, which a weak reference keeps any other document from taking.
     seen: HashMap<usize, Weak<Document>>,
-    files: IndexMap<ArcStr, FileOutcome, foldhash::fast::RandomState>,
+    files: IndexMap<SourcePath, FileOutcome, foldhash::fast::RandomState>,
     /// The place in `files` that was asked for last. Most keys come from the same file as the key before.
     recent: usize,
     losers: HashMap<Origin, Diagnostic>,
-    layers: HashSet<ArcStr>,
+    layers: HashSet<SourcePath>,
     findings: HashSet<Diagnostic>,
     /// The lines that hold a secret which their own text may not show to be one.
     pub secret_lines: HashSet<Origin>,
@@ -87,7 +87,7 @@ impl Outcomes {
                 let (kind, other) = (node.value.kind(), loser.value.kind());
                 let message = format!("{} is {kind} here, and replaces {other} at {}", key(), loser.origin);
                 let fix = "give it the same shape in both";
-                self.findings.insert(Diagnostic::warning("type-clash", node.origin.clone(), message, fix));
+                self.findings.insert(Diagnostic::warning(Code::TypeClash, node.origin.clone(), message, fix));
             }
         }
         if let Some(lower) = node.contributors().nth(1)
@@ -95,7 +95,7 @@ impl Outcomes {
         {
             let message = format!("this {{}} clears nothing: maps are merged, so {} keeps what {lower} sets", key());
             let fix = "to clear it, have this key replaced and not merged";
-            self.findings.insert(Diagnostic::warning("idle-override", node.origin.clone(), message, fix));
+            self.findings.insert(Diagnostic::warning(Code::IdleOverride, node.origin.clone(), message, fix));
         }
     }
 
@@ -123,7 +123,7 @@ impl Outcomes {
             let message = format!("{key} is never in effect from here: {} beats it ({reason})", winner.origin);
             let fix = "delete it, or change the setting that wins";
             let severity = if loser.value == winner.value { Severity::Note } else { Severity::Warning };
-            Diagnostic::warning("never-wins", loser.origin.clone(), message, fix).rated(severity)
+            Diagnostic::warning(Code::NeverWins, loser.origin.clone(), message, fix).rated(severity)
         });
     }
 
@@ -166,10 +166,10 @@ impl Outcomes {
             self.files.get(&origin.file).is_some_and(|file| file.lines.get(origin.line as usize) == Some(&true))
         };
         let never_win = self.losers.into_iter().filter(|(loser, _)| !wins(loser)).map(|(_, finding)| finding);
-        let has_effect = |file: &ArcStr| self.files.get(file).is_some_and(|file| file.has_effect);
+        let has_effect = |file: &SourcePath| self.files.get(file).is_some_and(|file| file.has_effect);
         let idle = self.layers.into_iter().filter(|file| !has_effect(file)).map(|file| {
             let message = "nothing in this layer is in effect in any view";
-            Diagnostic::warning("idle-layer", Origin::new(file, 0), message, "delete it, or move it higher")
+            Diagnostic::warning(Code::IdleLayer, Origin::new(file, 0), message, "delete it, or move it higher")
         });
         self.findings.into_iter().chain(never_win).chain(idle).collect()
     }

@@ -38,7 +38,7 @@ fn render(renderer: &Renderer, Finding { diagnostic, snippet }: &Finding) -> Str
         Severity::Note => Level::NOTE,
     };
     let (path, line) = (printable(&diagnostic.origin.file), diagnostic.origin.line as usize);
-    let group = Group::with_title(level.primary_title(printable(&diagnostic.message)).id(diagnostic.code));
+    let group = Group::with_title(level.primary_title(printable(&diagnostic.message)).id(diagnostic.code.name()));
     let group = match snippet.as_deref().map(printable) {
         Some(text) => {
             let span = text.len() - text.trim_start().len()..text.len();

@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 use super::change::{Change, ChangeKind};
 use super::files::Traces;
 use super::{Diff, Failure, Options, Pair, Resolved};
-use crate::model::{Document, Node, Syntax, Text, digest};
+use crate::model::{Document, Node, Syntax, Text, ViewPath, digest};
 use crate::report::Mask;
 use crate::source::split;
 use crate::system::System;
@@ -21,7 +21,7 @@ pub trait Versions {
     fn mask(&self, pair: &Pair) -> Mask;
 
     /// For a view that only stands for others: those of them that both versions have.
-    fn stood_for(&self, pair: &Pair) -> Option<Vec<String>>;
+    fn stood_for(&self, pair: &Pair) -> Option<Vec<ViewPath>>;
 }
 
 /// A digest of what makes two changes in one family of views one change: the key, both values, and what hides it.
@@ -95,7 +95,7 @@ impl<'a> Collector<'a> {
 
     fn compare(&mut self, pair: &Pair, documents: Both) {
         if self.family.name != pair.family {
-            self.family = Family::new(&pair.family, self.system.comparison(&pair.family));
+            self.family = Family::new(&pair.family, self.system.contexts().comparison(&pair.family));
         }
         let label: ArcStr = if pair.old == pair.new {
             pair.new.as_str().into()
@@ -218,8 +218,8 @@ fn is_hidden(
     pair: &Pair,
     Difference { path, old, new, .. }: &Difference,
 ) -> bool {
-    options.hide_shipped && old.iter().chain(new).all(|node| system.is_shipped(&node.origin))
-        || options.hide_identity && system.is_host_identity(split(&pair.new).1, path)
+    options.hide_shipped && old.iter().chain(new).all(|node| system.vendor().is_shipped(&node.origin))
+        || options.hide_identity && system.vendor().is_host_identity(split(&pair.new).1, path)
 }
 
 fn identity(Difference { path, old, new, beaten_by, .. }: &Difference) -> Identity {

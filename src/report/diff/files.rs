@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use arcstr::ArcStr;
+use crate::model::SourcePath;
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
@@ -46,7 +46,7 @@ pub struct ChangedFile {
 #[derive(Default)]
 pub struct Traces {
     /// For each layer, the widest view that has it.
-    pub layers: HashMap<ArcStr, Pair>,
+    pub layers: HashMap<SourcePath, Pair>,
     /// The lines behind the reported changes, and behind those that options hide.
     pub reported: Lines,
     pub hidden: Lines,
@@ -73,7 +73,7 @@ impl Traces {
 }
 
 #[derive(Default)]
-pub struct Lines(HashMap<ArcStr, HashSet<u32>>);
+pub struct Lines(HashMap<SourcePath, HashSet<u32>>);
 
 impl Lines {
     /// Every line that a value comes from.
@@ -105,7 +105,7 @@ pub struct Account<'a> {
     /// Only some views were compared, so only the files that were read for them count.
     pub is_limited: bool,
     /// The files that each reported change comes from. A view on one side only has none.
-    pub causes: HashSet<[Option<ArcStr>; 2]>,
+    pub causes: HashSet<[Option<SourcePath>; 2]>,
 }
 
 /// A file that differs, before it is known whether it explains a change that no edited value does.
@@ -135,7 +135,8 @@ impl Account<'_> {
         let effective = judged.iter().filter(|judged| judged.file.outcome == Outcome::Effective);
         let effective: HashSet<&str> =
             effective.filter_map(|judged| read_as.get(&judged.file.path)).flatten().copied().collect();
-        let is_explained = |cause: &[Option<ArcStr>; 2]| cause.iter().flatten().any(|file| effective.contains(&**file));
+        let is_explained =
+            |cause: &[Option<SourcePath>; 2]| cause.iter().flatten().any(|file| effective.contains(&**file));
         if !self.causes.iter().all(is_explained) {
             for Judged { file, .. } in judged.iter_mut().filter(|judged| judged.may_steer) {
                 file.outcome = Outcome::Effective;
@@ -172,7 +173,7 @@ impl Account<'_> {
             file: ChangedFile { path: path.to_owned(), outcome, reason: reason.to_owned(), edits: Vec::new() },
             may_steer: is_read && outcome.is_difference(),
         };
-        if self.options.hide_shipped && system.is_shipped(&Origin::new(path, 0)) && !is_layer {
+        if self.options.hide_shipped && system.vendor().is_shipped(&Origin::new(path, 0)) && !is_layer {
             return plain(Outcome::NoEffect, HIDDEN_BY_OPTIONS);
         }
         let name = names.first().unwrap_or(&path);
@@ -197,7 +198,7 @@ impl Account<'_> {
     /// A file is unused only if it is so on each side that has it.
     fn role(&self, path: &str) -> FileRole {
         let having = self.sides.iter().rev().filter(|side| side.reader.kind(path) != Ok(None));
-        let roles = having.map(|side| side.engine.system.file_role(&side.reader, path));
+        let roles = having.map(|side| side.engine.system.files().file_role(&side.reader, path));
         roles.min_by_key(|role| matches!(role, FileRole::Unused(_))).unwrap_or(FileRole::Opaque("a link to nothing"))
     }
 }
@@ -274,12 +275,13 @@ impl File<'_> {
             nodes.any(|(lines, node)| self.names.iter().any(|name| lines.has_any_of(name, node)))
         };
         let is_effective = edits.extract_if(.., |edit| is_among(edit, |traces| &traces.reported)).count() > 0;
-        let is_shipped = account.options.hide_shipped && side.engine.system.is_shipped(&Origin::new(self.path, 0));
+        let is_shipped =
+            account.options.hide_shipped && side.engine.system.vendor().is_shipped(&Origin::new(self.path, 0));
         edits.retain(|edit| !is_shipped && !is_among(edit, |traces| &traces.hidden));
         let is_all_hidden_by_options = edits.is_empty();
 
         let other_readers = match () {
-            () if self.is_layer => side.engine.system.other_readers(&side.reader, self.names[0]),
+            () if self.is_layer => side.engine.system.files().other_readers(&side.reader, self.names[0]),
             () if account.is_limited => None,
             () if self.is_read => Some("it has more in it than the views show".to_owned()),
             () => Some("no view reads it".to_owned()),

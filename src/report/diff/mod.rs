@@ -16,7 +16,7 @@ pub use pairs::{Pair, Side, pairs_of_sources, pairs_of_views};
 
 use super::{Mask, Progress};
 use crate::engine::Engine;
-use crate::model::{Document, Error, Result};
+use crate::model::{Document, Error, Result, ViewPath};
 use crate::source::Reader;
 use change::Change;
 
@@ -35,7 +35,7 @@ pub struct Options {
 
 /// A view that could not be compared.
 pub struct Failure {
-    pub view: String,
+    pub view: ViewPath,
     pub error: Error,
 }
 
@@ -58,8 +58,8 @@ pub struct Diff {
     /// What matters most comes first.
     pub changes: Vec<Change>,
     /// Folders and views that one side lacks.
-    pub only_in_old: Vec<String>,
-    pub only_in_new: Vec<String>,
+    pub only_in_old: Vec<ViewPath>,
+    pub only_in_new: Vec<ViewPath>,
     /// In a what-if: keys of stanzas that come or go whole.
     pub plain_additions: usize,
     pub plain_removals: usize,
@@ -86,7 +86,13 @@ impl Diff {
     }
 
     /// With `paths`, only the views under them, and the files that were read for those.
-    pub fn of_sources(old: &Side, new: &Side, paths: &[String], options: Options, progress: Progress) -> Result<Diff> {
+    pub fn of_sources(
+        old: &Side,
+        new: &Side,
+        paths: &[ViewPath],
+        options: Options,
+        progress: Progress,
+    ) -> Result<Diff> {
         let (mut diff, traces) = Diff::compare(old, new, &pairs_of_sources(&[old, new], paths)?, options, progress)?;
         if paths.is_empty() {
             diff.note_contexts(old, new)?;
@@ -105,7 +111,12 @@ impl Diff {
         Ok(diff)
     }
 
-    pub fn of_views(old: (&Side, &str), new: (&Side, &str), options: Options, progress: Progress) -> Result<Diff> {
+    pub fn of_views(
+        old: (&Side, &ViewPath),
+        new: (&Side, &ViewPath),
+        options: Options,
+        progress: Progress,
+    ) -> Result<Diff> {
         Ok(Diff::compare(old.0, new.0, &pairs_of_views(old, new)?, options, progress)?.0)
     }
 
@@ -156,9 +167,10 @@ impl Versions for Sources<'_> {
         mask(self.new, &pair.new).and(mask(self.old, &pair.old))
     }
 
-    fn stood_for(&self, pair: &Pair) -> Option<Vec<String>> {
-        let [old, new] = [self.old, self.new].map(|side| side.engine.system.stood_for(&side.reader, &pair.new));
-        let old: foldhash::HashSet<String> = old?.into_iter().collect();
+    fn stood_for(&self, pair: &Pair) -> Option<Vec<ViewPath>> {
+        let [old, new] =
+            [self.old, self.new].map(|side| side.engine.system.contexts().stood_for(&side.reader, &pair.new));
+        let old: foldhash::HashSet<ViewPath> = old?.into_iter().collect();
         Some(new?.into_iter().filter(|view| old.contains(view)).collect())
     }
 }
@@ -167,7 +179,7 @@ fn resolve_all<'a>(
     engine: &'a Engine,
     reader: &'a Reader,
     pairs: &'a [Pair],
-    path: fn(&Pair) -> &String,
+    path: fn(&Pair) -> &ViewPath,
 ) -> impl Iterator<Item = Resolved> + 'a {
     pairs.chunk_by(|a, b| a.family == b.family).flat_map(move |family| {
         reader.move_on();

@@ -7,9 +7,9 @@ use foldhash::HashMap;
 
 use super::{Diff, Resolved};
 use crate::engine::Engine;
-use crate::model::Result;
-use crate::source::{Kind, Reader, join, split};
-use crate::system::Surveyed;
+use crate::model::{Result, ViewPath};
+use crate::source::{Kind, Reader, split};
+use crate::system::CoveringView;
 
 pub struct Side<'a> {
     pub label: String,
@@ -23,12 +23,18 @@ impl<'a> Side<'a> {
     }
 
     /// The folders inside the top folders: for Splunk, the apps and the users.
-    fn contexts(&self) -> Result<BTreeSet<String>> {
-        let folders = |path: &str| -> Result<Vec<String>> {
-            let entries = self.engine.list(&self.reader, path)?.entries.into_iter();
-            Ok(entries.filter(|entry| entry.kind == Kind::Folder).map(|entry| join(path, &entry.name)).collect())
+    fn contexts(&self) -> Result<BTreeSet<ViewPath>> {
+        let folders = |path: &ViewPath| -> Result<Vec<ViewPath>> {
+            let entries = self.engine.list(&self.reader, path)?.into_iter();
+            Ok(entries.filter(|entry| entry.kind == Kind::Folder).map(|entry| path.join(&entry.name)).collect())
         };
-        Ok(folders("")?.iter().map(|top| folders(top)).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+        Ok(folders(&ViewPath::default())?
+            .iter()
+            .map(|top| folders(top))
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .collect())
     }
 }
 
@@ -36,26 +42,26 @@ impl<'a> Side<'a> {
 pub struct Pair {
     pub family: String,
     pub narrowness: u8,
-    pub old: String,
-    pub new: String,
-    pub is_surveyed: bool,
+    pub old: ViewPath,
+    pub new: ViewPath,
+    pub is_covering: bool,
 }
 
-impl From<Surveyed> for Pair {
-    fn from(Surveyed { family, narrowness, path }: Surveyed) -> Pair {
-        Pair { family, narrowness, old: path.clone(), new: path, is_surveyed: true }
+impl From<CoveringView> for Pair {
+    fn from(CoveringView { family, narrowness, path }: CoveringView) -> Pair {
+        Pair { family, narrowness, old: path.clone(), new: path, is_covering: true }
     }
 }
 
 impl Pair {
-    pub fn listed(engine: &Engine, old: String, new: String) -> Pair {
-        Pair { family: engine.system.family(&new).to_owned(), narrowness: 0, old, new, is_surveyed: false }
+    pub fn listed(engine: &Engine, old: ViewPath, new: ViewPath) -> Pair {
+        Pair { family: engine.system.contexts().family(&new).to_owned(), narrowness: 0, old, new, is_covering: false }
     }
 
     /// `path` is one of this pair's two.
-    pub fn resolve(&self, engine: &Engine, reader: &Reader, path: &str) -> Resolved {
-        let document = if self.is_surveyed {
-            engine.system.resolve_surveyed(reader, path)?
+    pub fn resolve(&self, engine: &Engine, reader: &Reader, path: &ViewPath) -> Resolved {
+        let document = if self.is_covering {
+            engine.resolve_covering(reader, path)?
         } else {
             engine
                 .locate(reader, path)?
@@ -65,7 +71,8 @@ impl Pair {
         };
         let Some(document) = document else { return Ok(None) };
         // Two different views are in different contexts by definition.
-        let implied = if self.old == self.new { engine.system.implied_keys(reader, path)? } else { Vec::new() };
+        let implied =
+            if self.old == self.new { engine.system.contexts().implied_keys(reader, path)? } else { Vec::new() };
         if implied.is_empty() {
             return Ok(Some(document));
         }
@@ -74,15 +81,17 @@ impl Pair {
 }
 
 /// The views under `paths` on any side. With no paths, the views that cover each side.
-pub fn pairs_of_sources(sides: &[&Side], paths: &[String]) -> Result<Vec<Pair>> {
+pub fn pairs_of_sources(sides: &[&Side], paths: &[ViewPath]) -> Result<Vec<Pair>> {
     let mut pairs = BTreeSet::new();
     for side in sides.iter().filter(|_| paths.is_empty()) {
-        pairs.extend(side.engine.survey(&side.reader)?.into_iter().map(Pair::from));
+        pairs.extend(side.engine.covering_views(&side.reader)?.into_iter().map(Pair::from));
     }
     if let ([old, new], []) = (sides, paths) {
         for folder in with_other_rights(old, new)? {
             for side in sides {
-                pairs.extend(side.engine.system.survey_for(&side.reader, &folder)?.into_iter().map(Pair::from));
+                pairs.extend(
+                    side.engine.system.contexts().views_for_person(&side.reader, &folder)?.into_iter().map(Pair::from),
+                );
             }
         }
     }
@@ -103,11 +112,11 @@ pub fn pairs_of_sources(sides: &[&Side], paths: &[String]) -> Result<Vec<Pair>> 
 }
 
 /// A role that is redefined changes every one of its users alike, so a few stand for each change of rights.
-fn with_other_rights(old: &Side, new: &Side) -> Result<Vec<String>> {
+fn with_other_rights(old: &Side, new: &Side) -> Result<Vec<ViewPath>> {
     const NAMED: usize = 10;
-    let before: HashMap<_, _> = old.engine.system.rights(&old.reader)?.into_iter().collect();
+    let before: HashMap<_, _> = old.engine.system.contexts().rights(&old.reader)?.into_iter().collect();
     let (mut folders, mut counts) = (Vec::new(), HashMap::default());
-    for (folder, now) in new.engine.system.rights(&new.reader)? {
+    for (folder, now) in new.engine.system.contexts().rights(&new.reader)? {
         let Some(was) = before.get(&folder).filter(|was| **was != now) else { continue };
         let count = counts.entry((was, now)).and_modify(|count| *count += 1).or_insert(1);
         folders.extend((*count <= NAMED).then_some(folder));
@@ -116,7 +125,7 @@ fn with_other_rights(old: &Side, new: &Side) -> Result<Vec<String>> {
 }
 
 /// Two views, or the views of two folders that have the same name inside them.
-pub fn pairs_of_views(old: (&Side, &str), new: (&Side, &str)) -> Result<Vec<Pair>> {
+pub fn pairs_of_views(old: (&Side, &ViewPath), new: (&Side, &ViewPath)) -> Result<Vec<Pair>> {
     let mut tails = BTreeSet::new();
     for (side, path) in [old, new] {
         side.engine.require(&side.reader, path)?;
@@ -128,7 +137,7 @@ pub fn pairs_of_views(old: (&Side, &str), new: (&Side, &str)) -> Result<Vec<Pair
         );
     }
     let mut pairs: Vec<Pair> =
-        tails.iter().map(|tail| Pair::listed(new.0.engine, join(old.1, tail), join(new.1, tail))).collect();
+        tails.iter().map(|tail| Pair::listed(new.0.engine, old.1.join(tail), new.1.join(tail))).collect();
     pairs.sort();
     Ok(pairs)
 }

@@ -4,7 +4,7 @@ use arcstr::ArcStr;
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
-use crate::model::{Document, KeyPath, Node, Origin, Reason, Step, Syntax, Text};
+use crate::model::{Document, KeyPath, Level, Node, Origin, Reason, Step, Syntax, Text};
 use crate::report::Mask;
 use crate::report::mask::Shown;
 
@@ -18,7 +18,7 @@ pub struct KeyReport {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub value: Option<Shown>,
     pub origin: Origin,
-    pub level: Option<ArcStr>,
+    pub level: Option<Level>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<ArcStr>,
     /// Strongest first.
@@ -35,7 +35,7 @@ pub struct KeyReport {
 pub struct Loser {
     pub value: Shown,
     pub origin: Origin,
-    pub level: Option<ArcStr>,
+    pub level: Option<Level>,
     pub reason: Reason,
 }
 
@@ -60,7 +60,7 @@ pub struct Input {
 pub struct Reporter<'a> {
     document: &'a Document,
     mask: &'a Mask,
-    levels: HashMap<&'a str, &'a ArcStr>,
+    levels: HashMap<&'a str, &'a Level>,
 }
 
 impl<'a> Reporter<'a> {
@@ -175,7 +175,7 @@ impl<'a> Reporter<'a> {
         path: &[Text],
         trail: &[&'n Node],
         is_asked: bool,
-    ) -> Vec<(&'n Node, Option<&'n ArcStr>, Reason)> {
+    ) -> Vec<(&'n Node, Option<&'n Level>, Reason)> {
         let node = trail[path.len()];
         let level = |node: &'n Node| rank(node).or(self.levels.get(&*node.origin.file).copied());
         let mut losers: Vec<_> = node.losers().map(|(loser, reason)| (loser, level(loser), reason.clone())).collect();
@@ -232,6 +232,6 @@ fn notes(node: &Node) -> impl Iterator<Item = &ArcStr> {
     node.history().iter().filter_map(|step| if let Step::Note(note) = step { Some(note) } else { None })
 }
 
-fn rank(node: &Node) -> Option<&ArcStr> {
+fn rank(node: &Node) -> Option<&Level> {
     node.history().iter().find_map(|step| if let Step::Rank(rank) = step { Some(rank) } else { None })
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::model::{Document, Node, Removal, Text, nearest};
+use crate::model::{Code, Document, Node, Removal, Text, nearest};
 use crate::system::Cause;
 
 #[derive(Serialize)]
@@ -59,7 +59,7 @@ impl Missing {
             }
         }
         for warning in &document.warnings {
-            if ["skipped-source", "second-document"].contains(&warning.code) {
+            if [Code::SkippedSource, Code::SecondDocument].contains(&warning.code) {
                 add(&warning.origin, format!("it may be set in what was not read: {}", warning.message));
             }
         }

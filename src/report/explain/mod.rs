@@ -15,7 +15,7 @@ use super::mask::Shown;
 use crate::engine::Engine;
 use crate::model::{Diagnostic, KeyPath, Layer, Origin, Result, Text};
 use crate::source::Reader;
-use crate::system::{Rival, Rivals, System, View};
+use crate::system::{Alternative, Alternatives, System, View};
 
 #[derive(Serialize)]
 pub struct Explanation<'a> {
@@ -24,7 +24,11 @@ pub struct Explanation<'a> {
     caveat: Option<&'a str>,
     keys: Keys<'a>,
     /// Values from outside the view that take this key's place in some situation.
-    rivals: Vec<RivalReport>,
+    #[serde(rename = "rivals")]
+    alternatives: Vec<AlternativeReport>,
+    /// Where those come from, such as "in the playbook".
+    #[serde(skip_serializing_if = "str::is_empty")]
+    rivals_from: &'static str,
     advice: Vec<String>,
     pub missing: Option<Missing>,
     layers: Vec<Layer>,
@@ -48,10 +52,10 @@ impl Serialize for Keys<'_> {
 }
 
 #[derive(Serialize)]
-struct RivalReport {
+struct AlternativeReport {
     value: Shown,
     origin: Origin,
-    level: String,
+    level: crate::model::Level,
     scope: String,
     wins: bool,
     depends_on_run: bool,
@@ -65,7 +69,8 @@ impl<'a> Explanation<'a> {
             context: &view.context,
             caveat: view.caveat.as_deref(),
             keys: Keys { reporter: Reporter::new(&view.document, mask), start: KeyPath::new() },
-            rivals: Vec::new(),
+            alternatives: Vec::new(),
+            rivals_from: "",
             advice: Vec::new(),
             missing: None,
             layers: view.document.layers.iter().filter(|layer| layer.contributes).cloned().collect(),
@@ -76,7 +81,8 @@ impl<'a> Explanation<'a> {
 
     /// One key that is in the view, with the same care as [`Explanation::of_view`].
     pub fn of_key(system: &dyn System, view: &'a View, mask: &'a Mask, key: &[Text]) -> Explanation<'a> {
-        let mut explanation = Explanation { advice: system.advice(view, key), ..Explanation::of_view(view, mask) };
+        let mut explanation =
+            Explanation { advice: system.explainer().advice(view, key), ..Explanation::of_view(view, mask) };
         explanation.keys.start = key.into();
         explanation
     }
@@ -93,15 +99,27 @@ impl<'a> Explanation<'a> {
         let node = view.document.root.descend(key);
         if node.is_none() {
             explanation.advice.clear();
-            explanation.missing =
-                Some(Missing::new(&view.document, key, engine.system.why_missing(reader, &view.path, key)?));
+            explanation.missing = Some(Missing::new(
+                &view.document,
+                key,
+                engine.system.explainer().why_missing(reader, &view.path, key)?,
+            ));
         }
-        let Rivals { found: rivals, unknown } = engine.system.rivals(reader, view, key)?;
+        let Alternatives { place, found: alternatives, unknown } =
+            engine.system.explainer().alternatives(reader, view, key)?;
         explanation.advice.extend(unknown);
-        let is_hidden = mask.hides(key, rivals.iter().map(|rival| &rival.node).chain(node));
-        for Rival { node, level, scope, wins, depends_on_run } in rivals {
+        explanation.rivals_from = place;
+        let is_hidden = mask.hides(key, alternatives.iter().map(|alternative| &alternative.node).chain(node));
+        for Alternative { node, level, scope, wins, depends_on_run } in alternatives {
             let value = mask.show(view.document.syntax, key, &node, is_hidden);
-            explanation.rivals.push(RivalReport { value, origin: node.origin, level, scope, wins, depends_on_run });
+            explanation.alternatives.push(AlternativeReport {
+                value,
+                origin: node.origin,
+                level,
+                scope,
+                wins,
+                depends_on_run,
+            });
         }
         Ok(explanation)
     }

@@ -2,7 +2,7 @@
 
 use std::io::{Result, Write};
 
-use super::{Explanation, KeyReport, RivalReport};
+use super::{AlternativeReport, Explanation, KeyReport};
 use crate::model::Syntax;
 use crate::report::text::{ALERT, FAINT, NEW, PLAIN, STRONG};
 use crate::report::{Report, Terminal};
@@ -12,15 +12,15 @@ impl Report for Explanation<'_> {
 
     fn write_text(&self, out: &mut Terminal<impl Write>) -> Result<()> {
         let is_whole_view = self.keys.start.is_empty();
-        let (winners, others): (Vec<_>, Vec<_>) = self.rivals.iter().partition(|rival| rival.wins);
+        let (winners, others): (Vec<_>, Vec<_>) = self.alternatives.iter().partition(|alternative| alternative.wins);
         if is_whole_view {
             out.line(FAINT, format_args!("# {} ({})", self.view, self.context))?;
         } else if !winners.is_empty() {
             out.line(
                 ALERT,
-                format_args!("{} gets another value in the playbook:", Syntax::Nested.spell(&self.keys.start)),
+                format_args!("{} gets another value {}:", Syntax::Nested.spell(&self.keys.start), self.rivals_from),
             )?;
-            winners.iter().try_for_each(|rival| rival.write(out))?;
+            winners.iter().try_for_each(|alternative| alternative.write(out))?;
             out.plain(format_args!("Everywhere else:"))?;
         }
         if let Some(missing) = &self.missing {
@@ -32,8 +32,8 @@ impl Report for Explanation<'_> {
         }
         self.keys.reporter.each(&self.keys.start, &mut |report| report.write(out))?;
         if !others.is_empty() {
-            out.plain(format_args!("Weaker values in the playbook:"))?;
-            others.iter().try_for_each(|rival| rival.write(out))?;
+            out.plain(format_args!("Weaker values {}:", self.rivals_from))?;
+            others.iter().try_for_each(|alternative| alternative.write(out))?;
         }
         for sentence in self.caveat.iter().copied().chain(self.advice.iter().map(String::as_str)) {
             out.plain(format_args!("note: {sentence}"))?;
@@ -52,7 +52,7 @@ impl Report for Explanation<'_> {
     }
 }
 
-impl RivalReport {
+impl AlternativeReport {
     fn write(&self, out: &mut Terminal<impl Write>) -> Result<()> {
         let doubt = if self.depends_on_run { "; depends on the run" } else { "" };
         out.plain(format_args!("  {} = {} ({}; {}{doubt})", self.origin, self.value, self.level, self.scope))
@@ -62,7 +62,7 @@ impl RivalReport {
 impl KeyReport {
     pub fn write(&self, out: &mut Terminal<impl Write>) -> Result<()> {
         let level =
-            |level: &Option<arcstr::ArcStr>| level.as_ref().map(|level| format!(" ({level})")).unwrap_or_default();
+            |level: &Option<crate::model::Level>| level.as_ref().map(|level| format!(" ({level})")).unwrap_or_default();
         match &self.value {
             Some(value) => out.line(STRONG, format_args!("{} = {value}", self.key))?,
             None => {

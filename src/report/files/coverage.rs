@@ -33,7 +33,7 @@ impl Coverage {
         &mut self,
         engine: &Engine,
         reader: &Reader,
-        layers: &HashSet<arcstr::ArcStr>,
+        layers: &HashSet<crate::model::SourcePath>,
         mut findings: Option<&mut Vec<Diagnostic>>,
     ) {
         let files = engine.files(false);
@@ -44,7 +44,7 @@ impl Coverage {
                 self.read += 1;
                 continue;
             }
-            let reason = match engine.system.file_role(reader, path) {
+            let reason = match engine.system.files().file_role(reader, path) {
                 FileRole::Documentation | FileRole::Housekeeping => continue,
                 FileRole::Configuration(_) if is_encrypted(reader, path) => "encrypted".to_owned(),
                 FileRole::Configuration(format) if let Some(findings) = &mut findings => {
@@ -105,7 +105,7 @@ fn syntax_mistakes(engine: &Engine, reader: &Reader, path: &str, format: crate::
     let parsed = reader.read(path).and_then(|bytes| written::parse(path, bytes.unwrap_or_default(), format));
     match parsed {
         Ok(data) => {
-            let mut mistakes = engine.system.check_file(reader, path);
+            let mut mistakes = engine.system.files().check_file(reader, path);
             mistakes.extend(data.into_iter().flat_map(|data| data.warnings).filter(|warning| !warning.is_minor()));
             mistakes
         }

@@ -12,7 +12,7 @@ use super::unread::{OwnerKind, Unread, VarsEntry, vars_entries};
 use super::uses::Uses;
 use super::vars_files::read_data;
 use super::{playbook, sources, views};
-use crate::model::{Diagnostic, Document, KeyPath, Map, Node, Origin, Result, Severity, Syntax, nearest};
+use crate::model::{Code, Diagnostic, Document, KeyPath, Map, Node, Origin, Result, Severity, Syntax, nearest};
 use crate::source::{Reader, join, split};
 use crate::system::merge::losers::{Loser, Losers};
 
@@ -38,7 +38,7 @@ pub fn run(invocation: &Invocation, reader: &Reader) -> Result<Vec<Diagnostic>> 
         if let Some(priority) = document.root.child("ansible_group_priority") {
             let message = "here ansible_group_priority is an ordinary variable, and orders no group";
             let fix = "move it to the group's vars in the inventory file";
-            findings.push(Diagnostic::warning("misplaced-priority", priority.origin.clone(), message, fix));
+            findings.push(Diagnostic::warning(Code::MisplacedPriority, priority.origin.clone(), message, fix));
         }
         find_ties(name, &mut KeyPath::new(), &document.root, &mut findings);
         for (play, _) in playbook::targeting(&plays, &inventory, host).into_iter().filter(|(_, is_sure)| *is_sure) {
@@ -54,7 +54,7 @@ pub fn run(invocation: &Invocation, reader: &Reader) -> Result<Vec<Diagnostic>> 
             let message = "what this loads can't be told from files, so no vars file or value is reported as unused";
             let fix =
                 "write out the folder in each name under vars_files and include_vars, and make all files readable";
-            findings.push(Diagnostic::warning("unfollowed-use", origin, message, fix).rated(Severity::Note));
+            findings.push(Diagnostic::warning(Code::UnfollowedUse, origin, message, fix).rated(Severity::Note));
         }
         return Ok(findings);
     }
@@ -156,11 +156,11 @@ fn find_unread(
                         format!("add the {}, or delete this if no inventory outside the repository has it", entry.kind)
                     }
                 };
-                findings.push(finding("unread-file", &entry.path, unread, fix));
+                findings.push(finding(Code::UnreadFile, &entry.path, unread, fix));
             }
             Some(Unread::HiddenBy(_)) if is_named => {}
             Some(unread @ Unread::HiddenBy(_)) => {
-                findings.push(finding("hidden-file", &entry.path, unread, "merge the two".into()));
+                findings.push(finding(Code::HiddenFile, &entry.path, unread, "merge the two".into()));
             }
             Some(Unread::SkippedName) | None => {
                 for (file, unread) in &entry.files {
@@ -169,7 +169,7 @@ fn find_unread(
                         && holds_variables(reader, file)
                     {
                         findings.push(finding(
-                            "unread-file",
+                            Code::UnreadFile,
                             file,
                             unread,
                             "if it is meant to count, rename it".into(),
@@ -204,19 +204,17 @@ fn find_shadows(play: &playbook::Play, document: &Document, findings: &mut Vec<D
             let message =
                 format!("{play} never sees this {key}, because {} always shadows it ({level})", shadow.origin);
             let fix = "if this one is meant to win, move the play's value to a role's defaults";
-            findings.push(Diagnostic::warning("shadowed-in-play", own.origin.clone(), message, fix));
+            findings.push(Diagnostic::warning(Code::ShadowedInPlay, own.origin.clone(), message, fix));
         }
     }
 }
 
 fn find_ties(host: &str, path: &mut KeyPath, node: &Node, findings: &mut Vec<Diagnostic>) {
-    if let Some((loser, reason)) =
-        node.losers().next().filter(|(loser, reason)| reason.is_by_name() && loser.value != node.value)
-    {
+    if let Some((loser, reason)) = node.loser_by_name() {
         let key = Syntax::Nested.spell(path);
         let message = format!("on {host}, {key} beats a different value at {} only because {reason}", loser.origin);
         let fix = "set ansible_group_priority in the inventory, or make one group the other's child";
-        findings.push(Diagnostic::warning("name-order", node.origin.clone(), message, fix));
+        findings.push(Diagnostic::warning(Code::NameOrder, node.origin.clone(), message, fix));
     }
     for (key, child) in node.as_map().into_iter().flat_map(Map::own) {
         path.push(key.name.clone());

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use arcstr::ArcStr;
+use crate::model::SourcePath;
 
 use super::invocation::Invocation;
 use crate::model::{Error, Origin, Result, Text, Weigh};
@@ -21,7 +21,7 @@ impl Weigh for ConfigFile {
     }
 }
 
-fn parse(path: &ArcStr, bytes: Text) -> Result<ConfigFile> {
+fn parse(path: &SourcePath, bytes: Text) -> Result<ConfigFile> {
     let text = crate::format::decode(bytes).text.to_string();
     let (mut file, mut section) = (ConfigFile::default(), None);
     // The setting that a line indented deeper would continue.

@@ -1,13 +1,13 @@
 //! INI inventories.
 
-use arcstr::ArcStr;
+use crate::model::SourcePath;
 use bstr::ByteSlice;
 use indexmap::IndexMap;
 
 use super::inventory::Inventory;
 use super::words::{self, ShellLine};
 use crate::format::{duplicate_key, python};
-use crate::model::{Diagnostic, Entries, Error, Node, Origin, Result, Value};
+use crate::model::{Code, Diagnostic, Entries, Error, Node, Origin, Result, Value};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Section {
@@ -26,7 +26,7 @@ struct Parser<'a> {
     undeclared: IndexMap<usize, Origin>,
 }
 
-pub fn read(path: &ArcStr, bytes: &[u8], inventory: &mut Inventory) -> Result<()> {
+pub fn read(path: &SourcePath, bytes: &[u8], inventory: &mut Inventory) -> Result<()> {
     if encoding_rs::Encoding::for_bom(bytes).is_some() {
         let cause = "Ansible takes the byte order mark at the start of an INI inventory for part of a host's name; save the file as UTF-8 without one";
         return Err(Error::invalid(&Origin::new(path.clone(), 1), cause));
@@ -149,7 +149,7 @@ impl Parser<'_> {
         if cuts_a_word {
             let message = "on a host line, a # starts a comment even inside a value, so the rest of the line is lost";
             let fix = "put the value in quotes";
-            self.inventory.findings.push(Diagnostic::warning("inline-comment", origin.clone(), message, fix));
+            self.inventory.findings.push(Diagnostic::warning(Code::InlineComment, origin.clone(), message, fix));
         }
         for (name, _) in comment.split_whitespace().filter_map(|word| word.split_once('=')) {
             self.inventory.commented_out.push((name.to_owned(), origin.clone()));
@@ -171,7 +171,7 @@ impl Parser<'_> {
             _ => return node,
         };
         let message = format!("{name} is read as {how}");
-        self.inventory.findings.push(Diagnostic::warning("ini-trap", origin.clone(), message, fix));
+        self.inventory.findings.push(Diagnostic::warning(Code::IniTrap, origin.clone(), message, fix));
         node
     }
 }

@@ -1,6 +1,6 @@
 //! Hosts and groups, and the variables that inventory files give them.
 
-use arcstr::ArcStr;
+use crate::model::SourcePath;
 use indexmap::{IndexMap, IndexSet};
 
 use super::host_patterns::{self, Budget, Hosts};
@@ -20,9 +20,9 @@ pub struct Group {
     parents: IndexMap<usize, Origin>,
 }
 
-#[derive(Default)]
 pub struct Host {
     pub vars: Vec<Node>,
+    pub last_named_at: Origin,
     groups: IndexSet<usize>,
 }
 
@@ -30,7 +30,7 @@ pub struct Host {
 pub struct Inventory {
     pub hosts: IndexMap<String, Host>,
     pub groups: IndexMap<String, Group>,
-    pub files: Vec<ArcStr>,
+    pub files: Vec<SourcePath>,
     pub warnings: Vec<Diagnostic>,
     /// Mistakes that change no answer, so only `check` tells of them.
     pub findings: Vec<Diagnostic>,
@@ -103,10 +103,12 @@ impl Inventory {
             // Ansible gives a host's variables to a group of the same name.
             let namesake = self.groups.get_index_of(&name);
             // A port counts only where the host is first named.
-            let host = self
-                .hosts
-                .entry(name)
-                .or_insert_with(|| Host { vars: port.iter().cloned().collect(), ..Host::default() });
+            let host = self.hosts.entry(name).or_insert_with(|| Host {
+                vars: port.iter().cloned().collect(),
+                last_named_at: origin.clone(),
+                groups: IndexSet::default(),
+            });
+            host.last_named_at = origin.clone();
             host.groups.insert(group);
             match (vars.clone(), namesake) {
                 (Some(vars), Some(namesake)) => self.set_vars(namesake, vars)?,

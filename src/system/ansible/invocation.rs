@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use super::options::{AnsibleOptions, HashBehaviour};
 use super::words;
 use crate::model::{Error, Node, Result};
 use crate::source::{Source, join, split};
-use crate::system::Settings;
 use crate::system::glob::tidy;
+use crate::system::options::Surroundings;
 
 pub enum ExtraVars {
     Values(Node),
@@ -31,26 +32,31 @@ pub struct Invocation {
 }
 
 impl Invocation {
-    pub fn new(source: &Source, inventory: String, settings: &Settings) -> Result<Invocation> {
+    pub fn new(
+        source: &Source,
+        inventory: String,
+        options: &AnsibleOptions,
+        surroundings: &Surroundings,
+    ) -> Result<Invocation> {
         let mut extra_vars = Vec::new();
-        for text in &settings.extra_vars {
+        for text in &options.extra_vars {
             extra_vars.push(match text.strip_prefix('@') {
-                Some(file) => ExtraVars::File(source.path_to(&settings.working_folder.join(file))),
+                Some(file) => ExtraVars::File(source.path_to(file.as_ref())),
                 None => ExtraVars::Values(words::extra_vars(text)?),
             });
         }
-        let playbook = settings.playbook.as_ref().map(|path| source.path_to(path));
+        let playbook = options.playbook.as_ref().map(|path| source.path_to(path));
         let beside_playbook = playbook.as_ref().map(|path| split(path).0.to_owned());
         let invocation = Invocation {
             source: inventory,
-            more_inventories: settings.inventories.iter().map(|path| source.path_to(path)).collect(),
-            playbook_dir: settings.playbook_dir.as_ref().map(|path| source.path_to(path)).or(beside_playbook),
+            more_inventories: options.more_inventories.iter().map(|path| source.path_to(path)).collect(),
+            playbook_dir: options.playbook_dir.as_ref().map(|path| source.path_to(path)).or(beside_playbook),
             playbook,
             extra_vars,
-            merges_hashes: settings.merge_hashes,
-            skips_unknown: settings.skip_unknown,
-            environment: settings.environment.clone(),
-            working_folder: source.path_to(&settings.working_folder),
+            merges_hashes: options.hash_behaviour.map(|how| how == HashBehaviour::Merge),
+            skips_unknown: options.skip_unknown,
+            environment: surroundings.environment.clone(),
+            working_folder: source.path_to(&surroundings.working_folder),
             is_archive: source.is_archive(),
         };
         let reader = source.reader();

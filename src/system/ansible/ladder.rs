@@ -1,6 +1,6 @@
 //! Ansible's precedence, as far as files decide it: choose the rungs, then merge them.
 
-use arcstr::ArcStr;
+use crate::model::SourcePath;
 
 use super::inventory::{ALL, Inventory};
 use super::invocation::{ExtraVars, Invocation};
@@ -8,7 +8,7 @@ use super::level::Level;
 use super::setup::{GroupStep, Setup};
 use super::vars_files::{self, ENCRYPTED, Folder};
 use crate::format::Expansion;
-use crate::model::{Diagnostic, Document, Error, Key, Layer, Node, Origin, Reason, Result, Step, Syntax, Value};
+use crate::model::{Diagnostic, Document, Error, Key, Layer, Node, Origin, Reason, Result, Rule, Step, Syntax, Value};
 use crate::source::{Reader, join, split};
 use crate::system::merge::{Input, RuleTree, Rules, merge};
 
@@ -56,10 +56,10 @@ pub enum Subject {
 }
 
 struct Rung {
-    file: ArcStr,
+    file: SourcePath,
     vars: Option<Node>,
     level: Level,
-    label: ArcStr,
+    label: crate::model::Level,
     /// Whether it is a file of variables, and not a part of an inventory.
     is_file: bool,
     /// Ansible merges within each step, and within each source or group of a step, before it merges across them.
@@ -78,11 +78,11 @@ struct Ladder<'a> {
 }
 
 pub fn is_extra_var(node: &Node) -> bool {
-    node.history().iter().any(|step| matches!(step, Step::Rank(rank) if Level::ExtraVars.has_label(rank)))
+    node.history().iter().any(|step| matches!(step, Step::Rank(rank) if Level::ExtraVars.is(rank)))
 }
 
 pub fn is_host_vars(layer: &Layer) -> bool {
-    Level::InventoryHost.has_label(&layer.level) || Level::PlaybookHost.has_label(&layer.level)
+    Level::InventoryHost.is(&layer.level) || Level::PlaybookHost.is(&layer.level)
 }
 
 /// Where a host's own variables go. Ansible reads only one file for a host, so a second would hide it or be hidden.
@@ -136,7 +136,7 @@ pub fn resolve(invocation: &Invocation, reader: &Reader, inventory: &Inventory, 
 
 impl Ladder<'_> {
     fn inline<'v>(&mut self, level: Level, owners: impl IntoIterator<Item = (&'v Vec<Node>, Option<usize>)>) {
-        let label = ArcStr::from(level.to_string());
+        let label = level.labelled();
         self.step += 1;
         for (index, (all_vars, group)) in owners.into_iter().enumerate() {
             for vars in all_vars {
@@ -147,7 +147,7 @@ impl Ladder<'_> {
     }
 
     fn files(&mut self, level: Level, folder: &str, owners: &[(&str, Option<usize>)]) -> Result<()> {
-        let label = ArcStr::from(level.to_string());
+        let label = level.labelled();
         let roots = if level.is_beside_playbook() { &self.setup.beside_playbook } else { &self.setup.beside_inventory };
         self.step += 1;
         for (index, root) in roots.iter().enumerate() {
@@ -217,10 +217,7 @@ impl Ladder<'_> {
             level: rung.label.clone(),
             contributes: rung.vars.is_some(),
         });
-        let mut document = Document::new(Syntax::Nested, root, layers.collect(), self.warnings);
-        // Which groups a host is in shows through the variables that it gets.
-        document.reveals.extend_from_slice(&inventory.files);
-        document
+        Document::new(Syntax::Nested, root, layers.collect(), self.warnings)
     }
 }
 
@@ -247,9 +244,12 @@ fn outranks(inventory: &Inventory, winner: &Rung, loser: &Rung) -> Reason {
             own.priority, other.priority
         ),
         () => {
-            return Reason::by_name(format!(
-                "the groups have equal depth and priority, and {name} sorts after {other_name}, within {level}"
-            ));
+            return Reason::new(
+                Rule::NameOrder,
+                format!(
+                    "the groups have equal depth and priority, and {name} sorts after {other_name}, within {level}"
+                ),
+            );
         }
     };
     words.into()

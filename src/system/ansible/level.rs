@@ -32,9 +32,13 @@ impl Level {
         matches!(self, Level::PlaybookAll | Level::PlaybookGroups | Level::PlaybookHost)
     }
 
-    /// Whether a document's label for a level is this one's. The shared model holds levels only as labels.
-    pub fn has_label(self, label: &str) -> bool {
-        label == self.to_string()
+    /// As documents hold it.
+    pub fn labelled(self) -> crate::model::Level {
+        crate::model::Level::new(self as u32, self.to_string())
+    }
+
+    pub fn is(self, level: &crate::model::Level) -> bool {
+        level.number == self as u32
     }
 }
 

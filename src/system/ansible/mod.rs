@@ -2,6 +2,7 @@
 
 mod check;
 mod config;
+mod files;
 mod host_patterns;
 mod ini;
 mod inventory;
@@ -9,6 +10,7 @@ mod invocation;
 mod ladder;
 mod level;
 mod missing;
+mod options;
 mod playbook;
 mod project;
 mod repository;
@@ -21,9 +23,12 @@ mod vars_files;
 mod views;
 mod words;
 
-use super::{Cause, Listing, Rivals, Settings, Surveyed, System, View};
-use crate::model::{Diagnostic, Error, Result, Text};
-use crate::source::{Kind, Reader, Source, split};
+pub use options::AnsibleOptions;
+
+use super::options::Surroundings;
+use super::{Alternatives, Cause, Contexts, CoveringView, Explainer, FileRole, FileRoles, System, View, entries};
+use crate::model::{Diagnostic, Error, Key, Node, Origin, Result, Text, Value, ViewPath};
+use crate::source::{Entry, Kind, Reader, Source, split};
 use invocation::Invocation;
 use ladder::Subject;
 use level::Level;
@@ -36,8 +41,13 @@ pub struct Ansible {
 
 impl Ansible {
     /// `inventory` is a file in the source's root, or empty if the root itself was named.
-    pub fn new(source: &Source, inventory: String, settings: &Settings) -> Result<Ansible> {
-        let invocation = Invocation::new(source, inventory, settings)?;
+    pub fn new(
+        source: &Source,
+        inventory: String,
+        options: &AnsibleOptions,
+        surroundings: &Surroundings,
+    ) -> Result<Ansible> {
+        let invocation = Invocation::new(source, inventory, options, surroundings)?;
         // A mount that could serve nothing is refused now, and not by each of its views.
         Setup::load(&invocation, &source.reader())?;
         Ok(Ansible { invocation })
@@ -66,26 +76,25 @@ impl System for Ansible {
         &["yaml"]
     }
 
-    fn find(&self, reader: &Reader, path: &str) -> Result<Option<Kind>> {
-        match path {
+    fn find(&self, reader: &Reader, path: &ViewPath) -> Result<Option<Kind>> {
+        match path.as_str() {
             "" | "hosts" | "groups" => Ok(Some(Kind::Folder)),
             _ if !path.ends_with(".yaml") => Ok(None),
             _ => Ok(subject(&*sources::load(&self.invocation, reader)?, path).map(|_| Kind::File)),
         }
     }
 
-    fn list(&self, reader: &Reader, folder: &str) -> Result<Listing> {
+    fn list(&self, reader: &Reader, folder: &ViewPath) -> Result<Vec<Entry>> {
         if folder.is_empty() {
-            return Ok(Listing::of(Kind::Folder, ["groups", "hosts"]));
+            return Ok(entries(Kind::Folder, ["groups", "hosts"]));
         }
         let inventory = sources::load(&self.invocation, reader)?;
         let names: Vec<&String> =
-            if folder == "hosts" { inventory.hosts.keys().collect() } else { inventory.groups.keys().collect() };
-        Ok(Listing::of(Kind::File, names.into_iter().map(|name| to_file_name(name)))
-            .revealing(inventory.files.iter().map(|file| &**file)))
+            if *folder == "hosts" { inventory.hosts.keys().collect() } else { inventory.groups.keys().collect() };
+        Ok(entries(Kind::File, names.into_iter().map(|name| to_file_name(name))))
     }
 
-    fn resolve(&self, reader: &Reader, path: &str) -> Result<View> {
+    fn resolve(&self, reader: &Reader, path: &ViewPath) -> Result<View> {
         let (folder, name) = split(path.trim_end_matches(".yaml"));
         let context =
             if folder == "hosts" { format!("host {name}") } else { format!("a member of only the group {name}") };
@@ -97,23 +106,61 @@ impl System for Ansible {
         })
     }
 
-    fn family<'a>(&self, path: &'a str) -> &'a str {
-        split(path).0
-    }
-
-    /// A group's view is hypothetical: only what reaches a host is in effect.
-    fn survey(&self, reader: &Reader) -> Result<Vec<Surveyed>> {
-        super::survey_under(self, reader, "hosts")
-    }
-
     fn check(&self, reader: &Reader, _: &mut dyn FnMut(&str)) -> Result<Vec<Diagnostic>> {
         check::run(&self.invocation, reader)
     }
 
+    fn contexts(&self) -> &dyn Contexts {
+        self
+    }
+
+    fn explainer(&self) -> &dyn Explainer {
+        self
+    }
+
+    fn files(&self) -> &dyn FileRoles {
+        self
+    }
+}
+
+impl Contexts for Ansible {
+    fn family<'a>(&self, path: &'a ViewPath) -> &'a str {
+        split(path).0
+    }
+
+    /// A group's view is hypothetical: only what reaches a host is in effect.
+    fn covering_views(&self, reader: &Reader) -> Result<Vec<CoveringView>> {
+        super::views_under(self, reader, &"hosts".into())
+    }
+
+    /// Plays choose their hosts by group, so a host that changes groups changes though its variables do not.
+    fn implied_keys(&self, reader: &Reader, path: &ViewPath) -> Result<Vec<(Key, Node)>> {
+        let inventory = sources::load(&self.invocation, reader)?;
+        let Some(Subject::Host(host)) = subject(&inventory, path) else { return Ok(Vec::new()) };
+        let mut names: Vec<&str> =
+            inventory.groups_of_host(host).into_iter().map(|group| inventory.group_name(group)).collect();
+        names.sort_unstable();
+        let origin: &Origin = &inventory.hosts[host].last_named_at;
+        let names = names.into_iter().map(|name| Node::new(Value::string(name), origin.clone())).collect();
+        Ok(vec![("group_names".into(), Node::new(Value::list(names), origin.clone()))])
+    }
+}
+
+impl FileRoles for Ansible {
+    fn file_role(&self, _: &Reader, path: &str) -> FileRole {
+        files::role(path)
+    }
+
+    fn other_readers(&self, reader: &Reader, path: &str) -> Option<String> {
+        files::other_readers(&self.invocation, reader, path).map(str::to_owned)
+    }
+}
+
+impl Explainer for Ansible {
     fn advice(&self, view: &View, key: &[Text]) -> Vec<String> {
         let Some(origin) = view.document.root.descend(key).map(|node| &node.origin) else { return Vec::new() };
         let layer = view.document.layers.iter().find(|layer| layer.file == origin.file);
-        if layer.is_some_and(|layer| Level::ExtraVars.has_label(&layer.level)) {
+        if layer.is_some_and(|layer| Level::ExtraVars.is(&layer.level)) {
             return vec!["extra vars beat everything, so change the -e option".into()];
         }
         match view.path.strip_prefix("hosts/") {
@@ -125,17 +172,17 @@ impl System for Ansible {
         }
     }
 
-    fn why_missing(&self, reader: &Reader, path: &str, key: &[Text]) -> Result<Vec<Cause>> {
+    fn why_missing(&self, reader: &Reader, path: &ViewPath, key: &[Text]) -> Result<Vec<Cause>> {
         missing::causes(&self.invocation, reader, &*views::document(&self.invocation, reader, path)?, key)
     }
 
-    fn rivals(&self, reader: &Reader, view: &View, key: &[Text]) -> Result<Rivals> {
-        let Some(path) = &self.invocation.playbook else { return Ok(Rivals::default()) };
+    fn alternatives(&self, reader: &Reader, view: &View, key: &[Text]) -> Result<Alternatives> {
+        let Some(path) = &self.invocation.playbook else { return Ok(Alternatives::default()) };
         let inventory = sources::load(&self.invocation, reader)?;
         let Some(Subject::Host(host)) = subject(&inventory, &view.path) else {
             return Err(Error::Usage("plays target hosts, so --playbook needs a view under hosts/".into()));
         };
         let plays = playbook::load(&*Setup::load(&self.invocation, reader)?, reader, path)?;
-        Ok(playbook::rivals(&plays, &inventory, host, &view.document, key))
+        Ok(playbook::alternatives(&plays, &inventory, host, &view.document, key))
     }
 }

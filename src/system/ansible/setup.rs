@@ -8,7 +8,7 @@ use super::config::{Config, Setting};
 use super::invocation::Invocation;
 use super::project;
 use super::vars_files::{self, EXTENSIONS};
-use crate::model::{Diagnostic, Error, Result, Weigh};
+use crate::model::{Code, Diagnostic, Error, Result, Weigh};
 use crate::source::{Reader, split};
 
 const IGNORED_NAMES: &[&str] = &["host_vars", "group_vars", "vars_plugins"];
@@ -136,7 +136,7 @@ impl Setup {
             self.lacks_an_inventory = true;
             let message = format!("the inventory {path} does not exist, so Ansible goes on without it");
             let fix = "correct the name, or add the inventory";
-            self.warnings.push(Diagnostic::warning("missing-inventory", setting.origin.clone(), message, fix));
+            self.warnings.push(Diagnostic::warning(Code::MissingInventory, setting.origin.clone(), message, fix));
         }
         if self.inventories.is_empty() {
             return Err(Error::invalid(

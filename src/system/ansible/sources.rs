@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arcstr::ArcStr;
+use crate::model::SourcePath;
 
 use super::inventory::Inventory;
 use super::invocation::Invocation;
@@ -10,7 +10,7 @@ use super::setup::{Plugin, Setup};
 use super::vars_files::{self, ENCRYPTED};
 use super::{ini, structured};
 use crate::format::{DataFile, toml};
-use crate::model::{Diagnostic, Error, Origin, Result, Text, Value};
+use crate::model::{Code, Diagnostic, Error, Origin, Result, Text, Value};
 use crate::source::{Reader, split};
 
 pub fn load(invocation: &Invocation, reader: &Reader) -> Result<Arc<Inventory>> {
@@ -40,7 +40,7 @@ fn read_folder(setup: &Setup, reader: &Reader, folder: &str, inventory: &mut Inv
             {
                 let message = format!("{cause}, so the rest of this file is skipped");
                 let fix = "correct the line, or end the file's name in .md or .txt";
-                inventory.warnings.push(Diagnostic::warning("skipped-line", origin, message, fix));
+                inventory.warnings.push(Diagnostic::warning(Code::SkippedLine, origin, message, fix));
             }
             other => other?,
         }
@@ -54,7 +54,7 @@ fn read(reader: &Reader, path: &str) -> Result<Text> {
 
 /// Gives the file to each enabled plugin in turn, until one can read it.
 pub fn read_file(setup: &Setup, reader: &Reader, path: &str, inventory: &mut Inventory) -> Result<()> {
-    let (bytes, file) = (read(reader, path)?, ArcStr::from(path));
+    let (bytes, file) = (read(reader, path)?, SourcePath::from(path));
     let origin = Origin::new(file.clone(), 1);
     inventory.files.push(file.clone());
     if is_script(&bytes) && setup.plugins.contains(&Plugin::Script) {

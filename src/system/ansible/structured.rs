@@ -1,7 +1,7 @@
 //! YAML, JSON and TOML inventories.
 
 use super::inventory::Inventory;
-use crate::model::{Diagnostic, Entries, Error, Key, Node, Result, Value};
+use crate::model::{Code, Diagnostic, Entries, Error, Key, Node, Result, Value};
 
 /// TOML lists a group's children by name, where YAML nests them.
 pub fn read(root: &Node, is_toml: bool, inventory: &mut Inventory) -> Result<()> {
@@ -35,7 +35,7 @@ fn name_of<'a>(key: &'a Key, node: &Node) -> Result<std::borrow::Cow<'a, str>> {
 fn group(name: &Key, node: &Node, is_toml: bool, inventory: &mut Inventory) -> Result<Option<usize>> {
     let skip = |inventory: &mut Inventory, node: &Node, message: String| {
         inventory.warnings.push(Diagnostic::warning(
-            "skipped-line",
+            Code::SkippedLine,
             node.origin.clone(),
             message,
             "a group holds only hosts, vars and children",

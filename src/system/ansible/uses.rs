@@ -112,6 +112,10 @@ impl Uses {
         self.made_groups.is_match(name) || self.made_groups.is_match(name.replace('_', "-"))
     }
 
+    pub fn makes_groups(&self) -> bool {
+        !self.made_groups.is_empty()
+    }
+
     pub fn makes_host(&self, name: &str) -> bool {
         self.made_hosts.is_match(name)
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use arcstr::ArcStr;
+use crate::model::SourcePath;
 
 use crate::format::yaml::Dialect;
 use crate::format::{DataFile, json, yaml};
@@ -26,7 +26,7 @@ pub fn is_encrypted(bytes: &[u8]) -> bool {
 }
 
 /// Ansible tries JSON first, whatever the file is named, and the two type `1e3` differently.
-pub fn parse(path: &ArcStr, bytes: Text) -> Result<DataFile> {
+pub fn parse(path: &SourcePath, bytes: Text) -> Result<DataFile> {
     if bytes.trim_ascii_start().starts_with(b"{")
         && let Ok(data) = json::parse(path, bytes.clone())
     {

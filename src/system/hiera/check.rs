@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use arcstr::ArcStr;
+use crate::model::SourcePath;
 use foldhash::{HashMap, HashSet};
 
 use super::data_files::{Reach, data_files};
@@ -13,7 +13,7 @@ use super::invocation::Invocation;
 use super::manifests::Merges;
 use super::merged_keys::MergedKeys;
 use super::views;
-use crate::model::{Diagnostic, Document, Node, Origin, Result, Severity};
+use crate::model::{Code, Diagnostic, Document, Node, Origin, Result, Severity};
 use crate::source::Reader;
 use crate::system::glob::tidy;
 use crate::system::merge::losers::Losers;
@@ -25,7 +25,7 @@ struct Fleet {
     has_failed_node: bool,
     has_skipped_level: bool,
     /// For each file that some node reads, its layer and whether every node reads it.
-    files: HashMap<ArcStr, (LayerKind, bool)>,
+    files: HashMap<SourcePath, (LayerKind, bool)>,
     /// By level and variable, how many nodes lack it.
     undefined: BTreeMap<Origin, BTreeMap<String, usize>>,
     /// For each line that takes an item out, whether it ever does.
@@ -49,7 +49,7 @@ pub fn run(invocation: &Invocation, reader: &Reader) -> Result<Vec<Diagnostic>> 
     for (origin, _) in fleet.knockouts.iter().filter(|(_, acts)| !**acts) {
         let message = "this knockout removes nothing on any node with facts";
         let fix = "move it to the level just above the item, unless other nodes need it here";
-        findings.push(Diagnostic::warning("idle-knockout", origin.clone(), message, fix));
+        findings.push(Diagnostic::warning(Code::IdleKnockout, origin.clone(), message, fix));
     }
     // A level that was left out may hold lookup_options, which can make any lower value count.
     if !fleet.has_failed_node && !fleet.has_skipped_level {
@@ -99,7 +99,8 @@ impl Fleet {
             if read.contains(&tidy(&file.path)) || file.reach == Reach::Unknown || !file.has_data_extension() {
                 continue;
             }
-            let unread = |message, fix| Diagnostic::warning("unread-file", Origin::new(&*file.path, 0), message, fix);
+            let unread =
+                |message, fix| Diagnostic::warning(Code::UnreadFile, Origin::new(&*file.path, 0), message, fix);
             if file.reach == Reach::Never {
                 let message = "no path in the hierarchy can name this file, so no node reads it";
                 findings.push(unread(message, "if it is meant to count, correct its name or hiera.yaml"));

@@ -8,14 +8,13 @@ use foldhash::HashMap;
 use super::combine::{absorb, deduplicated, higher_wins};
 use super::failure::Failure;
 use super::pattern::Pattern;
-use crate::model::{Diagnostic, Node, Reason, Removal, Step, Text, Value};
+use crate::model::{Code, Diagnostic, Node, Reason, Removal, Rule, Step, Text, Value};
 
 static SPENT_KNOCKOUT: LazyLock<Reason> =
-    LazyLock::new(|| "a knockout that matched nothing in the next value found".into());
+    LazyLock::new(|| Reason::new(Rule::UnusedMarker, "a knockout that matched nothing in the next value found"));
 
-/// Whether this records a knockout that met no such item. All of those share one reason, which is known by its address.
 pub fn is_spent_knockout(removal: &Removal) -> bool {
-    std::ptr::eq::<str>(&*removal.reason, &**SPENT_KNOCKOUT)
+    removal.reason.rule() == Rule::UnusedMarker
 }
 
 #[derive(Default)]
@@ -130,7 +129,7 @@ impl Deep {
                 let message =
                     "this value starts with the knockout prefix, so the deep merge turns it into an empty string";
                 warnings.push(Diagnostic::warning(
-                    "destructive-knockout",
+                    Code::DestructiveKnockout,
                     node.origin.clone(),
                     message,
                     "choose a knockout prefix that no value starts with",
@@ -275,7 +274,7 @@ impl Deep {
         {
             let message = "this knockout is not applied, and is in the result as it stands";
             surprises.push(Diagnostic::warning(
-                "leaked-knockout",
+                Code::LeakedKnockout,
                 leak.origin.clone(),
                 message,
                 "keep it to the nodes that have a lower list for it to act on; it can't remove a hash key",
@@ -291,7 +290,7 @@ impl Deep {
                     survivor.origin
                 );
                 surprises.push(Diagnostic::warning(
-                    "idle-knockout",
+                    Code::IdleKnockout,
                     knockout.origin.clone(),
                     message,
                     "move it to the level just above the item",

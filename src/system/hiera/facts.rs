@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use arcstr::ArcStr;
 
 use super::invocation::Invocation;
 use crate::format::yaml::Dialect;
@@ -40,7 +39,6 @@ impl Nodes {
 
 /// The top scope.
 pub struct Scope {
-    pub file: ArcStr,
     pub variables: Entries,
 }
 
@@ -88,6 +86,6 @@ impl Scope {
                 Node::new(Value::string(&**value), Origin::new("--set", 0)),
             );
         }
-        Ok(Scope { file: root.origin.file.clone(), variables })
+        Ok(Scope { variables })
     }
 }

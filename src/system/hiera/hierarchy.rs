@@ -12,7 +12,7 @@ use super::invocation::Invocation;
 use super::modules::Modules;
 use crate::format::yaml::Dialect;
 use crate::format::{DataFile, Expansion, json, yaml};
-use crate::model::{Diagnostic, Error, Key, Node, Origin, Result, Severity, Value};
+use crate::model::{Code, Diagnostic, Error, Key, Node, Origin, Result, Severity, SourcePath, Value};
 use crate::source::{Kind, Reader, join};
 use crate::system::{glob, skip_unknown};
 
@@ -27,7 +27,7 @@ pub enum LayerKind {
 
 /// One path that a level names, whether or not a file is there.
 pub struct Location {
-    pub path: ArcStr,
+    pub path: SourcePath,
     pub data: Option<Arc<DataFile>>,
     pub kind: LayerKind,
     pub module: Option<ArcStr>,
@@ -184,7 +184,7 @@ impl Builder<'_> {
         let message =
             format!("the level \"{}\" finds nothing, because its datadir {datadir} does not exist", level.name);
         self.hierarchy.warnings.push(Diagnostic::warning(
-            "missing-datadir",
+            Code::MissingDatadir,
             level.origin.clone(),
             message,
             "correct datadir, or add the folder",
@@ -215,7 +215,7 @@ impl Builder<'_> {
                 let message =
                     format!("the file holds {} and not a map, so Puppet 7 skips it, and Puppet 8 fails", other.kind());
                 self.hierarchy.warnings.push(Diagnostic::warning(
-                    "not-a-map",
+                    Code::NotAMap,
                     data.root.origin.clone(),
                     message,
                     "write it as key: value lines",
@@ -269,7 +269,7 @@ pub fn undefined_in_path(level: &Origin, whom: &str, names: &BTreeSet<String>) -
     let names = names.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
     let message = format!("this level's paths need what is undefined for {whom}, and so is left empty: {names}");
     let fix = "for a legacy fact, export with \"puppet facts show --show-legacy\"; give what site.pp or the classifier sets with --set or in the facts";
-    Diagnostic::warning("undefined-variable", level.clone(), message, fix)
+    Diagnostic::warning(Code::UndefinedVariable, level.clone(), message, fix)
 }
 
 pub fn read_data(reader: &Reader, path: &str, backend: &Backend) -> Result<Option<Arc<DataFile>>> {

@@ -6,7 +6,7 @@ use super::facts::Scope;
 use super::failure::Failure;
 use super::ruby;
 use crate::format::json;
-use crate::model::{Diagnostic, Entries, Key, KeyPath, MAX_DEPTH, Node, Origin, Secrets, Step, Text, Value};
+use crate::model::{Code, Diagnostic, Entries, Key, KeyPath, MAX_DEPTH, Node, Origin, Secrets, Step, Text, Value};
 
 /// How much the interpolations of one node may produce, counting each value as its text plus `NODE_COST`.
 const MAX_EXPANSION: usize = 64 << 20;
@@ -241,7 +241,7 @@ impl<'a> Interpolator<'a> {
             (None, Some(resolver)) => {
                 let message = format!("{}, so it is empty in Puppet 7 and an error in Puppet 8", undefined());
                 let fix = "if site.pp or the classifier sets it, give it with --set or in the facts; for a literal %{, write %%{}{";
-                resolver.warn(Diagnostic::warning("undefined-variable", origin.clone(), &message, fix));
+                resolver.warn(Diagnostic::warning(Code::UndefinedVariable, origin.clone(), &message, fix));
                 Ok(None)
             }
         }

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use super::invocation_options::HieraOptions;
 use super::ruby;
 use super::strategy::Strategy;
 use crate::model::{Error, Result};
 use crate::source::Source;
-use crate::system::Settings;
 
 pub struct Invocation {
     pub facts: String,
@@ -24,9 +24,9 @@ pub struct Invocation {
 }
 
 impl Invocation {
-    pub fn new(source: &Source, settings: &Settings) -> Result<Invocation> {
+    pub fn new(source: &Source, options: &HieraOptions) -> Result<Invocation> {
         let how = "put one file for each node in a folder, as in \"puppet facts show --show-legacy > facts/$(puppet config print certname).json\", or use the server's yaml/facts cache";
-        let facts = settings.facts.as_ref().ok_or_else(|| Error::Usage(format!("Hiera needs --facts DIR: {how}")))?;
+        let facts = options.facts.as_ref().ok_or_else(|| Error::Usage(format!("Hiera needs --facts DIR: {how}")))?;
         if !facts.is_dir() {
             return Err(Error::Usage(format!("{} is not a folder of facts: {how}", facts.display())));
         }
@@ -34,7 +34,7 @@ impl Invocation {
         let on_disk = |path: &std::path::Path| {
             if source.is_on_disk() { source.path_to(path) } else { path.to_string_lossy().into_owned() }
         };
-        let asked = settings.merge.as_ref().map(|(key, strategy)| {
+        let asked = options.merge.as_ref().map(|(key, strategy)| {
             let root = key
                 .as_deref()
                 .map(|key| ruby::split_key(key).map(|mut segments| segments.swap_remove(0).name.to_string()))
@@ -43,16 +43,13 @@ impl Invocation {
         });
         Ok(Invocation {
             facts: on_disk(facts),
-            global_config: settings.hiera_config.as_deref().map(on_disk),
-            environment: match source.root.file_name() {
-                Some(name) if !source.is_archive() => name.to_string_lossy().into_owned(),
-                _ => "production".into(),
-            },
+            global_config: options.hiera_config.as_deref().map(on_disk),
+            environment: source.folder_name().unwrap_or("production".into()),
             is_in_code_folder: source.root.parent().is_some_and(|parent| parent.ends_with("environments")),
             ignored: (source.root.to_string_lossy().into_owned(), source.ignored_by_git()),
-            variables: settings.set.clone(),
-            is_strict: settings.strict,
-            skips_unknown: settings.skip_unknown,
+            variables: options.set.iter().map(|set| (set.name.clone(), set.value.clone())).collect(),
+            is_strict: options.strict,
+            skips_unknown: options.skip_unknown,
             asked: asked.transpose()?,
         })
     }

@@ -15,7 +15,8 @@ use super::ruby::module_of;
 use super::strategy::Strategy;
 use super::{convert, ruby};
 use crate::model::{
-    Diagnostic, Document, Entries, Layer, MAX_DEPTH, Node, Origin, Reason, Secrets, Severity, Step, Syntax, Text, Value,
+    Code, Diagnostic, Document, Entries, Layer, MAX_DEPTH, Node, Origin, Reason, Secrets, Severity, Step, Syntax, Text,
+    Value,
 };
 use crate::source::Reader;
 
@@ -50,7 +51,11 @@ pub fn every_key(invocation: &Invocation, reader: &Reader, scope: &Scope, hierar
         });
         let count = asked.map(|(key, node)| index.entry(key.name.clone()).or_default().push((location, node))).count();
         if location.data.is_some() || location.is_usable {
-            layers.push(Layer { file: location.path.clone(), level: location.label.clone(), contributes: count > 0 });
+            layers.push(Layer {
+                file: location.path.clone(),
+                level: crate::model::Level::new(location.level as u32, location.label.clone()),
+                contributes: count > 0,
+            });
         }
     }
     let (budget, options, resolved, in_progress, reasons) = Default::default();
@@ -93,7 +98,7 @@ pub fn every_key(invocation: &Invocation, reader: &Reader, scope: &Scope, hierar
     for (key, node) in &entries {
         let Value::Error(cause) = &node.value else { continue };
         let failure = Diagnostic::warning(
-            "failed-key",
+            Code::FailedKey,
             node.origin.clone(),
             format!("{} fails: {cause}", key.name),
             "correct the value",
@@ -102,10 +107,7 @@ pub fn every_key(invocation: &Invocation, reader: &Reader, scope: &Scope, hierar
     }
     resolver.warnings.sort();
     resolver.warnings.dedup();
-    let mut document = Document::new(Syntax::Nested, Document::root_of(entries), layers, resolver.warnings);
-    document.reveals.push(scope.file.clone());
-    document.reveals.extend(hierarchy.broken_modules.iter().map(|(_, error)| module_failure(error).origin.file));
-    document
+    Document::new(Syntax::Nested, Document::root_of(entries), layers, resolver.warnings)
 }
 
 /// The values from the three layers, and those from a module's `default_hierarchy`.

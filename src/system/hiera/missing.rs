@@ -40,7 +40,7 @@ pub fn causes(invocation: &Invocation, reader: &Reader, path: &str, key: &[Text]
     for file in data_files(invocation, reader)? {
         let Ok(Some(data)) = read_data(reader, &file.path, &file.backend()) else { continue };
         let Some(node) = data.root.descend(key) else { continue };
-        if document.layers.iter().any(|layer| layer.file == file.path) {
+        if document.layers.iter().any(|layer| layer.file == *file.path) {
             continue;
         }
         let cause =

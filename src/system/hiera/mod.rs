@@ -11,6 +11,7 @@ mod failure;
 mod hierarchy;
 mod interpolate;
 mod invocation;
+mod invocation_options;
 mod lookup;
 mod manifests;
 mod merged_keys;
@@ -22,9 +23,15 @@ mod ruby;
 mod strategy;
 mod views;
 
-use super::{Cause, Listing, Rivals, Settings, System, View};
-use crate::model::{Diagnostic, Result, Text, Value};
-use crate::source::{Kind, Reader, Source, join, split};
+pub use invocation_options::HieraOptions;
+
+use super::files::extension;
+use super::{
+    Alternatives, Cause, Contexts, CoveringView, Explainer, FileFormat, FileRole, FileRoles, System, View, entries,
+};
+use crate::format::yaml::Dialect;
+use crate::model::{Diagnostic, Result, Text, Value, ViewPath};
+use crate::source::{Entry, Kind, Reader, Source, join, split};
 use facts::Nodes;
 use invocation::Invocation;
 use manifests::Merges;
@@ -35,8 +42,8 @@ pub struct Hiera {
 }
 
 impl Hiera {
-    pub fn new(source: &Source, settings: &Settings) -> Result<Hiera> {
-        Ok(Hiera { invocation: Invocation::new(source, settings)? })
+    pub fn new(source: &Source, options: &HieraOptions) -> Result<Hiera> {
+        Ok(Hiera { invocation: Invocation::new(source, options)? })
     }
 
     pub fn is_at(reader: &Reader, folder: &str) -> Result<bool> {
@@ -54,26 +61,23 @@ impl System for Hiera {
         &["yaml"]
     }
 
-    fn find(&self, reader: &Reader, path: &str) -> Result<Option<Kind>> {
+    fn find(&self, reader: &Reader, path: &ViewPath) -> Result<Option<Kind>> {
         match node_name(path) {
             Some(name) if Nodes::load(reader, &self.invocation.facts)?.0.contains_key(name) => Ok(Some(Kind::File)),
-            None if matches!(path, "" | "nodes") => Ok(Some(Kind::Folder)),
+            None if matches!(path.as_str(), "" | "nodes") => Ok(Some(Kind::Folder)),
             _ => Ok(None),
         }
     }
 
-    fn list(&self, reader: &Reader, folder: &str) -> Result<Listing> {
+    fn list(&self, reader: &Reader, folder: &ViewPath) -> Result<Vec<Entry>> {
         if folder.is_empty() {
-            return Ok(Listing::of(Kind::Folder, ["nodes"]));
+            return Ok(entries(Kind::Folder, ["nodes"]));
         }
-        Ok(Listing::of(
-            Kind::File,
-            Nodes::load(reader, &self.invocation.facts)?.0.keys().map(|name| format!("{name}.yaml")),
-        )
-        .revealing([&self.invocation.facts]))
+        let nodes = Nodes::load(reader, &self.invocation.facts)?;
+        Ok(entries(Kind::File, nodes.0.keys().map(|name| format!("{name}.yaml"))))
     }
 
-    fn resolve(&self, reader: &Reader, path: &str) -> Result<View> {
+    fn resolve(&self, reader: &Reader, path: &ViewPath) -> Result<View> {
         let context = format!("node {}", node_name(path).unwrap_or(path));
         Ok(View {
             path: path.to_owned(),
@@ -83,15 +87,61 @@ impl System for Hiera {
         })
     }
 
-    fn family<'a>(&self, path: &'a str) -> &'a str {
-        split(path).0
-    }
-
     fn check(&self, reader: &Reader, _: &mut dyn FnMut(&str)) -> Result<Vec<Diagnostic>> {
         check::run(&self.invocation, reader)
     }
 
-    fn rivals(&self, reader: &Reader, view: &View, key: &[Text]) -> Result<Rivals> {
+    fn contexts(&self) -> &dyn Contexts {
+        self
+    }
+
+    fn explainer(&self) -> &dyn Explainer {
+        self
+    }
+
+    fn files(&self) -> &dyn FileRoles {
+        self
+    }
+}
+
+impl Contexts for Hiera {
+    fn family<'a>(&self, _: &'a ViewPath) -> &'a str {
+        "nodes"
+    }
+
+    fn covering_views(&self, reader: &Reader) -> Result<Vec<CoveringView>> {
+        super::views_under(self, reader, &"nodes".into())
+    }
+}
+
+impl FileRoles for Hiera {
+    fn file_role(&self, _: &Reader, path: &str) -> FileRole {
+        let (folder, name) = split(path);
+        let is_in = |names: &[&str]| folder.split('/').any(|name| names.contains(&name));
+        match (name, extension(path)) {
+            ("Puppetfile", _) => FileRole::Opaque("the list of modules"),
+            ("environment.conf", _) => FileRole::Configuration(FileFormat::Lines),
+            (_, "pp") => FileRole::Opaque("a manifest"),
+            _ if is_in(&["spec"]) => FileRole::Unused("a test, which no Puppet run reads".into()),
+            (_, "eyaml") => FileRole::Configuration(FileFormat::Yaml(Dialect::Psych)),
+            _ if name == "hiera.yaml" || is_in(&["data", "hieradata"]) && !is_in(&["files"]) => {
+                FileRole::by_name(path, Dialect::Psych).as_configuration()
+            }
+            _ => FileRole::by_name(path, Dialect::Core),
+        }
+    }
+
+    fn other_readers(&self, _: &Reader, _: &str) -> Option<String> {
+        Some("other nodes may read it, and a manifest may merge it".into())
+    }
+
+    fn checks_left_out(&self, _: &Reader) -> Result<Vec<String>> {
+        Ok(vec!["the nodes that have no facts here".into()])
+    }
+}
+
+impl Explainer for Hiera {
+    fn alternatives(&self, reader: &Reader, view: &View, key: &[Text]) -> Result<Alternatives> {
         let mut unknown = Vec::new();
         if self.invocation.asked.is_none() {
             for origin in Merges::find(&self.invocation, reader).of(&key[0].lossy()) {
@@ -102,10 +152,10 @@ impl System for Hiera {
         if is_null && ruby::module_of(&key[0]).is_some() {
             unknown.push("null does not clear a class parameter: its default in the manifest then applies".into());
         }
-        Ok(Rivals { found: Vec::new(), unknown })
+        Ok(Alternatives { unknown, ..Alternatives::default() })
     }
 
-    fn why_missing(&self, reader: &Reader, path: &str, key: &[Text]) -> Result<Vec<Cause>> {
+    fn why_missing(&self, reader: &Reader, path: &ViewPath, key: &[Text]) -> Result<Vec<Cause>> {
         missing::causes(&self.invocation, reader, path, key)
     }
 }

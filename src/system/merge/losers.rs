@@ -4,16 +4,16 @@
 
 use std::collections::BTreeMap;
 
-use arcstr::ArcStr;
+use crate::model::SourcePath;
 use foldhash::{HashMap, HashSet};
 
-use crate::model::{Diagnostic, Document, KeyPath, Node, Origin, Removal, Severity, Syntax, Text, digest};
+use crate::model::{Code, Diagnostic, Document, KeyPath, Node, Origin, Removal, Severity, Syntax, Text, digest};
 use crate::source::{Reader, split};
 
 pub struct Loser {
     pub path: KeyPath,
     /// The files whose values beat it, in one view or another.
-    pub beaten_by: HashSet<ArcStr>,
+    pub beaten_by: HashSet<SourcePath>,
     pub finding: Diagnostic,
 }
 
@@ -27,7 +27,7 @@ struct Used {
 
 #[derive(Default)]
 pub struct Losers {
-    used: HashMap<ArcStr, Used>,
+    used: HashMap<SourcePath, Used>,
     /// By place and key.
     losers: BTreeMap<(Origin, Text), Loser>,
 }
@@ -120,7 +120,7 @@ impl Losers {
             let is_nested = path.len() > 1;
             let what = if is_nested { "it, and any map that this leaves empty" } else { "it" };
             let fix = format!("delete {what}, or change the setting that wins");
-            let finding = Diagnostic::warning("never-wins", loser.origin.clone(), message, fix).rated(severity);
+            let finding = Diagnostic::warning(Code::NeverWins, loser.origin.clone(), message, fix).rated(severity);
             Loser { path: path.into(), beaten_by: HashSet::default(), finding }
         });
         known.beaten_by.insert(by.file.clone());
@@ -145,15 +145,15 @@ impl Losers {
 }
 
 /// The files that may be one file under two names, so that a line which loses under one may win under the other.
-pub fn shared_by_links<'a>(reader: &Reader, files: impl Iterator<Item = &'a ArcStr>) -> HashSet<ArcStr> {
-    let mut by_content: HashMap<u128, Vec<&ArcStr>> = HashMap::default();
+pub fn shared_by_links<'a>(reader: &Reader, files: impl Iterator<Item = &'a SourcePath>) -> HashSet<SourcePath> {
+    let mut by_content: HashMap<u128, Vec<&SourcePath>> = HashMap::default();
     for file in files.collect::<HashSet<_>>() {
         if let Ok(Some(bytes)) = reader.read(file) {
             by_content.entry(digest(&bytes)).or_default().push(file);
         }
     }
     let mut links: HashMap<&str, HashSet<String>> = HashMap::default();
-    let mut is_behind_link = |file: &'a ArcStr| {
+    let mut is_behind_link = |file: &'a SourcePath| {
         let mut rest = file.as_str();
         while !rest.is_empty() {
             let (folder, name) = split(rest);

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::sync::Arc;
 
-use arcstr::ArcStr;
+use crate::model::SourcePath;
 use foldhash::HashMap;
 
 use super::apps;
@@ -23,9 +23,9 @@ use crate::source::Reader;
 /// How to list a document. It is read apart from the listing, so that writing needs no source.
 pub struct Style {
     /// With `--debug`: each file's path on its own host.
-    paths: Option<HashMap<ArcStr, String>>,
+    paths: Option<HashMap<SourcePath, String>>,
     /// With `--debug`: what each file is, which decides the path beside a header.
-    roles: HashMap<ArcStr, FileRole>,
+    roles: HashMap<SourcePath, FileRole>,
     /// For inputs.conf.
     schemes: Option<Arc<Schemes>>,
 }
@@ -57,7 +57,7 @@ impl Host {
         let exists = self.has_context(reader, context)?
             && (self.has_conf(reader, context, conf) || self.has_spec(reader, conf)?);
         if !exists {
-            return Err(Error::NoSuchPath(context.view_path(conf)));
+            return Err(Error::NoSuchPath(context.view_path(conf).to_string()));
         }
         match (app, user) {
             _ if system.is_some() => {
@@ -149,9 +149,9 @@ impl Style {
 
 /// The padded path before each line. Most lines come from the same file as the line before.
 struct Margins<'a> {
-    paths: Option<&'a HashMap<ArcStr, String>>,
+    paths: Option<&'a HashMap<SourcePath, String>>,
     width: usize,
-    last: Option<(&'a ArcStr, Vec<u8>)>,
+    last: Option<(&'a SourcePath, Vec<u8>)>,
 }
 
 impl<'a> Margins<'a> {
@@ -162,7 +162,7 @@ impl<'a> Margins<'a> {
     fn of(&mut self, origin: &'a Origin) -> &[u8] {
         let Some(paths) = self.paths else { return b"" };
         let (file, margin) = self.last.get_or_insert((&origin.file, Vec::new()));
-        if margin.is_empty() || !ArcStr::ptr_eq(file, &origin.file) {
+        if margin.is_empty() || !file.is_same_copy(&origin.file) {
             *file = &origin.file;
             margin.clear();
             margin.extend_from_slice(paths.get(*file).map_or(&[], String::as_bytes));

@@ -1,7 +1,7 @@
 //! What a path in the tree stands for.
 
 use super::confs::{conf_name, is_global_only, is_per_context_limit};
-use crate::model::Text;
+use crate::model::{Text, ViewPath};
 
 /// Stands for any app that has no file of its own for a conf. Reports use it; the mount does not have it.
 pub const ANY_APP: &str = "*";
@@ -61,8 +61,8 @@ impl<'a> Context<'a> {
         }
     }
 
-    pub fn view_path(self, conf: &str) -> String {
-        format!("{}/{conf}.conf", self.folder())
+    pub fn view_path(self, conf: &str) -> ViewPath {
+        format!("{}/{conf}.conf", self.folder()).into()
     }
 }
 

@@ -6,7 +6,6 @@ use super::layout::Layout;
 use super::owner::Owner;
 use crate::model::{Result, Text};
 use crate::source::{Reader, Source};
-use crate::system::Settings;
 
 const WINDOWS_HOME: &str = r"C:\Program Files\Splunk";
 const LINUX_HOME: &str = "/opt/splunk";
@@ -27,10 +26,11 @@ pub struct Paths {
 }
 
 impl Home {
-    pub fn new(source: &Source, settings: &Settings) -> Home {
-        match &settings.splunk_home {
+    pub fn new(source: &Source, given: Option<&str>, is_compared: bool) -> Home {
+        match given {
             Some(home) => Home::Given(home.trim_end_matches(['/', '\\']).to_owned()),
-            None if settings.symbolic_home => Home::Symbolic,
+            // So that two copies of one tree are equal.
+            None if is_compared => Home::Symbolic,
             None if source.is_archive() => Home::Found(None),
             None => Home::Found(Some(source.root.clone())),
         }

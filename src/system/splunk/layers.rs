@@ -7,7 +7,7 @@ use super::apps::{self, Apps};
 use super::context::Context;
 use super::layout::Layout;
 use super::owner::{Owner, Placement, Side, read_conf};
-use crate::model::{Reason, Result, Text, Weigh};
+use crate::model::{Level, Reason, Result, Rule, Text, Weigh};
 use crate::source::Reader;
 
 /// Every rank of both orders, highest first. The global order and the app order share only the two system ranks.
@@ -28,7 +28,11 @@ pub enum Tier {
 }
 
 impl Tier {
-    pub fn label(self) -> &'static str {
+    pub fn level(self) -> Level {
+        Level::new(self as u32, self.label())
+    }
+
+    fn label(self) -> &'static str {
         match self {
             Tier::User => "the user's own file",
             Tier::OwnApp => "the current app",
@@ -89,10 +93,11 @@ impl Folder {
                 "a peer app outranks its namesake in apps/".into()
             }
             (a, b) if a == b && name == other => format!("{} lies over {}", self.owner.path, loser.owner.path).into(),
-            (Tier::OtherApp, Tier::OtherApp) => {
-                Reason::by_name(format!("{name} sorts after {other}, and among other apps' exports the last name wins"))
-            }
-            (a, b) if a == b => Reason::by_name(format!("{name} sorts before {other}")),
+            (Tier::OtherApp, Tier::OtherApp) => Reason::new(
+                Rule::NameOrder,
+                format!("{name} sorts after {other}, and among other apps' exports the last name wins"),
+            ),
+            (a, b) if a == b => Reason::new(Rule::NameOrder, format!("{name} sorts before {other}")),
             (winner, Tier::AppDefault) => format!("{} outranks any app's default", winner.label()).into(),
             (winner, Tier::AppLocal) => format!("{} outranks any app's local", winner.label()).into(),
             (winner, loser) => format!("{} outranks {}", winner.label(), loser.label()).into(),

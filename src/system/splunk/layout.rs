@@ -164,7 +164,13 @@ impl Layout {
         }
     }
 
-    fn owner_at(&self, path: &str) -> Option<Arc<Owner>> {
+    /// Whether a file lies among the apps that were moved away to disable them.
+    pub fn is_set_aside(&self, file: &str) -> bool {
+        let mut stores = self.parts.stores.iter();
+        stores.any(|store| store.purpose == Purpose::Disabled && crate::source::inside(file, &store.path).is_some())
+    }
+
+    pub fn owner_at(&self, path: &str) -> Option<Arc<Owner>> {
         let Parts { systems, apps, app_folders, peer_folders, users_folder, .. } = &self.parts;
         if let Some(owner) = systems.iter().chain(apps).find(|owner| owner.path == path) {
             return Some(owner.clone());

@@ -9,7 +9,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode, percent_encod
 use super::owner::{Owner, read_conf};
 use super::roles::Roles;
 use crate::format::conf::{ConfFile, DEFAULT_STANZA, Setting};
-use crate::model::{Diagnostic, KeyPath, Origin, Result, Text, Weigh};
+use crate::model::{Code, Diagnostic, KeyPath, Origin, Result, Text, Weigh};
 use crate::source::Reader;
 
 /// The rules at one level: the app, a conf, a stanza or a key.
@@ -75,7 +75,7 @@ impl Metadata {
                     let message =
                         "only export = system exports, so this value is not applied and the object stays in its app";
                     self.warnings.push(Diagnostic::warning(
-                        "unapplied-export",
+                        Code::UnappliedExport,
                         origin.clone(),
                         message,
                         "write export = system or export = none",
@@ -87,7 +87,7 @@ impl Metadata {
             b"import" => {
                 let message = "import is not applied: views show every app's exports";
                 self.warnings.push(Diagnostic::warning(
-                    "unapplied-import",
+                    Code::UnappliedImport,
                     origin,
                     message,
                     "compare this app's views with splunkd's",

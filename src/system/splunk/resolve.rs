@@ -149,7 +149,7 @@ impl Host {
         inherit::apply(&mut stanzas, conf, &schemes);
 
         for (Loaded { folder, file, metadata }, contributes) in loaded.iter().zip(contributes) {
-            layers.push(Layer { file: file.path.clone(), level: folder.tier.label().into(), contributes });
+            layers.push(Layer { file: file.path.clone(), level: folder.tier.level(), contributes });
             if contributes || !folder.tier.needs_export() {
                 warnings.extend(
                     file.warnings.iter().chain(metadata.iter().flat_map(|metadata| &metadata.warnings)).cloned(),

@@ -11,8 +11,8 @@ use super::layers::Holders;
 use super::metadata::Metadata;
 use super::owner::Owner;
 use crate::model::{Result, Weigh, nearest};
-use crate::source::{Kind, Reader, join};
-use crate::system::Listing;
+use crate::source::{Entry, Kind, Reader, join};
+use crate::system::entries;
 
 #[derive(Default)]
 pub struct Confs(pub BTreeSet<String>);
@@ -100,30 +100,17 @@ impl Host {
             || self.has_user_file(reader, context, conf) != Ok(false)
     }
 
-    pub fn list(&self, reader: &Reader, place: Place) -> Result<Listing> {
-        let parts = &self.layout.parts;
-        let (names, sources): (Vec<String>, Vec<String>) = match place {
-            Place::Root => return Ok(Listing::of(Kind::Folder, TOP_FOLDERS)),
+    pub fn list(&self, reader: &Reader, place: Place) -> Result<Vec<Entry>> {
+        let names = |owners: Vec<Arc<Owner>>| entries(Kind::Folder, owners.iter().map(|owner| &owner.name));
+        Ok(match place {
+            Place::Root => entries(Kind::Folder, TOP_FOLDERS),
             Place::Folder(context) | Place::View(context, _) => {
-                let files = self.confs_in(reader, context)?.into_iter().map(|conf| conf + ".conf");
-                return Ok(Listing::of(Kind::File, files));
+                entries(Kind::File, self.confs_in(reader, context)?.into_iter().map(|conf| conf + ".conf"))
             }
-            Place::Apps => {
-                let apps = apps::listed(reader, &Apps::load(reader, &self.layout)?.all);
-                let folders = parts.app_folders.iter().chain(&parts.peer_folders);
-                let sources = folders.chain(parts.apps.iter().map(|app| &app.path));
-                (apps.iter().map(|app| app.name.clone()).collect(), sources.cloned().collect())
-            }
-            Place::Users => {
-                let sources = parts.users_folder.iter().chain(&parts.passwd);
-                (self.users(reader)?.into_iter().collect(), sources.cloned().collect())
-            }
-            Place::User(user) => {
-                let apps = self.enabled_owners_of_user(reader, user)?;
-                (apps.iter().map(|app| app.name.clone()).collect(), self.layout.user_folder(user).into_iter().collect())
-            }
-        };
-        Ok(Listing::of(Kind::Folder, names).revealing(sources.into_iter().filter(|path| reader.kind(path) != Ok(None))))
+            Place::Apps => names(apps::listed(reader, &Apps::load(reader, &self.layout)?.all)),
+            Place::Users => entries(Kind::Folder, self.users(reader)?),
+            Place::User(user) => names(self.enabled_owners_of_user(reader, user)?),
+        })
     }
 
     fn confs_in(&self, reader: &Reader, context: Context) -> Result<BTreeSet<String>> {

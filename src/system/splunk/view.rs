@@ -79,7 +79,7 @@ impl Host {
     /// The setting, and the layers that set it.
     fn per_context_limit(&self, reader: &Reader, context: Context) -> Result<Option<(Node, Vec<Layer>)>> {
         let document = self.document(reader, context, LIMITS, None, Extent::OwnStanzas)?;
-        let Some(node) = document.lookup(&PER_CONTEXT_LIMIT.map(Text::from)) else { return Ok(None) };
+        let Some(node) = super::compare::lookup(&document, &PER_CONTEXT_LIMIT.map(Text::from)) else { return Ok(None) };
         let mut files: foldhash::HashSet<_> = node.discarded().chain([&node]).map(|node| &node.origin.file).collect();
         let mut layers = Vec::new();
         for layer in document.with_bases().flat_map(|document| &document.layers) {

@@ -10,7 +10,7 @@ use super::manifest::{Declaration, Manifest, SET_LAYER};
 use super::startup::parts_of;
 use super::tree::files_matching;
 use crate::format::env;
-use crate::model::{Diagnostic, Document, Node, Origin, Result, Syntax};
+use crate::model::{Code, Diagnostic, Document, Node, Origin, Result, Syntax};
 use crate::source::Reader;
 use crate::system::merge::losers::{Losers, shared_by_links};
 
@@ -37,7 +37,7 @@ pub fn run(reader: &Reader, documents: impl Iterator<Item = Result<Arc<Document>
         let mut lowest = document.layers.iter().rev().filter(|layer| layer.contributes);
         if let Some((base, next)) = lowest.next().zip(lowest.next())
             && removes_nulls
-            && base.level == next.level
+            && base.level.number == next.level.number
         {
             bases.insert(base.file.clone());
         }
@@ -61,13 +61,13 @@ pub fn run(reader: &Reader, documents: impl Iterator<Item = Result<Arc<Document>
         let message = "nothing in this layer is in effect in any view";
         // The file itself may be what gives a variable a value, and so a view its place.
         let fix = "move it higher, or delete what it sets";
-        findings.push(Diagnostic::warning("idle-layer", Origin::new(file.clone(), 0), message, fix));
+        findings.push(Diagnostic::warning(Code::IdleLayer, Origin::new(file.clone(), 0), message, fix));
     }
     findings.extend(losers.everywhere(reader).into_iter().map(|loser| loser.finding));
     for (origin, _) in env_lines.into_iter().filter(|(_, overrides)| !overrides) {
         let message = "no lower layer has this key, so this name adds one and overrides nothing";
         let fix = "correct the name, in which __ nests and _ does not, or give the key a default in a lower layer";
-        findings.push(Diagnostic::warning("idle-override", origin, message, fix));
+        findings.push(Diagnostic::warning(Code::IdleOverride, origin, message, fix));
     }
     Ok(findings)
 }
@@ -92,7 +92,7 @@ fn examine(reader: &Reader, view: &Declaration, env_keys: &mut EnvKeys, findings
         if files.0.is_empty() {
             let message = format!("no file matches the layer {}, so it never contributes", layer.text);
             let fix = "correct the name, or add the file";
-            findings.push(Diagnostic::warning("idle-layer", layer.origin.clone(), message, fix));
+            findings.push(Diagnostic::warning(Code::IdleLayer, layer.origin.clone(), message, fix));
         }
         for file in &files.0 {
             if is_env_file(file) {
@@ -112,7 +112,7 @@ fn examine(reader: &Reader, view: &Declaration, env_keys: &mut EnvKeys, findings
     }
     for (path, origin) in unused {
         let message = format!("no layer file has {}, so its rules apply to nothing", Syntax::Nested.spell(path));
-        findings.push(Diagnostic::warning("idle-rule", origin.clone(), message, "correct the key"));
+        findings.push(Diagnostic::warning(Code::IdleRule, origin.clone(), message, "correct the key"));
     }
     Ok(())
 }

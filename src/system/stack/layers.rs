@@ -7,7 +7,9 @@ use super::startup::{self, Given};
 use super::tree::{Branch, Folder, files_matching};
 use crate::format::yaml::Dialect;
 use crate::format::{DataFile, Expansion, env, json, toml, yaml};
-use crate::model::{Diagnostic, Document, Error, Layer, Node, Origin, Reason, Result, Syntax, Value};
+use crate::model::{
+    Code, Diagnostic, Document, Error, Layer, Level, Node, Origin, Reason, Result, Rule, Syntax, Value,
+};
 use crate::source::{Reader, split};
 use crate::system::glob::is_pattern;
 use crate::system::merge::{Input, Position, merge};
@@ -35,7 +37,10 @@ pub fn resolve(reader: &Reader, branch: &Branch, given: &[Given]) -> Result<Docu
     warn_of_markers(&root, Position::top(&branch.view.rules), &mut warnings);
     let describe = |layer: &Chosen| Layer {
         file: layer.file.as_str().into(),
-        level: if layer.position == 0 { "the command line".into() } else { format!("layer {}", layer.position).into() },
+        level: match layer.position {
+            0 => Level::new(0, "the command line"),
+            position => Level::new(position as u32, format!("layer {position}")),
+        },
         contributes: layer.root.as_ref().is_some_and(|root| root.children().next().is_some()),
     };
     Ok(Document::new(Syntax::Nested, root, chosen.iter().map(describe).collect(), warnings))
@@ -75,7 +80,7 @@ fn outranks(winner: &Chosen, loser: &Chosen) -> Reason {
             let is_beside = split(&winner.file).0 == split(&loser.file).0;
             let [winner, loser] =
                 [winner, loser].map(|layer| if is_beside { split(&layer.file).1 } else { &layer.file });
-            Reason::by_name(format!("{winner} sorts after {loser}, and in a glob the last wins"))
+            Reason::new(Rule::NameOrder, format!("{winner} sorts after {loser}, and in a glob the last wins"))
         }
         (winner, loser) => format!("layer {} outranks layer {}", winner.position, loser.position).into(),
     }
@@ -111,7 +116,7 @@ fn warn_of_markers(node: &Node, position: Position, warnings: &mut Vec<Diagnosti
     if position.rules.remover.as_ref() == Some(&node.value) && node.as_text().is_some_and(|text| !text.is_empty()) {
         let message = "the removal marker does nothing inside a list, and is in the view as it stands";
         warnings.push(Diagnostic::warning(
-            "leaked-knockout",
+            Code::LeakedKnockout,
             node.origin.clone(),
             message,
             "replace the whole list instead",

@@ -9,28 +9,52 @@ mod tree;
 
 use std::sync::Arc;
 
-use super::{Cause, Listing, Settings, System, View};
-use crate::model::{Diagnostic, Result, Text};
+use serde::{Deserialize, Serialize};
+
+use super::options::{Assignment, SystemOptions};
+use super::{Cause, Contexts, CoveringView, Explainer, FileFormat, FileRole, FileRoles, System, View};
+use crate::format::yaml::Dialect;
+use crate::model::{Diagnostic, Result, Text, ViewPath};
 use crate::source::{Entry, Kind, Reader, join, split};
 use layers::branch_of;
-use manifest::MANIFEST;
+pub use manifest::MANIFEST;
 use tree::Folder;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct StackOptions {
+    /// Values that a platform supplies at start-up.
+    pub set: Vec<Assignment>,
+}
+
+impl SystemOptions for StackOptions {
+    fn anchor(&mut self, _: &std::path::Path) {}
+
+    fn over(self, weaker: StackOptions) -> StackOptions {
+        StackOptions { set: [weaker.set, self.set].concat() }
+    }
+}
 
 pub struct Stack {
     given: Vec<startup::Given>,
 }
 
 impl Stack {
-    pub fn new(settings: &Settings) -> Result<Stack> {
+    pub fn new(options: &StackOptions) -> Result<Stack> {
         let given: Vec<_> =
-            settings.set.iter().map(|(key, value)| startup::given(key, value)).collect::<Result<_>>()?;
+            options.set.iter().map(|set| startup::given(&set.name, &set.value)).collect::<Result<_>>()?;
         // Options that contradict each other are refused now, and not by every view of a mount.
         startup::from_options(&given, &[])?;
         Ok(Stack { given })
     }
 
+    /// A file with other tables and no view holds another system's options. One that does not parse is reported as ours.
     pub fn is_at(reader: &Reader, folder: &str) -> Result<bool> {
-        Ok(reader.kind(&join(folder, MANIFEST))?.is_some())
+        let path = join(folder, MANIFEST);
+        let Some(bytes) = reader.read(&path)? else { return Ok(false) };
+        let Ok(file) = crate::format::toml::parse(&path.into(), bytes) else { return Ok(true) };
+        let has = |table| file.root.child(table).is_some();
+        Ok(has("view") || !["splunk", "hiera", "ansible", "check"].into_iter().any(has))
     }
 }
 
@@ -43,11 +67,7 @@ impl System for Stack {
         manifest::EXTENSIONS
     }
 
-    fn has_fixed_top(&self) -> bool {
-        false
-    }
-
-    fn find(&self, reader: &Reader, path: &str) -> Result<Option<Kind>> {
+    fn find(&self, reader: &Reader, path: &ViewPath) -> Result<Option<Kind>> {
         if path.is_empty() {
             return Ok(Some(Kind::Folder));
         }
@@ -55,13 +75,12 @@ impl System for Stack {
         Ok(Folder::load(reader, folder)?.children.get(name).map(|branches| branches[0].kind()))
     }
 
-    fn list(&self, reader: &Reader, folder: &str) -> Result<Listing> {
+    fn list(&self, reader: &Reader, folder: &ViewPath) -> Result<Vec<Entry>> {
         let folder = Folder::load(reader, folder)?;
-        let entries = folder.children.iter().map(|(name, branches)| Entry::new(name, branches[0].kind())).collect();
-        Ok(Listing { entries, reveals: folder.reveals.iter().cloned().collect() })
+        Ok(folder.children.iter().map(|(name, branches)| Entry::new(name, branches[0].kind())).collect())
     }
 
-    fn resolve(&self, reader: &Reader, path: &str) -> Result<View> {
+    fn resolve(&self, reader: &Reader, path: &ViewPath) -> Result<View> {
         let document: Arc<_> =
             reader.cached(path, |reader| layers::resolve(reader, &branch_of(reader, path)?, &self.given))?;
         let bindings: Vec<String> =
@@ -74,17 +93,51 @@ impl System for Stack {
         })
     }
 
-    /// `{host}.yaml` has a name for each host, but is one family.
-    fn family<'a>(&self, _: &'a str) -> &'a str {
-        "views"
-    }
-
     fn check(&self, reader: &Reader, _: &mut dyn FnMut(&str)) -> Result<Vec<Diagnostic>> {
-        let views = self.survey(reader)?;
+        let views = self.covering_views(reader)?;
         check::run(reader, views.iter().map(|view| Ok(self.resolve(reader, &view.path)?.document)))
     }
 
-    fn why_missing(&self, reader: &Reader, path: &str, key: &[Text]) -> Result<Vec<Cause>> {
+    fn contexts(&self) -> &dyn Contexts {
+        self
+    }
+
+    fn explainer(&self) -> &dyn Explainer {
+        self
+    }
+
+    fn files(&self) -> &dyn FileRoles {
+        self
+    }
+}
+
+impl Contexts for Stack {
+    /// `{host}.yaml` has a name for each host, but is one family.
+    fn family<'a>(&self, _: &'a ViewPath) -> &'a str {
+        "views"
+    }
+
+    fn covering_views(&self, reader: &Reader) -> Result<Vec<CoveringView>> {
+        super::views_under(self, reader, &ViewPath::default())
+    }
+
+    fn is_always_there(&self, _: &ViewPath) -> bool {
+        false
+    }
+}
+
+impl FileRoles for Stack {
+    fn file_role(&self, _: &Reader, path: &str) -> FileRole {
+        match FileRole::by_name(path, Dialect::Core) {
+            _ if layers::is_env_file(path) => FileRole::Data(FileFormat::Lines),
+            role if path == MANIFEST => role.as_configuration(),
+            role => role,
+        }
+    }
+}
+
+impl Explainer for Stack {
+    fn why_missing(&self, reader: &Reader, path: &ViewPath, key: &[Text]) -> Result<Vec<Cause>> {
         missing::causes(reader, &branch_of(reader, path)?.view, &self.resolve(reader, path)?.document, key)
     }
 }

@@ -28,8 +28,6 @@ impl Branch {
 pub struct Folder {
     /// Where two views claim one name, the first declared has it.
     pub children: BTreeMap<String, Vec<Branch>>,
-    /// The folders whose listings gave the names.
-    pub reveals: BTreeSet<String>,
 }
 
 impl Weigh for Folder {
@@ -50,7 +48,7 @@ impl Folder {
                     .collect(),
                 _ => Folder::load(reader, split(path).0)?.children.get(split(path).1).cloned().unwrap_or_default(),
             };
-            let mut folder = Folder { reveals: [MANIFEST.to_owned()].into(), ..Folder::default() };
+            let mut folder = Folder::default();
             if branches.first().is_some_and(|branch| branch.kind() == Kind::File) {
                 return Ok(folder);
             }
@@ -60,7 +58,7 @@ impl Folder {
                 for variable in name.variables() {
                     choices = choices
                         .iter()
-                        .map(|bindings| folder.bind(reader, &branch.view, variable, bindings))
+                        .map(|bindings| Folder::bind(reader, &branch.view, variable, bindings))
                         .collect::<Result<Vec<_>>>()?
                         .concat();
                 }
@@ -78,13 +76,7 @@ impl Folder {
     }
 
     /// `bindings`, once for each value that `variable` can take beside them.
-    fn bind(
-        &mut self,
-        reader: &Reader,
-        view: &Declaration,
-        variable: &str,
-        bindings: &Bindings,
-    ) -> Result<Vec<Bindings>> {
+    fn bind(reader: &Reader, view: &Declaration, variable: &str, bindings: &Bindings) -> Result<Vec<Bindings>> {
         if bindings.contains_key(variable) {
             return Ok(vec![bindings.clone()]);
         }
@@ -104,7 +96,6 @@ impl Folder {
             }
             let is_repeated = layer.variables().filter(|name| *name == variable).count() > 1;
             for file in &files_matching(reader, layer, bindings)?.0 {
-                self.reveals.insert(split(file).0.to_owned());
                 let Some(value) = capture.captures(file).and_then(|groups| groups.get(1)).map(|value| value.as_str())
                 else {
                     continue;

@@ -11,7 +11,7 @@ use super::inventory::Inventory;
 use super::ladder::is_extra_var;
 use super::level::Level;
 use crate::model::{Document, Text};
-use crate::system::{Rival, Rivals};
+use crate::system::{Alternative, Alternatives};
 use play::Definition;
 
 /// The plays that may target a host, and whether each surely does.
@@ -26,19 +26,25 @@ pub fn targeting<'a>(plays: &'a [Play], inventory: &Inventory, host: usize) -> V
         .collect()
 }
 
-pub fn rivals(plays: &[Play], inventory: &Inventory, host: usize, document: &Document, key: &[Text]) -> Rivals {
+pub fn alternatives(
+    plays: &[Play],
+    inventory: &Inventory,
+    host: usize,
+    document: &Document,
+    key: &[Text],
+) -> Alternatives {
     let (own, plays) = (document.root.child(&*key[0]), targeting(plays, inventory, host));
     let mut found = Vec::new();
     for (play, is_sure) in &plays {
         for Definition { vars, level, scope, depends_on_run, .. } in &play.definitions {
-            // A rival replaces the whole variable, so it counts even where it lacks the inner key.
+            // A alternative replaces the whole variable, so it counts even where it lacks the inner key.
             let Some(node) = vars.descend(key).or(vars.child(&*key[0])).cloned() else { continue };
             let wins = own.is_none_or(|own| *level > Level::RoleDefaults && !is_extra_var(own));
             found.push((
                 *level,
-                Rival {
+                Alternative {
                     node,
-                    level: level.to_string(),
+                    level: level.labelled(),
                     scope: scope.within(&play.name),
                     wins,
                     depends_on_run: *depends_on_run || !is_sure,
@@ -54,5 +60,9 @@ pub fn rivals(plays: &[Play], inventory: &Inventory, host: usize, document: &Doc
     if plays.is_empty() {
         unknown.push("no play in the playbook targets this host".to_owned());
     }
-    Rivals { found: found.into_iter().rev().map(|(_, rival)| rival).collect(), unknown }
+    Alternatives {
+        place: "in the playbook",
+        found: found.into_iter().rev().map(|(_, alternative)| alternative).collect(),
+        unknown,
+    }
 }

@@ -4,7 +4,7 @@ use super::super::confs::{LIMITS, PROPS, is_global_only, is_index_time_prop, is_
 use super::super::owner::{Owner, Side};
 use super::super::strays;
 use crate::format::conf::ConfFile;
-use crate::model::{Diagnostic, Origin};
+use crate::model::{Code, Diagnostic, Origin};
 use crate::source::Reader;
 
 pub fn check_names(reader: &Reader, owner: &Owner, is_windows: bool, findings: &mut Vec<Diagnostic>) {
@@ -21,7 +21,7 @@ pub fn check_names(reader: &Reader, owner: &Owner, is_windows: bool, findings: &
             _ => format!("move the settings that you want into {meant}"),
         };
         let message = format!("this file is no part of {}.conf, because {}", stray.conf, stray.cause);
-        findings.push(Diagnostic::warning("unread-file", Origin::new(stray.path, 0), message, fix));
+        findings.push(Diagnostic::warning(Code::UnreadFile, Origin::new(stray.path, 0), message, fix));
     }
 }
 
@@ -41,6 +41,6 @@ pub fn check_users_file(file: &ConfFile, conf: &str, app: Option<&Owner>, findin
         );
         let place = app.map_or("an app's local/".to_owned(), |app| app.conf_file(Side::Local, conf));
         let fix = format!("to use it, move it to {place}, then see that it wins with \"explain global/{conf}.conf\"");
-        findings.push(Diagnostic::warning("ignored-setting", file.origin(setting.line), message, fix));
+        findings.push(Diagnostic::warning(Code::IgnoredSetting, file.origin(setting.line), message, fix));
     }
 }

@@ -8,7 +8,7 @@ use super::super::confs::INPUTS;
 use super::super::owner::{Owner, Side, read_conf};
 use super::super::spec::{Section, Spec, key_prefix};
 use crate::format::conf::{ConfFile, Setting, Stanza};
-use crate::model::{Diagnostic, Result, Severity, Text, nearest};
+use crate::model::{Code, Diagnostic, Result, Severity, Text, nearest};
 use crate::source::Reader;
 
 /// splunkd writes these into any stanza.
@@ -122,7 +122,7 @@ pub fn describe(file: &ConfFile, stanza: &Text, Setting { key, line, .. }: &Sett
     let origin = file.origin(*line);
     if key.iter().any(|byte| b" \t|(\"".contains(byte)) {
         let message = "this line reads as a setting of its own, but looks like the rest of the value above";
-        return Diagnostic::warning("forgotten-backslash", origin, message, "end the line above with a backslash")
+        return Diagnostic::warning(Code::ForgottenBackslash, origin, message, "end the line above with a backslash")
             .rated(Severity::Error);
     }
     let whole = allowed.exact.iter().filter(|declared| declared.eq_ignore_ascii_case(key)).map(Text::to_string);
@@ -133,7 +133,7 @@ pub fn describe(file: &ConfFile, stanza: &Text, Setting { key, line, .. }: &Sett
     });
     if let Some(right) = whole.chain(in_prefix).min() {
         let message = format!("{key} is ignored, because keys are case-sensitive and this one is spelt {right}");
-        return Diagnostic::warning("wrong-case", origin, message, format!("write {right}")).rated(Severity::Error);
+        return Diagnostic::warning(Code::WrongCase, origin, message, format!("write {right}")).rated(Severity::Error);
     }
     let mut declared: Vec<String> = allowed.exact.iter().map(Text::to_string).collect();
     declared.sort();
@@ -142,5 +142,5 @@ pub fn describe(file: &ConfFile, stanza: &Text, Setting { key, line, .. }: &Sett
         Some(near) => format!("did you mean {near}?"),
         None => "check its name and its stanza; if an app reads it, declare it in that app's README/*.conf.spec".into(),
     };
-    Diagnostic::warning("invalid-key", origin, format!("no spec declares {key} in [{stanza}]"), fix)
+    Diagnostic::warning(Code::InvalidKey, origin, format!("no spec declares {key} in [{stanza}]"), fix)
 }

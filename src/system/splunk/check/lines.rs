@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use foldhash::HashMap;
 
 use crate::format::conf::{ConfFile, DEFAULT_STANZA, Setting};
-use crate::model::{Diagnostic, Secrets, Severity, Text, Value};
+use crate::model::{Code, Diagnostic, Secrets, Severity, Text, Value};
 use crate::source::Reader;
 
 pub fn check(file: &ConfFile, conf: &str, findings: &mut Vec<Diagnostic>) {
@@ -14,12 +14,12 @@ pub fn check(file: &ConfFile, conf: &str, findings: &mut Vec<Diagnostic>) {
         };
         if **name != *DEFAULT_STANZA && name.trim_ascii() == DEFAULT_STANZA {
             let message = format!("[{name}] is an ordinary stanza, so nothing inherits from it");
-            add("padded-default", stanza.line, Severity::Error, message, "write [default], with no spaces");
+            add(Code::PaddedDefault, stanza.line, Severity::Error, message, "write [default], with no spaces");
         }
         if **name != *DEFAULT_STANZA {
             for &line in &stanza.repeated_at {
                 let message = format!("[{name}] is also on line {}, and the two merge", stanza.line);
-                add("repeated-stanza", line, Severity::Note, message, "join them");
+                add(Code::RepeatedStanza, line, Severity::Note, message, "join them");
             }
         }
         let mut earlier: HashMap<&Text, &Setting> = HashMap::default();
@@ -27,7 +27,7 @@ pub fn check(file: &ConfFile, conf: &str, findings: &mut Vec<Diagnostic>) {
             if let Some(first) = earlier.insert(key, setting) {
                 let severity = if first.value == *value { Severity::Note } else { Severity::Warning };
                 add(
-                    "repeated-key",
+                    Code::RepeatedKey,
                     first.line,
                     severity,
                     format!("{key} is set again on line {line}, so this line is ignored"),
@@ -36,7 +36,7 @@ pub fn check(file: &ConfFile, conf: &str, findings: &mut Vec<Diagnostic>) {
             }
             if has_trailing_comment(conf, key, value) {
                 let message = format!("Splunk has no inline comments, so the # and what follows it are part of {key}");
-                add("inline-comment", *line, Severity::Warning, message, "move the comment to a line of its own");
+                add(Code::InlineComment, *line, Severity::Warning, message, "move the comment to a line of its own");
             }
         }
     }
@@ -82,7 +82,7 @@ pub fn check_secrets(reader: &Reader, file: &ConfFile, secrets: &Secrets, findin
             {
                 let message = format!("{key} is in clear text, in a file that every user can read");
                 findings.push(Diagnostic::warning(
-                    "exposed-secret",
+                    Code::ExposedSecret,
                     file.origin(*line),
                     message,
                     "chmod 600 the file, and change the secret if others had access",

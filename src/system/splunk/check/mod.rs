@@ -3,7 +3,7 @@
 mod btool;
 mod ignored;
 mod keys;
-mod lines;
+pub mod lines;
 mod names;
 mod objects;
 mod owners;
@@ -16,7 +16,7 @@ use super::layout::Layout;
 use super::metadata::Metadata;
 use super::owner::read_conf;
 use crate::format::conf::ConfFile;
-use crate::model::{Diagnostic, Result, Secrets, Severity};
+use crate::model::{Code, Diagnostic, Result, Secrets, Severity};
 use crate::source::Reader;
 use keys::ValidKeys;
 use names::StanzaNames;
@@ -64,7 +64,7 @@ fn check_spelling(file: &ConfFile, names: &StanzaNames, valid_keys: &mut ValidKe
             let message =
                 format!("the settings under [{name}] do not reach [{right}], because names are case-sensitive");
             let finding =
-                Diagnostic::warning("wrong-case", file.origin(stanza.line), message, format!("write [{right}]"));
+                Diagnostic::warning(Code::WrongCase, file.origin(stanza.line), message, format!("write [{right}]"));
             findings.push(finding.rated(Severity::Error));
         }
     }
@@ -83,8 +83,8 @@ pub fn rate(layout: &Layout, finding: Diagnostic, is_shipped: bool) -> Option<Di
         role.is_some_and(|role| role.is_administrators() && role.conf.as_deref().is_some_and(is_global_only))
     };
     match finding.code {
-        "idle-layer" => None,
-        "never-wins" if !loses_for_everyone() => None,
+        Code::IdleLayer => None,
+        Code::NeverWins if !loses_for_everyone() => None,
         _ if is_shipped => Some(finding.rated(Severity::Note)),
         _ => Some(finding),
     }

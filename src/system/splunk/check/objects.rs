@@ -12,7 +12,7 @@ use super::super::metadata::{Metadata, encode, object_of};
 use super::super::owner::{Owner, Side};
 use super::super::tree::confs_of;
 use crate::format::conf::{ConfFile, DEFAULT_STANZA};
-use crate::model::{Diagnostic, Result, Severity, Text};
+use crate::model::{Code, Diagnostic, Result, Severity, Text};
 use crate::source::Reader;
 
 /// Categories whose objects are files, and not the stanzas of a conf.
@@ -97,7 +97,7 @@ fn find_orphans(reader: &Reader, layout: &Layout, owner: &Owner, metadata: &Meta
                 (None, None, _) => "correct the name, or delete the stanza".to_owned(),
             };
             let message = format!("{} has no [{object}] in {conf}.conf, so this rule applies to nothing", owner.path);
-            let finding = Diagnostic::warning("orphan-metadata", file.origin(stanza.line), message, fix);
+            let finding = Diagnostic::warning(Code::OrphanMetadata, file.origin(stanza.line), message, fix);
             findings.push(finding.rated(Severity::Note));
         }
     }
@@ -133,6 +133,6 @@ fn find_exported_defaults(
             "unless they are meant for every app, move the settings into the app's own stanzas, or put export = none under [{conf}/default] in {}",
             owner.metadata_file(Side::Local)
         );
-        findings.push(Diagnostic::warning("exported-default", file.origin(defaults.line), message, fix));
+        findings.push(Diagnostic::warning(Code::ExportedDefault, file.origin(defaults.line), message, fix));
     }
 }

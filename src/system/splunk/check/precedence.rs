@@ -8,7 +8,7 @@ use super::super::host::Host;
 use super::super::layout::{FileRole, Layout};
 use super::super::owner::{Owner, Side};
 use super::redundant::Redundancy;
-use crate::model::{Diagnostic, Document, Node, Severity};
+use crate::model::{Code, Diagnostic, Document, Node, Severity};
 use crate::source::Reader;
 
 /// `owners` are those that have a file for the conf.
@@ -51,10 +51,7 @@ fn find_ties(
     findings: &mut Vec<Diagnostic>,
 ) {
     for (key, node) in document.top().own().values().filter_map(Node::as_map).flat_map(|stanza| stanza.own()) {
-        let Some((loser, reason)) = node.losers().next() else { continue };
-        if !reason.is_by_name() || loser.value == node.value {
-            continue;
-        }
+        let Some((loser, reason)) = node.loser_by_name() else { continue };
         let Some(winner) = layout.role_of(&node.origin.file) else { continue };
         // Digits or a run of one letter before an app's name are how administrators choose an order on purpose.
         let is_deliberate =
@@ -68,7 +65,7 @@ fn find_ties(
             }
             None => "give both the same value".to_owned(),
         };
-        findings.push(Diagnostic::warning("name-order", node.origin.clone(), message, fix).rated(severity));
+        findings.push(Diagnostic::warning(Code::NameOrder, node.origin.clone(), message, fix).rated(severity));
     }
 }
 

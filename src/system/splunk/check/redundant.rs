@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use arcstr::ArcStr;
+use crate::model::SourcePath;
 use foldhash::{HashMap, HashSet};
 
 use super::super::confs::{INPUTS, PROPS, is_global_only};
@@ -17,7 +17,7 @@ use super::super::layout::{FileRole, Layout};
 use super::super::metadata::Metadata;
 use super::super::roles::Roles;
 use crate::format::conf::DEFAULT_STANZA;
-use crate::model::{Diagnostic, Document, Map, Node, Origin, Severity, Text, Value};
+use crate::model::{Code, Diagnostic, Document, Map, Node, Origin, Severity, Text, Value};
 use crate::source::Reader;
 
 /// Keeps the work linear where very many apps repeat one setting.
@@ -52,7 +52,7 @@ pub struct Redundancy<'a> {
     reader: &'a Reader<'a>,
     layout: &'a Layout,
     conf: &'a str,
-    files: HashMap<ArcStr, Option<Rc<File>>>,
+    files: HashMap<SourcePath, Option<Rc<File>>>,
     /// For each local line that may win, a fallback for each context. `None` once some context needs the line.
     fallbacks: HashMap<Origin, Option<Vec<Fallback>>>,
     /// The local lines that do win somewhere. Others may be reported as repeated, or as never winning.
@@ -227,6 +227,6 @@ impl<'a> Redundancy<'a> {
         {
             fix += &format!(", or this file is also used without the app {}", other.role.owner.name);
         }
-        Diagnostic::warning("redundant", origin.clone(), message, fix).rated(Severity::Note)
+        Diagnostic::warning(Code::Redundant, origin.clone(), message, fix).rated(Severity::Note)
     }
 }

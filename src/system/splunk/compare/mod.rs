@@ -4,6 +4,8 @@ mod partial;
 mod reach;
 mod standing;
 
+pub(super) use partial::lookup;
+
 use std::collections::BTreeSet;
 use std::sync::Arc;
 

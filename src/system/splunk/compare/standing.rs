@@ -5,7 +5,7 @@ use foldhash::HashSet;
 
 use crate::model::{Map, Node};
 use crate::system::compare::{Both, Difference, Standing};
-use crate::system::splunk::context::is_global_only;
+use crate::system::splunk::confs::is_global_only;
 
 /// A stanza whose name starts so matches the events of other stanzas.
 const PATTERNS: [&str; 5] = ["source::", "host::", "rule::", "delayedrule::", "(?"];

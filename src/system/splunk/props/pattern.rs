@@ -1,6 +1,6 @@
 //! The match language of props.conf: `...` is anything, `*` anything but a path separator, `.` a dot, and the rest PCRE.
 
-use crate::model::{Diagnostic, Node};
+use crate::model::{Code, Diagnostic, Node};
 
 const MAX_BACKTRACKS: usize = 200_000;
 pub const OUT_OF_TIME: &str = "the patterns before it took too long";
@@ -95,5 +95,5 @@ pub fn search(regex: &str, subject: &str) -> fancy_regex::Result<bool> {
 
 pub fn left_out(name: &str, stanza: &Node, cause: &str) -> Diagnostic {
     let message = format!("[{name}] is left out, because its pattern is invalid or too costly: {cause}");
-    Diagnostic::warning("bad-pattern", stanza.origin.clone(), message, "simplify the pattern")
+    Diagnostic::warning(Code::BadPattern, stanza.origin.clone(), message, "simplify the pattern")
 }

@@ -6,15 +6,15 @@ use super::apps::{self, Apps};
 use super::confs::{PER_APP, varies_by_context};
 use super::context::{ANY_APP, Context};
 use super::host::Host;
-use super::owner::{Owner, read_conf};
+use super::owner::Owner;
 use super::tree::confs_of;
-use crate::model::{Result, Text};
+use crate::model::{Result, ViewPath};
 use crate::source::Reader;
-use crate::system::Surveyed;
+use crate::system::CoveringView;
 
 impl Host {
     /// The global views, one for every app at once, and one for each app or user that has something of its own.
-    pub fn covering_views(&self, reader: &Reader) -> Result<Vec<Surveyed>> {
+    pub fn covering_views(&self, reader: &Reader) -> Result<Vec<CoveringView>> {
         let mut views = Vec::new();
         let mut add = |context: Context, conf: &str| views.extend(covering_view(context, conf));
         let (exported, app_confs) = (self.exported_confs(reader)?, self.app_confs(reader)?);
@@ -49,7 +49,7 @@ impl Host {
     }
 
     /// One user's view of each app's own confs.
-    pub fn views_of_user(&self, reader: &Reader, user: &str) -> Result<Vec<Surveyed>> {
+    pub fn views_of_user(&self, reader: &Reader, user: &str) -> Result<Vec<CoveringView>> {
         let view = |(app, conf): &(Arc<Owner>, String)| covering_view(Context::User { user, app: &app.name }, conf);
         Ok(self.app_confs(reader)?.iter().filter_map(view).collect())
     }
@@ -62,19 +62,17 @@ impl Host {
         Ok(pairs)
     }
 
-    /// Whether every enabled app has this stanza in a file of its own, so that none sees it as "any other app" would.
-    pub fn every_app_has(&self, reader: &Reader, conf: &str, stanza: &Text) -> Result<bool> {
-        let has = |app: &Owner, side| {
-            read_conf(reader, &app.conf_file(side, conf))
-                .is_ok_and(|file| file.is_some_and(|file| file.stanzas.contains_key(stanza)))
+    /// The same view in each enabled app, for a context that stands for every app.
+    pub fn in_each_app(&self, reader: &Reader, context: Context, conf: &str) -> Result<Vec<ViewPath>> {
+        let in_app = |app: &Arc<Owner>| match context.user() {
+            Some(user) => Context::User { user, app: &app.name }.view_path(conf),
+            None => Context::App(&app.name).view_path(conf),
         };
-        Ok(Apps::load(reader, &self.layout)?.all.iter().all(|app| {
-            app.sides().rev().any(|side| has(app, side)) || matches!(apps::disabled_by(reader, app), Ok(Some(_)))
-        }))
+        Ok(apps::listed(reader, &Apps::load(reader, &self.layout)?.all).iter().map(in_app).collect())
     }
 }
 
-fn covering_view(context: Context, conf: &str) -> Option<Surveyed> {
+fn covering_view(context: Context, conf: &str) -> Option<CoveringView> {
     let (narrowness, is_one_app) = match context {
         Context::Global => (0, false),
         Context::App(ANY_APP) => (1, false),
@@ -86,5 +84,5 @@ fn covering_view(context: Context, conf: &str) -> Option<Surveyed> {
     if !is_reported {
         return None;
     }
-    Some(Surveyed { family: format!("{conf}.conf"), narrowness, path: context.view_path(conf) })
+    Some(CoveringView { family: format!("{conf}.conf"), narrowness, path: context.view_path(conf) })
 }

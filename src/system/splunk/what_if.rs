@@ -1,0 +1,40 @@
+//! Where an app goes when it is installed, upgraded or removed.
+
+use super::apps::Apps;
+use super::host::Host;
+use super::owner::Side;
+use crate::model::{Error, Result, nearest};
+use crate::source::{Reader, Source};
+
+/// What an upgrade keeps of an installed app.
+pub const LOCAL_FILES: &[&str] = &["local", "metadata/local.meta"];
+
+impl Host {
+    /// The folder of an app, enabled or not.
+    pub fn installed_app(&self, reader: &Reader, name: &str) -> Result<String> {
+        let apps = Apps::load(reader, &self.layout)?;
+        apps.named(name).first().map(|app| app.path.clone()).ok_or_else(|| {
+            Error::NoSuchPath(match nearest(name, apps.all.iter().map(|app| &app.name)) {
+                Some(near) => format!("there is no app {name}; did you mean {near}?"),
+                None => format!("there is no app {name}; \"effectivefs ls apps\" lists them"),
+            })
+        })
+    }
+
+    /// The folder that `package` would replace, or be unpacked into.
+    pub fn place_for_app(&self, reader: &Reader, package: &Source) -> Result<String> {
+        let has = |side: Side| package.reader().is_folder(side.name());
+        let Some(name) =
+            package.folder_name().filter(|_| has(Side::Default) == Ok(true) || has(Side::Local) == Ok(true))
+        else {
+            let path = package.root.display();
+            return Err(Error::Usage(format!(
+                "{path} is not a Splunk app: it has no folder with a default/ or local/"
+            )));
+        };
+        match Apps::load(reader, &self.layout)?.named(&name).first().cloned().or_else(|| self.layout.app_named(&name)) {
+            Some(app) => Ok(app.path.clone()),
+            None => Err(Error::Usage(format!("this source has no folder of apps to install {name} in"))),
+        }
+    }
+}
