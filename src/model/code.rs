@@ -59,6 +59,16 @@ codes! {
     Utf16 = "utf-16",
     WrongCase = "wrong-case",
 
+    // A Splunk fleet
+    AppWithoutFolder = "app-without-folder",
+    ClashingState = "clashing-state",
+    ClassWithoutClients = "class-without-clients",
+    ClientDisagrees = "client-disagrees",
+    ClientWithoutClass = "client-without-class",
+    FilterTrap = "filter-trap",
+    PushChangesWinner = "push-changes-winner",
+    UndeployedApp = "undeployed-app",
+
     // Stacks
     IdleLayer = "idle-layer",
     IdleRule = "idle-rule",
@@ -71,6 +81,8 @@ codes! {
     NotAMap = "not-a-map",
     SecondDocument = "second-document",
     UndefinedVariable = "undefined-variable",
+    UnknownClass = "unknown-class",
+    UnknownParameter = "unknown-parameter",
 
     // Ansible
     HiddenFile = "hidden-file",

@@ -6,7 +6,7 @@ use super::View;
 use crate::model::{KeyPath, Layer, Level, Node, Origin, Result, Text, ViewPath};
 use crate::source::Reader;
 
-/// One reason why a key is not in a view.
+/// One reason why a key is as it is, or is not in a view.
 #[derive(Clone, Debug, Serialize)]
 pub struct Cause {
     /// The line that is responsible.
@@ -61,6 +61,11 @@ pub trait Explainer {
 
     fn alternatives(&self, _: &Reader, _view: &View, _key: &[Text]) -> Result<Alternatives> {
         Ok(Alternatives::default())
+    }
+
+    /// What else bears on a key, each with its line: how its app got here, and what its value refers to.
+    fn remarks(&self, _: &Reader, _view: &View, _key: &[Text]) -> Result<Vec<Cause>> {
+        Ok(Vec::new())
     }
 
     /// Where to edit for another value to win, and anything else worth knowing. It reads no file.

@@ -30,6 +30,7 @@ pub struct Explanation<'a> {
     #[serde(skip_serializing_if = "str::is_empty")]
     rivals_from: &'static str,
     advice: Vec<String>,
+    remarks: Vec<crate::system::Cause>,
     pub missing: Option<Missing>,
     layers: Vec<Layer>,
     warnings: Vec<&'a Diagnostic>,
@@ -72,6 +73,7 @@ impl<'a> Explanation<'a> {
             alternatives: Vec::new(),
             rivals_from: "",
             advice: Vec::new(),
+            remarks: Vec::new(),
             missing: None,
             layers: view.document.layers.iter().filter(|layer| layer.contributes).cloned().collect(),
             warnings: view.document.notable_warnings().collect(),
@@ -108,6 +110,7 @@ impl<'a> Explanation<'a> {
         let Alternatives { place, found: alternatives, unknown } =
             engine.system.explainer().alternatives(reader, view, key)?;
         explanation.advice.extend(unknown);
+        explanation.remarks = system.explainer().remarks(reader, view, key)?;
         explanation.rivals_from = place;
         let is_hidden = mask.hides(key, alternatives.iter().map(|alternative| &alternative.node).chain(node));
         for Alternative { node, level, scope, wins, depends_on_run } in alternatives {

@@ -25,16 +25,14 @@ impl Report for Explanation<'_> {
         }
         if let Some(missing) = &self.missing {
             out.line(STRONG, format_args!("{} is not in {}", missing.key, self.view))?;
-            missing.causes.iter().try_for_each(|cause| match &cause.origin {
-                Some(origin) => out.plain(format_args!("  {origin}: {}", cause.message)),
-                None => out.plain(format_args!("  {}", cause.message)),
-            })?;
+            missing.causes.iter().try_for_each(|cause| write_cause(out, cause))?;
         }
         self.keys.reporter.each(&self.keys.start, &mut |report| report.write(out))?;
         if !others.is_empty() {
             out.plain(format_args!("Weaker values {}:", self.rivals_from))?;
             others.iter().try_for_each(|alternative| alternative.write(out))?;
         }
+        self.remarks.iter().try_for_each(|remark| write_cause(out, remark))?;
         for sentence in self.caveat.iter().copied().chain(self.advice.iter().map(String::as_str)) {
             out.plain(format_args!("note: {sentence}"))?;
         }
@@ -49,6 +47,13 @@ impl Report for Explanation<'_> {
             .iter()
             .filter(|_| is_whole_view)
             .try_for_each(|warning| out.line(ALERT, format_args!("warning: {warning}")))
+    }
+}
+
+fn write_cause(out: &mut Terminal<impl Write>, cause: &crate::system::Cause) -> Result<()> {
+    match &cause.origin {
+        Some(origin) => out.plain(format_args!("  {origin}: {}", cause.message)),
+        None => out.plain(format_args!("  {}", cause.message)),
     }
 }
 

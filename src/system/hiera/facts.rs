@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-
 use super::invocation::Invocation;
 use crate::format::yaml::Dialect;
 use crate::format::{json, yaml};

@@ -18,6 +18,7 @@ mod host;
 mod inherit;
 mod layers;
 mod layout;
+pub mod links;
 mod merge;
 mod metadata;
 mod missing;
@@ -286,6 +287,11 @@ impl Explainer for Splunk {
             Layer { contributes: contributing.contains(&*file), file: file.into(), level: folder.tier.level() }
         };
         Ok(ranked.into_iter().map(describe).collect())
+    }
+
+    fn remarks(&self, reader: &Reader, view: &View, key: &[Text]) -> Result<Vec<Cause>> {
+        let (host, context, conf) = self.view_at(&view.path)?;
+        links::remarks(host, reader, context, conf, &view.document, key)
     }
 
     fn advice(&self, view: &View, key: &[Text]) -> Vec<String> {

@@ -1,0 +1,1 @@
+//! References, values and `trace`.
