@@ -110,7 +110,7 @@ impl<'a> Explanation<'a> {
         let Alternatives { place, found: alternatives, unknown } =
             engine.system.explainer().alternatives(reader, view, key)?;
         explanation.advice.extend(unknown);
-        explanation.remarks = system.explainer().remarks(reader, view, key)?;
+        explanation.remarks = engine.system.explainer().remarks(reader, view, key)?;
         explanation.rivals_from = place;
         let is_hidden = mask.hides(key, alternatives.iter().map(|alternative| &alternative.node).chain(node));
         for Alternative { node, level, scope, wins, depends_on_run } in alternatives {
