@@ -12,7 +12,7 @@ use super::output::{say, to_stdout, warn};
 use super::source::{self, SourceArgs};
 use crate::engine::Engine;
 use crate::model::{Error, printable};
-use crate::report::{Mask, render};
+use crate::report::{self, Mask, render};
 
 /// List a conf as `splunk btool` does, or check keys against the .spec files
 #[derive(Args)]
@@ -118,9 +118,11 @@ impl Btool {
         }
         to_stdout(|out| {
             invalid.iter().try_for_each(|(path, [stanza, key], node)| {
+                let file = report::written_file(engine, &reader, &node.origin.file);
                 let (mask, name) =
-                    (Mask::new(engine, &reader, &node.origin.file, false), [stanza.clone(), key.clone()]);
-                let value = mask.show(crate::model::Syntax::Conf, &name, node, mask.hides(&name, [node])).bare();
+                    (Mask::new(engine, &reader, &node.origin.file, &file, false), [stanza.clone(), key.clone()]);
+                let (value, name) = (mask.show(file.syntax, &name, node).bare(), mask.path(&name));
+                let (stanza, key) = (&name[0], &name[1]);
                 let line = format!(
                     "Invalid key in stanza [{stanza}] in {path}, line {}: {key} (value: {value}).",
                     node.origin.line

@@ -59,7 +59,7 @@ impl Explain {
             }
             (view, _) => view?,
         };
-        let mask = Mask::new(engine, &reader, &view.path, self.report.show_secrets);
+        let mask = Mask::of_view(engine, &reader, &view, self.report.show_secrets);
         let key =
             self.key.map(|key| engine.system.explainer().parse_key(&reader, &view, key.as_bytes())).transpose()?;
         if let Some(key) = &key
@@ -111,7 +111,7 @@ pub(super) fn value_in_effect(
     let path = engine.system.explainer().deciding_view(view, key)?;
     let outcome = match engine.system.resolve(reader, &path) {
         Err(error) => format!("which can't be read: {error}"),
-        Ok(deciding) => match Reporter::new(&deciding.document, mask).all(key).first() {
+        Ok(deciding) => match Reporter::new(&deciding.document, &mask.over(&deciding.document)).all(key).first() {
             Some(KeyReport { value: Some(value), origin, .. }) => format!("where it is {value}, set by {origin}"),
             _ => "where this stanza does not have it".to_owned(),
         },

@@ -11,6 +11,7 @@ use anstream::{AutoStream, ColorChoice};
 use clap::{Args, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::model::secrets::without_credentials;
 use crate::model::{Diagnostic, Error, Result, printable};
 use crate::report::{self, Report, Terminal};
 
@@ -35,7 +36,8 @@ pub fn terminal(out: &mut Stdout) -> Terminal<&mut Stdout> {
 }
 
 pub fn say(message: Arguments) {
-    let _ = std::io::stderr().write_all(format!("effectivefs: {}\n", printable(&message.to_string())).as_bytes());
+    let _ = std::io::stderr()
+        .write_all(format!("effectivefs: {}\n", printable(&without_credentials(&message.to_string()))).as_bytes());
 }
 
 pub fn warn<'a>(warnings: impl IntoIterator<Item = &'a Diagnostic>) {

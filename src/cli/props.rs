@@ -47,7 +47,7 @@ impl Props {
         let props = report::props::Props::new(
             &view.document,
             applied,
-            &Mask::new(engine, &reader, &view.path, self.report.show_secrets),
+            &Mask::of_view(engine, &reader, &view, self.report.show_secrets),
         );
         warn(view.document.warnings.iter().chain(&props.warnings));
         self.report.print(&props)?;

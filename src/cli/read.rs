@@ -117,7 +117,7 @@ impl Get {
         // Making a mask reads more files, which most keys have no need of.
         if engine.system.explainer().deciding_view(&view, &path).is_some()
             && let Some(note) =
-                value_in_effect(engine, &reader, &view, &Mask::new(engine, &reader, &view.path, false), &path)
+                value_in_effect(engine, &reader, &view, &Mask::of_view(engine, &reader, &view, false), &path)
         {
             say(format_args!("note: {note}"));
         }

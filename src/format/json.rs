@@ -84,7 +84,7 @@ impl Parser<'_> {
             items.push(self.node(first, self.here(), depth)?);
             next = self.tokens.array_step()?;
         }
-        Ok(super::secrets::list(items))
+        Ok(Value::list(items))
     }
 
     fn map(&mut self, depth: usize) -> Result<Value, Failure> {

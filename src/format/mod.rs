@@ -5,7 +5,7 @@ pub mod env;
 pub mod json;
 pub mod python;
 mod reprint;
-mod secrets;
+
 pub mod toml;
 pub mod written;
 pub mod yaml;

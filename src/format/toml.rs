@@ -69,7 +69,7 @@ impl Converter<'_> {
                 let time = moment.time.map(|time| Time { second: time.second.or(Some(0)), ..time });
                 Value::Timestamp(Datetime { time, ..*moment }.to_string().into())
             }
-            DeValue::Array(items) => super::secrets::list(
+            DeValue::Array(items) => Value::list(
                 items.iter().map(|item| self.node(item, item.span().start, depth + 1)).collect::<Result<_>>()?,
             ),
             DeValue::Table(table) => self.table(table, depth)?,

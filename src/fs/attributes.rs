@@ -83,7 +83,7 @@ impl Filesystem {
             }
             b"explain" => {
                 let (mask, mut buffer) =
-                    (Mask::new(&self.engine, &self.engine.source.reader(), &view.path, false), vec![0; KERNEL_LIMIT]);
+                    (Mask::of_view(&self.engine, &self.engine.source.reader(), view, false), vec![0; KERNEL_LIMIT]);
                 let mut room = &mut buffer[..];
                 let written = Explanation::of_key(&*self.engine.system, view, &mask, path)
                     .write_text(&mut Terminal::new(&mut room, false));
@@ -166,7 +166,7 @@ impl Filesystem {
         FACTS[..4].iter().for_each(|fact| add_fact(&mut listing, fact));
         let mut with_origins = listing.clone();
         let fits = view.document.each_leaf(|path, node| {
-            let name = [ORIGIN.as_bytes(), &listed_form(view.document.syntax.spell(path))].concat();
+            let name = [ORIGIN.as_bytes(), &listed_form(view.document.syntax.spell_exactly(path))].concat();
             if with_origins.add(&name, cost(&name, node.origin.to_string().len())) {
                 ControlFlow::Continue(())
             } else {
@@ -213,7 +213,7 @@ fn find_key(view: &View, is_part: bool, name: &[u8]) -> Option<KeyPath> {
     // In a stanza's own file, the stanza may be left out.
     let in_part = || Some([root.children().next().filter(|_| is_part)?.0, name.into()].into()).filter(exists);
     let by_hash = || {
-        let is_wanted = |path: &[Text]| *listed_form(syntax.spell(path)) == *name;
+        let is_wanted = |path: &[Text]| *listed_form(syntax.spell_exactly(path)) == *name;
         let search =
             |path: &[Text], _: &_| match (1..=path.len()).map(|depth| &path[..depth]).find(|path| is_wanted(path)) {
                 Some(found) => ControlFlow::Break(found.into()),

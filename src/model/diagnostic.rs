@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::secrets::without_credentials;
 use super::{Code, Error, Origin};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
@@ -13,6 +14,7 @@ pub enum Severity {
 }
 
 /// The message may name a key, but never quotes a value: that keeps secrets out of logs and attributes.
+/// A credential inside a key's name is masked when the diagnostic is made.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
 pub struct Diagnostic {
     pub severity: Severity,
@@ -25,7 +27,8 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     pub fn warning(code: Code, origin: Origin, message: impl Into<String>, fix: impl Into<String>) -> Diagnostic {
-        Diagnostic { severity: Severity::Warning, origin, code, message: message.into(), fix: fix.into() }
+        let [message, fix] = [message.into(), fix.into()].map(|text| without_credentials(&text).into_owned());
+        Diagnostic { severity: Severity::Warning, origin, code, message, fix }
     }
 
     /// An error that stops `path` from being read, as a finding.

@@ -3,6 +3,7 @@
 use std::io;
 
 use super::Origin;
+use super::secrets::without_credentials;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -29,11 +30,11 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn unreadable(path: impl ToString, cause: impl ToString) -> Error {
-        Error::Unreadable { path: path.to_string(), cause: cause.to_string() }
+        Error::Unreadable { path: path.to_string(), cause: without_credentials(&cause.to_string()).into() }
     }
 
     pub(crate) fn invalid(origin: &Origin, cause: impl ToString) -> Error {
-        Error::Invalid { origin: origin.clone(), cause: cause.to_string() }
+        Error::Invalid { origin: origin.clone(), cause: without_credentials(&cause.to_string()).into() }
     }
 
     /// The place and the cause. An error that names no place is put on the file `otherwise`.

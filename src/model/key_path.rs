@@ -8,7 +8,14 @@ use super::{Error, Node, Result, Syntax, Text};
 pub type KeyPath = smallvec::SmallVec<[Text; 2]>;
 
 impl Syntax {
+    /// For a message. A name may hold a credential, as that of a scripted input can, and that is masked.
     pub fn spell(self, path: &[Text]) -> Text {
+        let masked = |name: &Text| Text::from(&*super::secrets::without_credentials(&name.lossy()));
+        self.spell_exactly(&path.iter().map(masked).collect::<KeyPath>())
+    }
+
+    /// For a name that is asked for again, such as an attribute's.
+    pub fn spell_exactly(self, path: &[Text]) -> Text {
         let mut spelt = Vec::with_capacity(path.iter().map(|name| name.len() + 1).sum());
         for (depth, name) in path.iter().enumerate() {
             match self {
@@ -86,7 +93,7 @@ mod tests {
         #[test]
         fn a_dotted_path_reads_back(names in prop::collection::vec(r#"[a."\\0 ]{0,4}"#, 1..4)) {
             let path: KeyPath = names.into_iter().map(Text::from).collect();
-            prop_assert_eq!(parse_dotted(&Syntax::Nested.spell(&path)), Some(path));
+            prop_assert_eq!(parse_dotted(&Syntax::Nested.spell_exactly(&path)), Some(path));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Plain data. Nothing here reads a file or knows a precedence rule.
 
 mod code;
-mod credentials;
+
 mod diagnostic;
 mod digest;
 mod document;
@@ -14,7 +14,7 @@ mod node;
 mod origin;
 mod path;
 mod reason;
-mod secret;
+pub mod secrets;
 mod text;
 mod value;
 
@@ -31,7 +31,7 @@ pub use node::{Node, Removal, Step};
 pub use origin::Origin;
 pub use path::{SourcePath, ViewPath};
 pub use reason::{Reason, Rule};
-pub use secret::{SecretField, Secrets};
+
 pub use text::{Text, nearest, printable};
 pub use value::Value;
 

@@ -34,10 +34,10 @@ pub enum Step {
     Note(ArcStr),
     /// The precedence level of this node and all below it, where its file alone does not say.
     Rank(Level),
-    /// Secret whatever its name is: it was built from a secret, or declared sensitive.
-    Secret,
-    /// A key of this map was built from a secret, so no report goes inside it.
-    SecretKeys,
+    /// Its inputs stand in its text as they are, with no filter or calculation.
+    Spliced,
+    /// The source declares it secret, whatever its name is.
+    Sensitive,
 }
 
 /// What `by` took out of a list or a map: an item, a key, or with no key, all that a lower layer had there.
@@ -127,26 +127,12 @@ impl Node {
         earlier.into_iter().for_each(|step| self.record(step));
     }
 
-    /// Marks every value in this node, since reports and merges take them one by one.
-    pub fn mark_secret(&mut self) {
-        self.record(Step::Secret);
-        match &mut self.value {
-            Value::Map(map) => map.own_mut().values_mut().for_each(Node::mark_secret),
-            Value::List(items) => Arc::make_mut(items).iter_mut().for_each(Node::mark_secret),
-            _ => {}
-        }
-    }
-
     pub fn holds_anchor(&self) -> bool {
         self.history().iter().any(|step| matches!(step, Step::Anchor)) || self.own_children().any(Node::holds_anchor)
     }
 
     pub fn aliased(&self) -> impl Iterator<Item = &Origin> {
         self.history().iter().filter_map(|step| if let Step::AliasOf(anchor) = step { Some(anchor) } else { None })
-    }
-
-    pub fn has_secret_keys(&self) -> bool {
-        self.history().iter().any(|step| matches!(step, Step::SecretKeys))
     }
 
     pub fn losers(&self) -> impl Iterator<Item = (&Node, &Reason)> {

@@ -9,12 +9,12 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use serde::Serialize;
 
+use super::Shown;
 use super::diff::{Options, Pair, Side};
 use super::files::coverage::Coverage;
-use super::mask::Shown;
 use super::text::{ALERT, FAINT, STRONG, count, some_of};
 use super::{Mask, Report, Terminal};
-use crate::model::{Document, KeyPath, Node, Origin, Result, Secrets, Syntax, Text, Value, ViewPath, digest};
+use crate::model::{Document, KeyPath, Node, Origin, Result, Syntax, Text, Value, ViewPath, digest, secrets};
 use crate::source::split;
 use crate::system::System;
 use crate::system::compare::{Comparison, Question};
@@ -88,7 +88,7 @@ impl Fleet {
             let variants = self.views.entry(pair.new.clone()).or_default();
             let version = digest(&document.with_bases().map(Document::digest).collect::<Vec<_>>());
             if !variants.documents.contains_key(&version) {
-                let mask = Mask::new(engine, reader, &pair.new, options.show_secrets);
+                let mask = Mask::new(engine, reader, &pair.new, &document, options.show_secrets);
                 variants.mask = Some(match variants.mask.take() {
                     Some(earlier) => earlier.and(mask),
                     None => mask,
@@ -165,8 +165,8 @@ impl Fleet {
         variants: &[(Arc<Document>, Vec<usize>)],
         found: Vec<Option<Node>>,
     ) -> Disagreement {
-        let (syntax, mask) = (variants[0].0.syntax, self.views[&pair.new].mask.clone().unwrap_or_default());
-        let is_hidden = mask.hides(path, found.iter().flatten());
+        let (syntax, mask) = (variants[0].0.syntax, self.views[&pair.new].mask.as_ref().expect("a view has a mask"));
+        let key = mask.at(syntax, path, found.iter().flatten());
         let mut groups: IndexMap<Option<Value>, Group> = IndexMap::new();
         for (mut node, (_, hosts)) in found.into_iter().zip(variants) {
             // A stanza that has no key of its own is only there or not.
@@ -174,17 +174,16 @@ impl Fleet {
                 node = node.map(|node| node.with_value(Value::string("present")));
             }
             let group = groups.entry(node.as_ref().map(|node| node.value.clone())).or_insert_with(|| Group {
-                value: node.as_ref().map(|node| mask.show(syntax, path, node, is_hidden)),
+                value: node.as_ref().map(|node| key.show(node)),
                 origin: node.as_ref().map(|node| node.origin.clone()),
                 hosts: Vec::new(),
             });
             group.hosts.extend(hosts.iter().map(|&host| self.hosts[host].clone()));
         }
-        let incomparable = groups.keys().flatten().filter(|value| !Secrets::is_harmless(value)).count() > 1
-            && groups.keys().flatten().any(Secrets::is_encrypted);
+        let incomparable = secrets::are_incomparable(groups.keys().flatten());
         let mut groups: Vec<Group> = groups.into_values().collect();
         groups.sort_by_key(|group| group.hosts.len());
-        Disagreement { view: pair.new.clone(), key: syntax.spell(path).to_string(), groups, incomparable }
+        Disagreement { view: pair.new.clone(), key: mask.key(syntax, path), groups, incomparable }
     }
 }
 

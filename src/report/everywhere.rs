@@ -60,15 +60,16 @@ impl Everywhere {
                     .into_iter()
                     .collect::<Entries>(),
             );
+            let mask = &mask.over(&document);
             let keys = Reporter::new(&excerpt, mask).all(key);
             let missing =
                 keys.is_empty().then(|| engine.system.explainer().why_missing(reader, &views[0], key)).transpose()?;
-            Ok(Group { keys, missing: missing.map(|causes| Missing::new(&excerpt, key, causes)), views })
+            Ok(Group { keys, missing: missing.map(|causes| Missing::new(&excerpt, mask, key, causes)), views })
         };
         let mut views = groups.values().flat_map(|(_, views)| views);
         Ok(Everywhere {
             has_stand_ins: views.any(|view| engine.system.contexts().stood_for(reader, view).is_some()),
-            key: view.document.syntax.spell(key).to_string(),
+            key: mask.key(view.document.syntax, key),
             groups: groups.into_values().map(describe).collect::<Result<_>>()?,
         })
     }

@@ -1,122 +1,183 @@
-//! The one way that a value gets into a report.
+//! The one way that a value or a key's name gets into a report.
+//!
+//! A report's fields hold [`Shown`], which only a [`Mask`] can make. A node and its value can't be serialised.
 
-use std::fmt;
+use std::sync::{Arc, OnceLock};
 
-use serde::{Serialize, Serializer};
+use bstr::ByteSlice;
 
+use super::Shown;
 use crate::engine::Engine;
-use crate::format::json;
-use crate::model::{Entries, KeyPath, Node, Secrets, Syntax, Text, Value};
+use crate::model::secrets::{self, Declared, MASKED, Marks, Secrecy};
+use crate::model::{Document, Entries, Key, KeyPath, Node, Syntax, Text, Value};
 use crate::source::Reader;
+use crate::system::View;
 
-pub const MASKED: &str = "<masked>";
-
-/// `None` shows everything.
-#[derive(Clone, Default)]
-pub struct Mask(Option<Secrets>);
+#[derive(Clone)]
+pub struct Mask {
+    shows_secrets: bool,
+    declared: Declared,
+    documents: Vec<Arc<Document>>,
+    /// Made when the first value is shown, since many masks show none.
+    marks: OnceLock<Arc<Marks>>,
+}
 
 impl Mask {
-    pub fn new(engine: &Engine, reader: &Reader, view: &str, show_secrets: bool) -> Mask {
-        Mask((!show_secrets).then(|| reader.for_masking(|| engine.system.secrets(reader, view))))
+    /// For the values of `document`, which is the view or the file at `path`.
+    pub fn new(engine: &Engine, reader: &Reader, path: &str, document: &Arc<Document>, show_secrets: bool) -> Mask {
+        Mask {
+            shows_secrets: show_secrets,
+            declared: if show_secrets { Declared::default() } else { declared(engine, reader, path) },
+            documents: vec![document.clone()],
+            marks: OnceLock::new(),
+        }
+    }
+
+    pub fn of_view(engine: &Engine, reader: &Reader, view: &View, show_secrets: bool) -> Mask {
+        Mask::new(engine, reader, &view.path, &view.document, show_secrets)
+    }
+
+    /// For a caller that has made the marks itself, from more documents than it can keep.
+    pub fn with_marks(declared: Declared, marks: Arc<Marks>, show_secrets: bool) -> Mask {
+        Mask { shows_secrets: show_secrets, declared, documents: Vec::new(), marks: marks.into() }
     }
 
     /// Hides what either hides.
     pub fn and(mut self, other: Mask) -> Mask {
-        if let (Some(own), Some(other)) = (&mut self.0, other.0) {
-            own.fields.extend(other.fields);
-            own.fields.sort();
-            own.fields.dedup();
+        self.declared.fields.extend(other.declared.fields);
+        self.declared.fields.sort();
+        self.declared.fields.dedup();
+        self.documents.extend(other.documents);
+        Mask { marks: OnceLock::new(), ..self }
+    }
+
+    /// The same rules, for another view of the same family.
+    pub fn over(&self, document: &Arc<Document>) -> Mask {
+        Mask { documents: vec![document.clone()], marks: OnceLock::new(), ..self.clone() }
+    }
+
+    /// For the values of one key. `rivals` are those that it has in other places: one that is encrypted shows that
+    /// the clear ones are secret too.
+    pub fn at<'n>(&self, syntax: Syntax, path: &[Text], rivals: impl IntoIterator<Item = &'n Node>) -> KeyMask<'_> {
+        let by_name = self.declared.secrecy_of(syntax, path);
+        let mut key = KeyMask { mask: self, syntax, path: path.into(), secrecy: by_name };
+        if rivals.into_iter().any(|rival| key.is_given_away_by(rival)) {
+            key.secrecy = Secrecy::Secret;
         }
-        self
+        key
     }
 
-    pub fn secrets(&self) -> Option<&Secrets> {
-        self.0.as_ref()
+    /// One value, with nothing else known about its key.
+    pub fn show(&self, syntax: Syntax, path: &[Text], node: &Node) -> Shown {
+        self.at(syntax, path, []).show(node)
     }
 
-    /// Whether all the values of one key are secret. One encrypted value gives away what the clear ones are.
-    pub fn hides<'a>(&self, path: &[Text], values: impl IntoIterator<Item = &'a Node>) -> bool {
-        self.0.as_ref().is_some_and(|secrets| secrets.covers(path) || values.into_iter().any(Secrets::is_secret_node))
+    /// A key as it is spelt.
+    pub fn key(&self, syntax: Syntax, path: &[Text]) -> String {
+        syntax.spell_exactly(&self.path(path)).to_string()
     }
 
-    /// `is_hidden` comes from [`Mask::hides`]. Secrets further down in a list or map are masked either way.
-    pub fn show(&self, syntax: Syntax, path: &[Text], node: &Node, is_hidden: bool) -> Shown {
-        // Only a list or a map needs its path.
-        let mut path = if node.value.is_container() { path.into() } else { KeyPath::new() };
-        Shown { value: self.masked(&mut path, node, is_hidden), syntax }
+    pub fn path(&self, path: &[Text]) -> KeyPath {
+        path.iter().map(|name| self.name(name)).collect()
     }
 
-    fn masked(&self, path: &mut KeyPath, node: &Node, is_hidden: bool) -> Value {
-        let mut below = |name: Text, child: &Node| {
-            path.push(name);
-            let value = self.masked(path, child, is_hidden || self.hides(path, [child]));
-            path.pop();
-            Node::new(value, child.origin.clone())
-        };
-        match &node.value {
-            value if self.0.is_none() => value.clone(),
-            _ if node.has_secret_keys() => Value::string(MASKED),
-            Value::Map(map) => Value::Map(
-                map.iter()
-                    .map(|(key, child)| (key.clone(), below(key.name.clone(), child)))
-                    .collect::<Entries>()
-                    .into(),
-            ),
-            Value::List(_) => Value::list(node.children().map(|(name, child)| below(name, child)).collect()),
-            value if is_hidden && !Secrets::is_harmless(value) => Value::string(MASKED),
-            value => value.clone(),
+    /// A sentence that may have the names of keys in it.
+    pub fn sentence(&self, sentence: &str) -> String {
+        self.name(&sentence.into()).to_string()
+    }
+
+    fn name(&self, name: &Text) -> Text {
+        if self.shows_secrets {
+            return name.clone();
         }
+        let ranges = self.marks().names_in(name);
+        let name = if ranges.is_empty() { name.clone() } else { secrets::masked(name, ranges).into() };
+        match secrets::without_credentials(&name.to_str_lossy()) {
+            std::borrow::Cow::Borrowed(_) => name.clone(),
+            std::borrow::Cow::Owned(masked) => masked.into(),
+        }
+    }
+
+    fn marks(&self) -> &Marks {
+        self.marks.get_or_init(|| {
+            let mut marks = Marks::default();
+            for document in &self.documents {
+                marks.add_context(document, &self.declared);
+            }
+            marks.into()
+        })
     }
 }
 
-/// A value that is fit to report.
+/// What the source declares secret in the view or the file at `path`.
+pub fn declared(engine: &Engine, reader: &Reader, path: &str) -> Declared {
+    reader.for_masking(|| engine.system.declared_secrets(reader, path))
+}
+
 #[derive(Clone)]
-pub struct Shown {
-    value: Value,
+pub struct KeyMask<'a> {
+    mask: &'a Mask,
     syntax: Syntax,
+    path: KeyPath,
+    secrecy: Secrecy,
 }
 
-impl Shown {
-    /// A string as it is, even when empty.
-    pub fn bare(&self) -> String {
-        if let Value::String(text) = &self.value { text.to_string() } else { self.to_string() }
+impl<'a> KeyMask<'a> {
+    pub fn show(&self, node: &Node) -> Shown {
+        let value = if self.mask.shows_secrets { node.value.clone() } else { self.masked(node) };
+        Shown::new(value, self.syntax)
     }
-}
 
-impl fmt::Display for Shown {
-    /// Splunk's strings are bare. Nested data is JSON, so that `"1"`, `1`, `""` and `null` differ.
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        const LONGEST_CONTAINER: usize = 200;
-        match &self.value {
-            Value::String(text) if *text == *MASKED => formatter.write_str(MASKED),
-            Value::String(text) if self.syntax == Syntax::Conf && text.is_empty() => formatter.write_str("(empty)"),
-            Value::String(text) if self.syntax == Syntax::Conf => text.fmt(formatter),
-            Value::Error(cause) => write!(formatter, "error: {cause}"),
-            value => match json::compact(value) {
-                long if value.is_container() && long.len() > LONGEST_CONTAINER => {
-                    write!(formatter, "{} ...", &long[..long.floor_char_boundary(LONGEST_CONTAINER)])
-                }
-                text => formatter.write_str(&text),
-            },
+    /// Whether any value of this key is masked whole.
+    pub fn is_secret(&self) -> bool {
+        !self.mask.shows_secrets && self.secrecy >= Secrecy::Likely
+    }
+
+    /// For a key inside this one.
+    pub fn below(&self, name: Text) -> KeyMask<'a> {
+        let path: KeyPath = self.path.iter().cloned().chain([name]).collect();
+        let by_name = self.mask.declared.secrecy_of(self.syntax, &path);
+        let is_given_away = self.secrecy > self.mask.declared.secrecy_of(self.syntax, &self.path);
+        KeyMask { secrecy: if is_given_away { self.secrecy } else { by_name }, path, ..*self }
+    }
+
+    /// For a value that this key was built from. The parts of a secret would give it away.
+    pub fn input(&self, path: &[Text]) -> KeyMask<'a> {
+        let mut input = self.mask.at(Syntax::Nested, path, []);
+        if self.is_secret() {
+            input.secrecy = Secrecy::Secret;
         }
+        input
     }
-}
 
-impl Serialize for Shown {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if super::html::is_rendering() { serializer.collect_str(self) } else { Data(&self.value).serialize(serializer) }
+    fn is_given_away_by(&self, node: &Node) -> bool {
+        let is_secret = |node: &Node| secrets::is_secret_by_nature(node, self.secrecy);
+        !self.mask.shows_secrets && (is_secret(node) || node.losers().any(|(loser, _)| is_secret(loser)))
     }
-}
 
-struct Data<'a>(&'a Value);
-
-impl Serialize for Data<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.0 {
-            Value::String(text) => serializer.serialize_str(&text.lossy()),
-            other => serde_json::value::RawValue::from_string(json::compact(other))
-                .map_err(serde::ser::Error::custom)?
-                .serialize(serializer),
+    fn masked(&self, node: &Node) -> Value {
+        if self.secrecy < Secrecy::Secret && self.is_given_away_by(node) {
+            return KeyMask { secrecy: Secrecy::Secret, ..self.clone() }.masked(node);
+        }
+        let marks = self.mask.marks();
+        let child = |name: Text, child: &Node| Node::new(self.below(name).masked(child), child.origin.clone());
+        match &node.value {
+            Value::Map(map) => {
+                let entry = |(key, node): (&Key, &Node)| {
+                    (Key { name: self.mask.name(&key.name), ..key.clone() }, child(key.name.clone(), node))
+                };
+                Value::Map(map.iter().map(entry).collect::<Entries>().into())
+            }
+            Value::List(_) => Value::list(node.children().map(|(index, item)| child(index, item)).collect()),
+            _ if marks.is_whole_secret(node) => Value::string(MASKED),
+            Value::String(text) => {
+                let mut ranges = marks.ranges_in(node, text);
+                ranges.extend(secrets::secret_parts(text, self.secrecy).into_iter().map(|part| part.range));
+                if ranges.is_empty() { node.value.clone() } else { Value::string(secrets::masked(text, ranges)) }
+            }
+            Value::Error(cause) => Value::Error(self.mask.sentence(cause).into()),
+            other if secrets::hides_other(other, self.secrecy) => Value::string(MASKED),
+            other => other.clone(),
         }
     }
 }

@@ -13,13 +13,16 @@ mod html;
 mod mask;
 pub mod props;
 pub mod render;
+mod shown;
 mod text;
 pub mod watch;
 
 use std::io::Write;
 
+pub use files::written::document as written_file;
 pub use html::write_html;
-pub use mask::Mask;
+pub use mask::{KeyMask, Mask};
+pub use shown::Shown;
 pub use text::{Terminal, count, some_of};
 
 use crate::model::Result;

@@ -33,7 +33,11 @@ impl Props {
         if let Some(global) = applied.at_index_time {
             notes.extend(index_time_notes(&settings, &report(global)));
         }
-        Props { stanzas: applied.matches, settings, notes, warnings: applied.warnings }
+        let mut stanzas = applied.matches;
+        for matched in &mut stanzas {
+            matched.stanza = mask.sentence(&matched.stanza);
+        }
+        Props { stanzas, settings, notes, warnings: applied.warnings }
     }
 }
 

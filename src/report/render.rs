@@ -46,7 +46,7 @@ impl Renderer {
             }
             Target::File { rendering: rendering @ (Rendering::Explain | Rendering::Provenance), .. } => {
                 Form::Explanation {
-                    mask: Mask::new(engine, reader, &view.path, false),
+                    mask: Mask::of_view(engine, reader, &view, false),
                     as_json: rendering == Rendering::Provenance,
                 }
             }

@@ -116,8 +116,9 @@ impl Versions for Moments<'_> {
         [Ok(self.before.document(self.now.engine, pair)), pair.resolve(self.now.engine, &self.now.reader, &pair.new)]
     }
 
-    fn mask(&self, pair: &Pair) -> Mask {
-        Mask::new(self.now.engine, &self.now.reader, &pair.new, self.options.show_secrets)
+    fn mask(&self, pair: &Pair, [old, new]: [&Arc<Document>; 2]) -> Mask {
+        let mask = Mask::new(self.now.engine, &self.now.reader, &pair.new, new, self.options.show_secrets);
+        mask.over(old).and(mask)
     }
 
     fn stood_for(&self, pair: &Pair) -> Option<Vec<ViewPath>> {

@@ -137,9 +137,7 @@ impl Walk {
         let is_top = self.path.len() == 1;
         let is_stanza = is_top && self.syntax == Syntax::Conf;
         match maps {
-            (Some(old_map), Some(new_map)) if !old.into_iter().chain(new).any(Node::has_secret_keys) => {
-                self.maps(old_map, new_map, Standing::Connected)
-            }
+            (Some(old_map), Some(new_map)) => self.maps(old_map, new_map, Standing::Connected),
             (Some(old), None) if is_stanza && !old.own().is_empty() => {
                 self.maps(old, &Map::default(), Standing::Standalone)
             }

@@ -23,7 +23,8 @@ pub use explainer::{Alternative, Alternatives, Cause, Explainer};
 pub use files::{FileFormat, FileRole, FileRoles};
 pub use vendor::Vendor;
 
-use crate::model::{Code, Diagnostic, Document, Error, Origin, Result, Secrets, ViewPath};
+use crate::model::secrets::Declared;
+use crate::model::{Code, Diagnostic, Document, Error, Origin, Result, ViewPath};
 use crate::source::{Entry, Kind, Reader};
 
 pub trait System: Send + Sync {
@@ -45,8 +46,8 @@ pub trait System: Send + Sync {
     fn check(&self, reader: &Reader, done_with: &mut dyn FnMut(&str)) -> Result<Vec<Diagnostic>>;
 
     /// What the source itself declares secret, in a view or a file of this name.
-    fn secrets(&self, _: &Reader, _path: &str) -> Secrets {
-        Secrets::default()
+    fn declared_secrets(&self, _: &Reader, _path: &str) -> Declared {
+        Declared::default()
     }
 
     fn contexts(&self) -> &dyn Contexts;

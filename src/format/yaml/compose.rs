@@ -9,7 +9,6 @@ use super::events::{Event, Events};
 use super::scalar::{self, Typed};
 use crate::format::{
     DataFile, Decoded, LineIndex, MAX_ALIAS_EXPANSION, decode, duplicate_key, has_misplaced_no_break_space, json,
-    secrets,
 };
 use crate::model::{
     Code, Diagnostic, Entries, Error, Key, MAX_DEPTH, Node, Origin, Result, Severity, Step, Text, Value,
@@ -42,10 +41,7 @@ pub fn parse(path: &SourcePath, bytes: Text, dialect: Dialect) -> Result<DataFil
         deepest: 0,
         warnings: Vec::new(),
     };
-    let mut root = composer.stream()?;
-    if composer.expansion > 0 {
-        secrets::mark_aliases(&mut root);
-    }
+    let root = composer.stream()?;
     Ok(DataFile { expansion: composer.expansion, ..DataFile::new(root, composer.warnings, &text) })
 }
 
@@ -243,7 +239,7 @@ impl Composer<'_> {
         loop {
             let event = self.next()?;
             if event == Event::End {
-                return Ok(secrets::list(self.items.split_off(start)));
+                return Ok(Value::list(self.items.split_off(start)));
             }
             // An item has no key to give it a line, so it keeps the one where its value is written.
             let line = self.line_of_anchor(event).unwrap_or(self.events.line());

@@ -1,6 +1,7 @@
 //! Mistakes in a source: what any document shows, plus what its system finds.
 
 mod outcomes;
+mod secrets;
 mod snippet;
 mod text;
 
@@ -13,11 +14,11 @@ use super::Progress;
 use super::files::coverage::Coverage;
 use super::render::Renderer;
 use crate::engine::{Engine, Rendering};
-use crate::model::{Code, Diagnostic, Origin, Result, Severity, ViewPath};
+use crate::model::secrets::Marks;
+use crate::model::{Code, Diagnostic, Result, Severity, ViewPath};
 use crate::source::Reader;
 use crate::system::CoveringView;
 use outcomes::Outcomes;
-use snippet::with_snippets;
 
 #[derive(Default)]
 pub struct Options {
@@ -44,10 +45,15 @@ pub struct Finding {
 
 impl Check {
     pub fn new(engine: &Engine, reader: &Reader, options: &Options, progress: Progress) -> Result<Check> {
-        let (mut diagnostics, secret_lines, layers) = examine(engine, reader, progress)?;
+        let (mut diagnostics, mut marks, layers) = examine(engine, reader, progress)?;
         let mut coverage = Coverage::default();
         coverage.gaps.extend(engine.system.files().checks_left_out(reader)?);
         coverage.add(engine, reader, &layers, Some(&mut diagnostics));
+        for path in &coverage.syntax_only {
+            secrets::mark_file(engine, reader, path, &mut marks);
+        }
+        diagnostics.extend(secrets::exposures(engine, reader, &marks));
+        let marks = marks.into();
         if diagnostics.is_empty() {
             coverage.require_something(&engine.request.source)?;
         }
@@ -69,7 +75,7 @@ impl Check {
         let hidden = diagnostics.extract_if(.., is_hidden).count();
         let findings = diagnostics
             .chunk_by(|a, b| a.origin.file == b.origin.file)
-            .flat_map(|in_file| with_snippets(engine, reader, in_file, &secret_lines, options));
+            .flat_map(|in_file| secrets::with_snippets(engine, reader, in_file, &marks, options.show_secrets));
         Ok(Check { findings: findings.collect(), hidden, coverage })
     }
 
@@ -78,32 +84,35 @@ impl Check {
     }
 }
 
-/// Every finding, the lines that hold secrets, and the files that are layers of some view.
+/// Every finding, the secrets in the views, and the files that are layers of some view.
 fn examine(
     engine: &Engine,
     reader: &Reader,
     progress: Progress,
-) -> Result<(Vec<Diagnostic>, HashSet<Origin>, HashSet<crate::model::SourcePath>)> {
+) -> Result<(Vec<Diagnostic>, Marks, HashSet<crate::model::SourcePath>)> {
     let mut layers = HashSet::default();
-    let (covering, mut findings, mut secret_lines, mut done) =
-        (engine.covering_views(reader)?, Vec::new(), HashSet::default(), 0);
+    let (covering, mut findings, mut marks, mut done) =
+        (engine.covering_views(reader)?, Vec::new(), Marks::default(), 0);
     let mut families: BTreeMap<&str, &[CoveringView]> =
         covering.chunk_by(|a, b| a.family == b.family).map(|views| (&*views[0].family, views)).collect();
     let mut visit = |family: &[CoveringView]| {
         let (mut outcomes, mut saw_every_view) = (Outcomes::default(), true);
+        let declared = family.first().map(|view| super::mask::declared(engine, reader, &view.path)).unwrap_or_default();
         for CoveringView { path, .. } in family {
             progress(done, covering.len());
             done += 1;
             let resolved = engine.resolve_covering(reader, path);
             if let Ok(Some(document)) = &resolved {
-                outcomes.add(document);
+                if outcomes.add(document) {
+                    marks.add_all(document, &declared);
+                }
                 layers.extend(document.layers.iter().filter(|layer| layer.contributes).map(|layer| layer.file.clone()));
             }
             saw_every_view &= resolved.is_ok();
             let failure = resolved.and_then(|_| try_printing(engine, reader, path)).err();
             findings.extend(failure.map(|error| Diagnostic::failure(path, error)));
         }
-        secret_lines.extend(outcomes.secret_lines.drain());
+
         findings.extend(outcomes.findings(saw_every_view));
     };
     let own = engine.system.check(reader, &mut |family| {
@@ -112,7 +121,7 @@ fn examine(
     })?;
     families.into_values().for_each(visit);
     findings.extend(own);
-    Ok((findings, secret_lines, layers))
+    Ok((findings, marks, layers))
 }
 
 /// JSON and TOML can't hold every value.

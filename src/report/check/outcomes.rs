@@ -8,9 +8,7 @@ use crate::model::SourcePath;
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
-use crate::model::{
-    Code, Diagnostic, Document, KeyPath, Node, Origin, Reason, Removal, Secrets, Severity, Step, Syntax, Text,
-};
+use crate::model::{Code, Diagnostic, Document, KeyPath, Node, Origin, Reason, Severity, Step, Syntax, Text};
 
 #[derive(Default)]
 pub struct Outcomes {
@@ -22,8 +20,6 @@ pub struct Outcomes {
     losers: HashMap<Origin, Diagnostic>,
     layers: HashSet<SourcePath>,
     findings: HashSet<Diagnostic>,
-    /// The lines that hold a secret which their own text may not show to be one.
-    pub secret_lines: HashSet<Origin>,
 }
 
 #[derive(Default)]
@@ -34,8 +30,10 @@ struct FileOutcome {
 }
 
 impl Outcomes {
-    pub fn add(&mut self, document: &Arc<Document>) {
-        if self.seen.insert(Arc::as_ptr(document).addr(), Arc::downgrade(document)).is_none() {
+    /// Returns whether the document is new.
+    pub fn add(&mut self, document: &Arc<Document>) -> bool {
+        let is_new = self.seen.insert(Arc::as_ptr(document).addr(), Arc::downgrade(document)).is_none();
+        if is_new {
             self.findings.extend(document.warnings.iter().cloned());
             if document.syntax == Syntax::Conf {
                 let contributing = document.layers.iter().filter(|layer| layer.contributes);
@@ -43,6 +41,7 @@ impl Outcomes {
             }
             self.visit(document.syntax, &mut KeyPath::new(), &document.root);
         }
+        is_new
     }
 
     fn visit(&mut self, syntax: Syntax, path: &mut KeyPath, node: &Node) {
@@ -50,17 +49,9 @@ impl Outcomes {
             Syntax::Conf => self.note_contest(path, node),
             Syntax::Nested => self.note_shapes(path, node),
         }
-        if std::iter::once(node).chain(node.losers().map(|(loser, _)| loser)).any(Secrets::is_secret_node) {
-            self.note_secret(node);
-        } else if syntax == Syntax::Nested && Secrets::ends_in_secret_name(path) {
-            self.note_inside_secret(path, node);
-        }
-        if syntax == Syntax::Nested {
-            self.note_secret_losers(path, node);
-        }
+
         let own = node.as_map().into_iter().flat_map(|map| map.own()).map(|(key, child)| (key.name.clone(), child));
         for (name, child) in own.chain(node.as_list().into_iter().flat_map(|_| node.children())) {
-            let name = if node.has_secret_keys() { "*".into() } else { name };
             path.push(name);
             self.visit(syntax, path, child);
             path.pop();
@@ -99,24 +90,6 @@ impl Outcomes {
         }
     }
 
-    fn note_secret_losers(&mut self, path: &[Text], node: &Node) {
-        for (loser, _) in node.losers() {
-            if Secrets::is_under_secret_name(path) {
-                self.note_inside_secret(path, loser);
-            }
-        }
-        if node.as_map().is_none() {
-            return;
-        }
-        for Removal { key, loser, .. } in node.removals() {
-            let Some(loser) = loser else { continue };
-            let path = [path, key.as_ref().map(|key| key.name.clone()).as_slice()].concat();
-            if Secrets::is_under_secret_name(&path) {
-                self.note_inside_secret(&path, loser);
-            }
-        }
-    }
-
     fn note_loser(&mut self, path: &[Text], winner: &Node, loser: &Node, reason: &Reason) {
         self.losers.entry(loser.origin.clone()).or_insert_with(|| {
             let key = Syntax::Conf.spell(path);
@@ -137,24 +110,6 @@ impl Outcomes {
         file.has_effect |= has_effect;
         file.lines.resize(file.lines.len().max(line + 1), false);
         file.lines[line] = true;
-    }
-
-    /// A line that names its own secret needs no mark, and its snippet can then show the name.
-    fn note_inside_secret(&mut self, path: &[Text], node: &Node) {
-        if path.last().is_some_and(|name| Secrets::is_secret_name(name)) {
-            node.own_children().filter(|child| child.origin != node.origin).for_each(|child| self.note_secret(child));
-        } else {
-            self.note_secret(node);
-        }
-    }
-
-    fn note_secret(&mut self, node: &Node) {
-        self.secret_lines.insert(node.origin.clone());
-        let inputs = node.history().iter().filter_map(|step| match step {
-            Step::BuiltFrom { input, .. } => input.as_deref(),
-            _ => None,
-        });
-        node.discarded().chain(inputs).chain(node.own_children()).for_each(|other| self.note_secret(other));
     }
 
     /// Where some view could not be resolved, nothing is known to lose everywhere.

@@ -4,8 +4,8 @@ use arcstr::ArcStr;
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 use smallvec::SmallVec;
 
-use crate::model::{KeyPath, Node, Origin, Reason, Secrets, Syntax, Text};
-use crate::report::mask::{Mask, Shown};
+use crate::model::{KeyPath, Node, Origin, Reason, Syntax, Text, secrets};
+use crate::report::{Mask, Shown};
 use crate::system::compare::{Difference, Standing};
 
 /// In the order of reporting.
@@ -63,6 +63,7 @@ pub struct Change {
     pub(super) was_uncovered: bool,
     pub(super) standing: Standing,
     pub(super) narrowness: u8,
+    /// Masked.
     pub(super) path: KeyPath,
     pub(super) syntax: Syntax,
 }
@@ -87,8 +88,7 @@ impl Change {
         mask: &Mask,
     ) -> Change {
         let both = || old.iter().chain(&new);
-        let is_incomparable = both().any(|node| Secrets::is_encrypted(&node.value))
-            && !both().any(|node| Secrets::is_harmless(&node.value));
+        let is_incomparable = secrets::are_incomparable(both().map(|node| &node.value));
         let kind = match (&old, &new) {
             _ if beaten_by.is_some() => ChangeKind::Ignored,
             (None, _) => ChangeKind::Added,
@@ -99,8 +99,8 @@ impl Change {
         let was_uncovered = old.as_ref().zip(new.as_ref()).is_some_and(|(old, new)| {
             old.losers().any(|(loser, _)| loser.origin.file == new.origin.file && loser.value == new.value)
         });
-        let is_hidden = mask.hides(&path, both().chain(beaten_by.as_deref().map(|(winner, _)| winner)));
-        let setting = |node: Node| Setting { value: mask.show(syntax, &path, &node, is_hidden), origin: node.origin };
+        let key = mask.at(syntax, &path, both().chain(beaten_by.as_deref().map(|(winner, _)| winner)));
+        let setting = |node: Node| Setting { value: key.show(&node), origin: node.origin };
         Change {
             kind,
             views: Default::default(),
@@ -111,12 +111,12 @@ impl Change {
             was_uncovered,
             standing,
             narrowness: 0,
-            path,
+            path: mask.path(&path),
             syntax,
         }
     }
     pub fn key(&self) -> Text {
-        self.syntax.spell(&self.path)
+        self.syntax.spell_exactly(&self.path)
     }
 
     /// The line whose coming, going or edit made the difference.

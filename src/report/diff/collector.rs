@@ -18,7 +18,7 @@ use crate::system::compare::{Addresses, Both, Comparison, Difference, PlainCompa
 pub trait Versions {
     fn resolve(&self, pair: &Pair) -> [Resolved; 2];
 
-    fn mask(&self, pair: &Pair) -> Mask;
+    fn mask(&self, pair: &Pair, documents: Both) -> Mask;
 
     /// For a view that only stands for others: those of them that both versions have.
     fn stood_for(&self, pair: &Pair) -> Option<Vec<ViewPath>>;
@@ -163,7 +163,7 @@ impl<'a> Collector<'a> {
 
     /// Returns the places of the changes, but for those that are hidden or that a wider context has.
     fn record(&mut self, pair: &Pair, documents: Both, differences: Vec<Difference>) -> Vec<u32> {
-        let mask = if differences.is_empty() { Mask::default() } else { self.versions.mask(pair) };
+        let mask = std::cell::OnceCell::new();
         let (mut places, mut differences) = (Vec::new(), differences.into_iter().peekable());
         while let Some(top) = differences.peek().map(|next| next.path[0].clone()) {
             let known = self.family.known.entry(top.clone()).or_default();
@@ -181,7 +181,8 @@ impl<'a> Collector<'a> {
                 let (place, narrowness) = *known.entry(identity).or_insert((next_place, pair.narrowness));
                 let reaches = self.family.comparison.reach(place, &difference, documents);
                 if place == next_place {
-                    let change = Change::new(difference, documents[1].syntax, &mask);
+                    let mask = mask.get_or_init(|| self.versions.mask(pair, documents));
+                    let change = Change::new(difference, documents[1].syntax, mask);
                     self.diff.changes.push(Change { narrowness, ..change });
                 }
                 if reaches > 0 {

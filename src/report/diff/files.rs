@@ -299,8 +299,10 @@ impl File<'_> {
             (None, None) if account.is_limited => (Outcome::NoEffect, NOT_IN_THESE_VIEWS.to_owned()),
             (None, None) => (Outcome::NoEffect, "other layers give the same values".to_owned()),
         };
-        let [old, new] =
-            account.sides.map(|side| Mask::new(side.engine, &side.reader, self.path, account.options.show_secrets));
+        let [old, new] = account.sides.map(|side| {
+            let file = written::document(side.engine, &side.reader, self.path);
+            Mask::new(side.engine, &side.reader, self.path, &file, account.options.show_secrets)
+        });
         let (mask, syntax) = (old.and(new), written::syntax_of(self.format));
         (outcome, reason, edits.into_iter().map(|edit| Change::new(edit, syntax, &mask)).collect())
     }

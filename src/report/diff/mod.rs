@@ -162,9 +162,11 @@ impl Versions for Sources<'_> {
         [(self.old, &pair.old), (self.new, &pair.new)].map(|(side, path)| pair.resolve(side.engine, &side.reader, path))
     }
 
-    fn mask(&self, pair: &Pair) -> Mask {
-        let mask = |side: &Side, path| Mask::new(side.engine, &side.reader, path, self.options.show_secrets);
-        mask(self.new, &pair.new).and(mask(self.old, &pair.old))
+    fn mask(&self, pair: &Pair, [old, new]: [&Arc<Document>; 2]) -> Mask {
+        let mask = |side: &Side, path, document| {
+            Mask::new(side.engine, &side.reader, path, document, self.options.show_secrets)
+        };
+        mask(self.new, &pair.new, new).and(mask(self.old, &pair.old, old))
     }
 
     fn stood_for(&self, pair: &Pair) -> Option<Vec<ViewPath>> {

@@ -5,8 +5,7 @@ use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
 use crate::model::{Document, KeyPath, Level, Node, Origin, Reason, Step, Syntax, Text};
-use crate::report::Mask;
-use crate::report::mask::Shown;
+use crate::report::{KeyMask, Mask, Shown};
 
 /// How many interpolated keys one report follows.
 const MAX_INPUTS: usize = 100;
@@ -95,8 +94,8 @@ impl<'a> Reporter<'a> {
         visit: &mut impl FnMut(KeyReport) -> Result<(), E>,
     ) -> Result<(), E> {
         let node = trail[path.len()];
-        let is_leaf = node.children().next().is_none() || node.has_secret_keys();
-        let has_history = node.history().iter().any(|step| !matches!(step, Step::Anchor));
+        let is_leaf = node.children().next().is_none();
+        let has_history = node.history().iter().any(|step| !matches!(step, Step::Anchor | Step::Spliced));
         if has_history || !path.is_empty() && (is_asked || is_leaf) {
             visit(self.report(path, trail, is_asked, is_leaf))?;
         }
@@ -113,12 +112,12 @@ impl<'a> Reporter<'a> {
     fn report(&self, path: &[Text], trail: &[&Node], is_asked: bool, is_leaf: bool) -> KeyReport {
         let (node, syntax) = (trail[path.len()], self.document.syntax);
         let losers = self.losers(path, trail, is_asked);
-        let is_hidden = self.mask.hides(path, trail.iter().copied().chain(losers.iter().map(|(loser, ..)| *loser)));
-        let show = |node: &Node| self.mask.show(syntax, path, node, is_hidden);
+        let mask = self.mask.at(syntax, path, trail.iter().copied().chain(losers.iter().map(|(loser, ..)| *loser)));
+        let show = |node: &Node| mask.show(node);
         let has_value =
             if syntax == Syntax::Conf { !node.value.is_container() } else { is_leaf || is_asked && !path.is_empty() };
         let mut report = KeyReport {
-            key: syntax.spell(path).to_string(),
+            key: self.mask.key(syntax, path),
             value: has_value.then(|| show(node)),
             origin: node.origin.clone(),
             // A map that was merged has the rank of its highest part, which is not that of a key from another file.
@@ -146,27 +145,28 @@ impl<'a> Reporter<'a> {
                 value: show(loser),
                 origin: loser.origin.clone(),
                 level: level.cloned(),
-                reason,
+                reason: self.reason(&reason),
             });
         }
         // A key that was asked for by name also gets what was noted on the lists and maps above it.
         for above in if is_asked { &trail[path.len().min(1)..] } else { &trail[path.len()..] } {
-            report.notes.extend(notes(above).cloned());
+            report.notes.extend(notes(above).map(|note| self.mask.sentence(note).into()));
             report.notes.extend(above.aliased().map(|anchor| arcstr::format!("through an alias of {anchor}")));
-            self.inputs(above, 0, is_hidden, &mut HashSet::default(), &mut report.built_from);
+            self.inputs(above, 0, &mask, &mut HashSet::default(), &mut report.built_from);
         }
         for crate::model::Removal { key, loser, by, reason } in node.removals() {
             let path = [path, key.as_ref().map(|key| key.name.clone()).as_slice()].concat();
-            let value = loser
-                .as_ref()
-                .map(|loser| self.mask.show(syntax, &path, loser, is_hidden || self.mask.hides(&path, [loser])));
-            let (key, origin) = (
-                key.as_ref().map(|_| syntax.spell(&path).to_string()),
-                loser.as_ref().map(|loser| loser.origin.clone()),
-            );
-            report.removed.push(Removal { key, value, origin, by: by.clone(), reason: reason.clone() });
+            let mask = key.as_ref().map_or_else(|| mask.clone(), |key| mask.below(key.name.clone()));
+            let value = loser.as_ref().map(|loser| mask.show(loser));
+            let (key, origin) =
+                (key.as_ref().map(|_| self.mask.key(syntax, &path)), loser.as_ref().map(|loser| loser.origin.clone()));
+            report.removed.push(Removal { key, value, origin, by: by.clone(), reason: self.reason(reason) });
         }
         report
+    }
+
+    fn reason(&self, reason: &Reason) -> Reason {
+        Reason::new(reason.rule(), self.mask.sentence(&reason.to_string()))
     }
 
     /// The key's own losers, then what it would inherit, then its namesakes in maps that were replaced whole.
@@ -204,25 +204,24 @@ impl<'a> Reporter<'a> {
         losers
     }
 
-    fn inputs(&self, node: &Node, depth: usize, is_hidden: bool, seen: &mut HashSet<ArcStr>, found: &mut Vec<Input>) {
+    fn inputs(&self, node: &Node, depth: usize, mask: &KeyMask, seen: &mut HashSet<ArcStr>, found: &mut Vec<Input>) {
         for step in node.history() {
             let Step::BuiltFrom { name, is_key, input } = step else { continue };
             if found.len() >= MAX_INPUTS || !seen.insert(name.clone()) {
                 continue;
             }
             let path = Syntax::Nested.parse_key(name.as_bytes(), &self.document.root).unwrap_or_default();
-            // The parts of a secret would give it away.
-            let is_hidden = is_hidden || self.mask.hides(&path, input.as_deref());
-            let value = input.as_ref().map(|input| self.mask.show(Syntax::Nested, &path, input, is_hidden));
+            let mask = mask.input(&path);
+            let value = input.as_ref().map(|input| mask.show(input));
             // An undefined name inside a secret is most likely a piece of that secret.
             found.push(Input {
-                name: if is_hidden && input.is_none() { "a variable or key".into() } else { name.clone() },
+                name: if mask.is_secret() && input.is_none() { "a variable or key".into() } else { name.clone() },
                 depth,
                 value,
                 origin: input.as_ref().map(|input| input.origin.clone()),
             });
             if let Some(input) = self.document.root.descend(&path).filter(|_| *is_key && !path.is_empty()) {
-                self.inputs(input, depth + 1, is_hidden, seen, found);
+                self.inputs(input, depth + 1, &mask, seen, found);
             }
         }
     }

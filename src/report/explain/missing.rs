@@ -3,7 +3,12 @@
 use serde::Serialize;
 
 use crate::model::{Code, Document, Node, Removal, Text, nearest};
+use crate::report::Mask;
 use crate::system::Cause;
+
+pub fn masked(causes: Vec<Cause>, mask: &Mask) -> Vec<Cause> {
+    causes.into_iter().map(|cause| Cause { message: mask.sentence(&cause.message), ..cause }).collect()
+}
 
 #[derive(Serialize)]
 pub struct Missing {
@@ -12,7 +17,7 @@ pub struct Missing {
 }
 
 impl Missing {
-    pub fn new(document: &Document, path: &[Text], mut causes: Vec<Cause>) -> Missing {
+    pub fn new(document: &Document, mask: &Mask, path: &[Text], mut causes: Vec<Cause>) -> Missing {
         let spell = |path: &[Text]| document.syntax.spell(path);
         let trail: Vec<_> = (0..path.len()).map_while(|depth| document.root.descend(&path[..depth])).collect();
         let mut add = |origin, message| causes.push(Cause { origin: Some(Clone::clone(origin)), message });
@@ -76,6 +81,6 @@ impl Missing {
                 message: format!("{exists}no layer sets {}", spell(&path[..trail.len().min(path.len())])),
             });
         }
-        Missing { key: spell(path).to_string(), causes }
+        Missing { key: mask.key(document.syntax, path), causes: masked(causes, mask) }
     }
 }

@@ -10,8 +10,7 @@ use serde::{Serialize, Serializer};
 pub use key::{KeyReport, Reporter};
 pub use missing::Missing;
 
-use super::Mask;
-use super::mask::Shown;
+use super::{Mask, Shown};
 use crate::engine::Engine;
 use crate::model::{Diagnostic, KeyPath, Layer, Origin, Result, Text};
 use crate::source::Reader;
@@ -83,8 +82,8 @@ impl<'a> Explanation<'a> {
 
     /// One key that is in the view, with the same care as [`Explanation::of_view`].
     pub fn of_key(system: &dyn System, view: &'a View, mask: &'a Mask, key: &[Text]) -> Explanation<'a> {
-        let mut explanation =
-            Explanation { advice: system.explainer().advice(view, key), ..Explanation::of_view(view, mask) };
+        let advice = system.explainer().advice(view, key).iter().map(|sentence| mask.sentence(sentence)).collect();
+        let mut explanation = Explanation { advice, ..Explanation::of_view(view, mask) };
         explanation.keys.start = key.into();
         explanation
     }
@@ -103,6 +102,7 @@ impl<'a> Explanation<'a> {
             explanation.advice.clear();
             explanation.missing = Some(Missing::new(
                 &view.document,
+                mask,
                 key,
                 engine.system.explainer().why_missing(reader, &view.path, key)?,
             ));
@@ -110,11 +110,12 @@ impl<'a> Explanation<'a> {
         let Alternatives { place, found: alternatives, unknown } =
             engine.system.explainer().alternatives(reader, view, key)?;
         explanation.advice.extend(unknown);
-        explanation.remarks = engine.system.explainer().remarks(reader, view, key)?;
+        explanation.remarks = missing::masked(engine.system.explainer().remarks(reader, view, key)?, mask);
         explanation.rivals_from = place;
-        let is_hidden = mask.hides(key, alternatives.iter().map(|alternative| &alternative.node).chain(node));
+        let rivals = alternatives.iter().map(|alternative| &alternative.node).chain(node);
+        let key_mask = mask.at(view.document.syntax, key, rivals);
         for Alternative { node, level, scope, wins, depends_on_run } in alternatives {
-            let value = mask.show(view.document.syntax, key, &node, is_hidden);
+            let value = key_mask.show(&node);
             explanation.alternatives.push(AlternativeReport {
                 value,
                 origin: node.origin,

@@ -1,13 +1,16 @@
 //! The differences between two versions of one file, key by key and item by item.
 
+use std::sync::Arc;
+
 use bstr::ByteSlice;
 use similar::{Algorithm, DiffOp, capture_diff_slices_deadline};
 
+use crate::engine::Engine;
 use crate::format::{self, DataFile, json, toml, yaml};
-use crate::model::{KeyPath, Map, Node, Result, Syntax, Text, Value, digest};
+use crate::model::{Document, KeyPath, Map, Node, Result, Syntax, Text, Value, digest};
 use crate::source::Reader;
-use crate::system::FileFormat;
 use crate::system::compare::Difference;
+use crate::system::{FileFormat, FileRole};
 
 /// A file that was read, but whose content can't be known.
 pub fn is_encrypted(bytes: &[u8]) -> bool {
@@ -112,4 +115,17 @@ impl Walk {
             }
         }
     }
+}
+
+/// The keys of one file. It has none if it can't be read.
+pub fn document(engine: &Engine, reader: &Reader, path: &str) -> Arc<Document> {
+    let (FileRole::Configuration(format) | FileRole::Data(format)) = engine.system.files().file_role(reader, path)
+    else {
+        return Arc::new(Document::empty(Syntax::Nested));
+    };
+    let syntax = syntax_of(format);
+    Arc::new(match reader.read(path).and_then(|bytes| parse(path, bytes.unwrap_or_default(), format)) {
+        Ok(Some(file)) => Document::new(syntax, file.root, Vec::new(), file.warnings),
+        _ => Document::empty(syntax),
+    })
 }

@@ -61,7 +61,7 @@ pub fn apply(mut node: Node, conversion: &Node) -> Result<Node, Failure> {
     })?;
     node.record(Step::Note(format!("converted to {name} by {}", conversion.origin).into()));
     if is_sensitive(conversion) {
-        node.record(Step::Secret);
+        node.record(Step::Sensitive);
         node.record(Step::BuiltFrom {
             name: "the value as written".into(),
             is_key: false,

@@ -6,7 +6,8 @@ use super::facts::Scope;
 use super::failure::Failure;
 use super::ruby;
 use crate::format::json;
-use crate::model::{Code, Diagnostic, Entries, Key, KeyPath, MAX_DEPTH, Node, Origin, Secrets, Step, Text, Value};
+use crate::model::secrets::Secrecy;
+use crate::model::{Code, Diagnostic, Entries, Key, MAX_DEPTH, Node, Origin, Step, Text, Value};
 
 /// How much the interpolations of one node may produce, counting each value as its text plus `NODE_COST`.
 const MAX_EXPANSION: usize = 64 << 20;
@@ -86,23 +87,13 @@ impl<'a> Interpolator<'a> {
             _ if self.budget().depth > 2 * MAX_DEPTH => {
                 Err(Failure::at(&node.origin, format!("interpolation nests more than {MAX_DEPTH} levels deep")))
             }
-            Value::String(text) if text.contains_str("%{") => self.value(text, node).map(Some),
+            Value::String(text) if text.contains_str("%{") => self.string(text, node).map(Some),
             Value::List(items) => self.list(items).map(|items| items.map(|items| node.with_value(Value::list(items)))),
             Value::Map(map) => self.map(node, map.own()),
             Value::Error(cause) => Err(Failure::at(&node.origin, &**cause)),
             _ => Ok(None),
         };
         self.budget().depth -= 1;
-        result
-    }
-
-    /// A string that is a value, and stays as secret as it was written.
-    fn value(&mut self, text: &Text, written: &Node) -> Result<Node, Failure> {
-        let (is_secret, was_in_secret) = (Secrets::is_secret_node(written), self.budget().is_in_secret);
-        self.budget().is_in_secret |= is_secret;
-        let mut result = self.string(text, written);
-        self.budget().is_in_secret = was_in_secret;
-        result.iter_mut().filter(|_| is_secret).for_each(Node::mark_secret);
         result
     }
 
@@ -117,7 +108,7 @@ impl<'a> Interpolator<'a> {
     }
 
     fn map(&mut self, map: &Node, entries: &Entries) -> Result<Option<Node>, Failure> {
-        let (mut changed, mut has_secret_keys): (Option<Entries>, _) = (None, false);
+        let mut changed: Option<Entries> = None;
         for (index, (key, node)) in entries.iter().enumerate() {
             if key.typed && matches!(&*key.name, b"true" | b"false" | b"null") {
                 return Err(Failure::at(
@@ -127,14 +118,14 @@ impl<'a> Interpolator<'a> {
             }
             let new_key = if key.name.contains_str("%{") { Some(self.string(&key.name, node)?) } else { None };
             let was_in_secret = self.budget().is_in_secret;
-            self.budget().is_in_secret |= Secrets::is_secret_name(&key.name);
+            self.budget().is_in_secret |= Secrecy::of_name(&key.name) >= Secrecy::Likely;
             let new_node = self.node(node);
             self.budget().is_in_secret = was_in_secret;
             let new_node = new_node?;
             if changed.is_none() && new_key.is_none() && new_node.is_none() {
                 continue;
             }
-            has_secret_keys |= new_key.as_ref().is_some_and(Secrets::is_secret_node);
+
             let mut new_node = new_node.unwrap_or_else(|| node.clone());
             for step in new_key.iter().flat_map(Node::history) {
                 if matches!(step, Step::BuiltFrom { .. }) {
@@ -144,9 +135,7 @@ impl<'a> Interpolator<'a> {
             let key = new_key.map_or_else(|| key.clone(), |new| json::key_of(&new.value));
             changed.get_or_insert_with(|| Entries::distinct(entries.pairs()[..index].to_vec())).insert(key, new_node);
         }
-        let mut changed = changed.map(|entries| map.with_value(Value::Map(entries.into())));
-        changed.iter_mut().filter(|_| has_secret_keys).for_each(|map| map.record(Step::SecretKeys));
-        Ok(changed)
+        Ok(changed.map(|entries| map.with_value(Value::Map(entries.into()))))
     }
 
     fn string(&mut self, text: &Text, written: &Node) -> Result<Node, Failure> {
@@ -164,30 +153,24 @@ impl<'a> Interpolator<'a> {
             let input = self.evaluate(function, argument, origin)?;
             self.spend(input.as_ref(), origin)?;
             if function != "literal" {
-                note_input(
-                    &mut result,
-                    argument,
-                    !matches!(function, "" | "scope"),
-                    input.as_ref(),
-                    function == "alias",
-                );
+                let bare = input.as_ref().map(|input| Box::new(Node::new(input.value.clone(), input.origin.clone())));
+                let is_key = !matches!(function, "" | "scope");
+                result.record(Step::BuiltFrom { name: argument.into(), is_key, input: bare });
             }
             if function == "alias" {
                 if text.len() != expression.len() + "%{}".len() {
                     return Err(Failure::at(origin, "alias must be the whole string"));
                 }
                 result.value = input.as_ref().map_or(Value::string(""), |input| input.value.clone());
-                if input.is_some_and(|input| input.has_secret_keys()) {
-                    result.record(Step::SecretKeys);
-                }
-                if Secrets::is_secret_node(&result) {
-                    result.mark_secret();
-                }
+
                 return Ok(result);
             }
             if let Some(input) = input {
                 built += &ruby::text_of(&self.again(format!("{function} {argument}"), input, origin)?.value);
             }
+        }
+        if !result.history().is_empty() {
+            result.record(Step::Spliced);
         }
         Ok(result.with_value(Value::string(built + rest)))
     }
@@ -262,25 +245,6 @@ impl<'a> Interpolator<'a> {
             )),
         }
     }
-}
-
-fn note_input(result: &mut Node, name: &str, is_key: bool, input: Option<&Node>, keeps_its_keys: bool) {
-    let path: KeyPath = ruby::split_key(name).into_iter().flatten().map(|key| key.name).collect();
-    // An alias keeps the names of the keys inside it, and those are masked by themselves, but `key` needs its parent's.
-    let has_secret_key = |input: &Node| {
-        input.child("key").is_some() && Secrets::ends_in_secret_name(&[&path[..], &["key".into()]].concat())
-    };
-    let is_secret = |input: &Node| {
-        Secrets::is_under_secret_name(&path)
-            || has_secret_key(input)
-            || if keeps_its_keys { Secrets::is_secret_node(input) } else { Secrets::holds_secret(input) }
-    };
-    let mut bare = input.map(|input| Node::new(input.value.clone(), input.origin.clone()));
-    if input.is_some_and(is_secret) {
-        result.record(Step::Secret);
-        bare.iter_mut().for_each(|bare| bare.record(Step::Secret));
-    }
-    result.record(Step::BuiltFrom { name: name.into(), is_key, input: bare.map(Box::new) });
 }
 
 /// `name('argument')`, with nothing between the parentheses and the quotes. Anything else is a variable's name.

@@ -14,9 +14,9 @@ use super::options::{LOOKUP_OPTIONS, Options};
 use super::ruby::module_of;
 use super::strategy::Strategy;
 use super::{convert, ruby};
+use crate::model::secrets::Secrecy;
 use crate::model::{
-    Code, Diagnostic, Document, Entries, Layer, MAX_DEPTH, Node, Origin, Reason, Secrets, Severity, Step, Syntax, Text,
-    Value,
+    Code, Diagnostic, Document, Entries, Layer, MAX_DEPTH, Node, Origin, Reason, Severity, Step, Syntax, Text, Value,
 };
 use crate::source::Reader;
 
@@ -115,14 +115,6 @@ fn split_defaults<'f, 'a>(found: &'f [Found<'a>]) -> (&'f [Found<'a>], &'f [Foun
     found.split_at(found.partition_point(|(location, _)| location.kind != LayerKind::ModuleDefault))
 }
 
-fn with_secrecy_of(whole: &Node, part: &Node) -> Node {
-    let mut part = part.clone();
-    if Secrets::is_secret_node(whole) {
-        part.record(Step::Secret);
-    }
-    part
-}
-
 fn module_failure(error: &crate::model::Error) -> Failure {
     let (origin, cause) = error.clone().located("hiera.yaml");
     Failure { cause, origin }
@@ -150,11 +142,8 @@ impl Lookups for Resolver<'_> {
             return Ok(None);
         }
         let Some((root, found)) = self.index.get_key_value(root) else { return Ok(None) };
-        let dig = |node: Node| {
-            Ok(ruby::dig(&node, &segments[1..])
-                .map_err(|cause| Failure::at(origin, cause))?
-                .map(|dug| with_secrecy_of(&node, dug)))
-        };
+        let dig =
+            |node: Node| Ok(ruby::dig(&node, &segments[1..]).map_err(|cause| Failure::at(origin, cause))?.cloned());
         let mut dug = dig(self.key(root, found)?)?;
         // A segment that is missing makes the whole lookup one that found nothing, so the module's defaults get a turn.
         let (usual, defaults) = split_defaults(found);
@@ -205,8 +194,10 @@ impl<'a> Resolver<'a> {
             return Err(Failure::at(&found[0].1.origin, format!("lookups nest more than {MAX_DEPTH} levels deep")));
         }
         self.in_progress.push(key.clone());
-        let (spent, was_in_secret) =
-            (self.budget.spent(), std::mem::replace(&mut self.budget.is_in_secret, Secrets::is_secret_name(key)));
+        let (spent, was_in_secret) = (
+            self.budget.spent(),
+            std::mem::replace(&mut self.budget.is_in_secret, Secrecy::of_name(key) >= Secrecy::Likely),
+        );
         let result = self.check_module(key).and_then(|()| self.resolve(key, found, asked));
         self.budget.is_in_secret = was_in_secret;
         self.budget.refund(spent);

@@ -75,7 +75,7 @@ impl Losers {
             self.note_loser(&path, loser, by, Severity::Warning, || format!("{by} removes it ({reason})"));
         }
         for (key, child) in map.own() {
-            path.push(if node.has_secret_keys() { "*".into() } else { key.name.clone() });
+            path.push(key.name.clone());
             self.visit(path, child);
             path.pop();
         }

@@ -28,6 +28,7 @@ mod parents;
 pub mod props;
 mod resolve;
 mod roles;
+mod secrets;
 mod spec;
 mod strays;
 #[cfg(test)]
@@ -46,9 +47,8 @@ pub use what_if::LOCAL_FILES;
 use super::compare::Comparison;
 use super::options::Surroundings;
 use super::{Cause, Contexts, CoveringView, Explainer, FileRole, FileRoles, System, Vendor, View};
-use crate::model::{
-    Diagnostic, Document, Error, KeyPath, Layer, Origin, Result, SecretField, Secrets, Text, ViewPath, digest,
-};
+use crate::model::secrets::Declared;
+use crate::model::{Diagnostic, Document, Error, KeyPath, Layer, Origin, Result, Text, ViewPath, digest};
 use crate::source::{Entry, Kind, Reader, Source};
 use context::{ANY_APP, Context, Place};
 use home::Home;
@@ -162,22 +162,12 @@ impl System for Splunk {
     }
 
     fn check(&self, reader: &Reader, done_with: &mut dyn FnMut(&str)) -> Result<Vec<Diagnostic>> {
-        check::run(&self.host, reader, &|conf| self.secrets(reader, conf), done_with)
+        check::run(&self.host, reader, done_with)
     }
 
-    /// A server.conf that can't be read leaves the built-in names, so that `explain` still works for other views.
-    fn secrets(&self, reader: &Reader, path: &str) -> Secrets {
+    fn declared_secrets(&self, reader: &Reader, path: &str) -> Declared {
         let conf = crate::source::split(path).1.trim_end_matches(".conf");
-        let declared = layers::global_setting(reader, &self.host.layout, "server", "general", "encrypt_fields")
-            .unwrap_or_default();
-        let field = |field: &[u8]| {
-            let mut parts =
-                field.trim_ascii().strip_prefix(b"\"")?.strip_suffix(b"\"")?.splitn(3, |byte| *byte == b':');
-            let (for_conf, stanza, key) = (parts.next()?, parts.next()?, parts.next()?);
-            (for_conf == conf.as_bytes())
-                .then(|| SecretField { stanza_prefix: stanza.trim_ascii().into(), key: key.into() })
-        };
-        Secrets { fields: declared.split(|byte| *byte == b',').filter_map(field).collect(), has_stanzas: true }
+        secrets::declared(reader, &self.host.layout, conf)
     }
 
     fn contexts(&self) -> &dyn Contexts {

@@ -12,6 +12,7 @@ use crate::source::Reader;
 pub struct Spec {
     /// The first holds the keys above any header.
     sections: Vec<Section>,
+    passwords: Vec<Text>,
     size: usize,
 }
 
@@ -31,23 +32,31 @@ impl Spec {
         reader.parsed(&owner.spec_file(conf), "spec", |_, bytes| {
             let text = crate::format::decode(bytes).text;
             let mut sections = vec![Section { name: DEFAULT_STANZA.into(), keys: Vec::new() }];
+            let mut passwords = Vec::new();
             for line in text.lines() {
                 if let Some(rest) = line.strip_prefix(b"[") {
                     let name = rest.rsplit_once_str("]").map_or(rest, |(name, _)| name);
                     sections.push(Section { name: text.share(name), keys: Vec::new() });
-                } else if let Some((key, _)) = line.split_once_str("=")
+                } else if let Some((key, kind)) = line.split_once_str("=")
                     && !matches!(line.trim_ascii_start(), [b'*' | b'#', ..])
                     && let Some(section) = sections.last_mut()
                 {
                     section.keys.push(text.share(key.trim_ascii()));
+                    if kind.trim_ascii().eq_ignore_ascii_case(b"<password>") {
+                        passwords.push(text.share(key.trim_ascii()));
+                    }
                 }
             }
-            Ok(Spec { sections, size: text.len() })
+            Ok(Spec { sections, passwords, size: text.len() })
         })
     }
 
     pub fn stanza_names(&self) -> impl Iterator<Item = &Text> {
         self.sections.iter().map(|section| &section.name)
+    }
+
+    pub fn password_keys(&self) -> impl Iterator<Item = &Text> {
+        self.passwords.iter()
     }
 
     pub fn sections(&self) -> &[Section] {

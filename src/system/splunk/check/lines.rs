@@ -4,8 +4,7 @@ use bstr::ByteSlice;
 use foldhash::HashMap;
 
 use crate::format::conf::{ConfFile, DEFAULT_STANZA, Setting};
-use crate::model::{Code, Diagnostic, Secrets, Severity, Text, Value};
-use crate::source::Reader;
+use crate::model::{Code, Diagnostic, Severity, Text};
 
 pub fn check(file: &ConfFile, conf: &str, findings: &mut Vec<Diagnostic>) {
     for (name, stanza) in &file.stanzas {
@@ -69,32 +68,4 @@ fn has_trailing_comment(conf: &str, key: &[u8], value: &[u8]) -> bool {
         });
         words.len() < before.len() && !words.is_empty() && is_plain && !is_free_text()
     })
-}
-
-pub fn check_secrets(reader: &Reader, file: &ConfFile, secrets: &Secrets, findings: &mut Vec<Diagnostic>) {
-    for (name, stanza) in &file.stanzas {
-        for Setting { key, value, line } in &stanza.settings {
-            let is_placeholder = says_no_secret(key, value);
-            if !is_placeholder
-                && secrets.covers(&[name.clone(), key.clone()])
-                && !Secrets::is_harmless(&Value::String(value.clone()))
-                && reader.is_world_readable(&file.path)
-            {
-                let message = format!("{key} is in clear text, in a file that every user can read");
-                findings.push(Diagnostic::warning(
-                    Code::ExposedSecret,
-                    file.origin(*line),
-                    message,
-                    "chmod 600 the file, and change the secret if others had access",
-                ));
-            }
-        }
-    }
-}
-
-/// A variable or encrypted form, a hint, a weight, a key's file, a field's type, or the key's own name.
-fn says_no_secret(key: &[u8], value: &[u8]) -> bool {
-    matches!(value, [b'$' | b'<' | b'*', ..] | [b'0', b'.', ..] | b"string")
-        || [".pem", ".key"].iter().any(|ending| value.ends_with(ending.as_bytes()))
-        || key.rsplit_once_str(".").is_some_and(|(_, last)| last == value)
 }

@@ -16,18 +16,13 @@ use super::layout::Layout;
 use super::metadata::Metadata;
 use super::owner::read_conf;
 use crate::format::conf::ConfFile;
-use crate::model::{Code, Diagnostic, Result, Secrets, Severity};
+use crate::model::{Code, Diagnostic, Result, Severity};
 use crate::source::Reader;
 use keys::ValidKeys;
 use names::StanzaNames;
 use owners::Owners;
 
-pub fn run(
-    host: &Host,
-    reader: &Reader,
-    secrets_of: &dyn Fn(&str) -> Secrets,
-    done_with: &mut dyn FnMut(&str),
-) -> Result<Vec<Diagnostic>> {
+pub fn run(host: &Host, reader: &Reader, done_with: &mut dyn FnMut(&str)) -> Result<Vec<Diagnostic>> {
     let (owners, mut findings) = (Owners::load(host, reader)?, Vec::new());
     let is_windows = host.paths(reader).is_ok_and(|paths| paths.is_windows);
     for owner in &owners.shared {
@@ -39,7 +34,7 @@ pub fn run(
     for (conf, holders) in &owners.by_conf {
         let mut valid_keys = ValidKeys::load(reader, &owners.shared, conf)?;
         let names = StanzaNames::load(reader, &host.layout, conf);
-        let secrets = secrets_of(conf);
+
         for (owner, side) in holders.iter().flat_map(|owner| owner.sides().map(move |side| (owner, side))) {
             // A file that can't be read fails its views, and is reported with them.
             let Ok(Some(file)) = read_conf(reader, &owner.conf_file(side, conf)) else { continue };
@@ -49,7 +44,6 @@ pub fn run(
                 ignored::check_users_file(&file, conf, host.layout.app_named(&owner.name).as_deref(), &mut findings);
             }
             lines::check(&file, conf, &mut findings);
-            lines::check_secrets(reader, &file, &secrets, &mut findings);
         }
         precedence::check(host, reader, conf, holders, &mut findings);
         done_with(&format!("{conf}.conf"));

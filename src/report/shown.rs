@@ -1,0 +1,58 @@
+//! A value that has been through a mask, and so is fit to report.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+use crate::format::json;
+use crate::model::secrets::MASKED;
+use crate::model::{Syntax, Value};
+
+#[derive(Clone, PartialEq)]
+pub struct Shown {
+    value: Value,
+    syntax: Syntax,
+}
+
+impl Shown {
+    /// For `Mask` alone.
+    pub(super) fn new(value: Value, syntax: Syntax) -> Shown {
+        Shown { value, syntax }
+    }
+
+    /// A string as it is, even when empty.
+    pub fn bare(&self) -> String {
+        if let Value::String(text) = &self.value { text.to_string() } else { self.to_string() }
+    }
+}
+
+impl fmt::Display for Shown {
+    /// Splunk's strings are bare. Nested data is JSON, so that `"1"`, `1`, `""` and `null` differ.
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        const LONGEST_CONTAINER: usize = 200;
+        match &self.value {
+            Value::String(text) if *text == *MASKED => formatter.write_str(MASKED),
+            Value::String(text) if self.syntax == Syntax::Conf && text.is_empty() => formatter.write_str("(empty)"),
+            Value::String(text) if self.syntax == Syntax::Conf => text.fmt(formatter),
+            Value::Error(cause) => write!(formatter, "error: {cause}"),
+            value => match json::compact(value) {
+                long if value.is_container() && long.len() > LONGEST_CONTAINER => {
+                    write!(formatter, "{} ...", &long[..long.floor_char_boundary(LONGEST_CONTAINER)])
+                }
+                text => formatter.write_str(&text),
+            },
+        }
+    }
+}
+
+impl Serialize for Shown {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match &self.value {
+            _ if super::html::is_rendering() => serializer.collect_str(self),
+            Value::String(text) => serializer.serialize_str(&text.lossy()),
+            other => serde_json::value::RawValue::from_string(json::compact(other))
+                .map_err(serde::ser::Error::custom)?
+                .serialize(serializer),
+        }
+    }
+}
