@@ -151,7 +151,8 @@ impl<'a> KeyMask<'a> {
     }
 
     fn is_given_away_by(&self, node: &Node) -> bool {
-        let is_secret = |node: &Node| secrets::is_secret_by_nature(node, self.secrecy);
+        let is_secret =
+            |node: &Node| secrets::is_secret_by_nature(node, self.secrecy) || self.mask.marks().is_whole_secret(node);
         !self.mask.shows_secrets && (is_secret(node) || node.losers().any(|(loser, _)| is_secret(loser)))
     }
 

@@ -64,7 +64,7 @@ impl Files {
 
     /// Adds files that were read from outside the source's folder.
     pub fn add_outside(&mut self, source: &Source, read: &BTreeSet<String>) {
-        let outside = read.iter().filter(|path| path.starts_with("../") || path.starts_with('/')).cloned();
+        let outside = read.iter().filter(|path| is_outside(path)).cloned();
         self.0.extend(Files::named(source, outside).0);
     }
 
@@ -78,8 +78,24 @@ impl Files {
             }
             (old, new) => old != new || old == Some(&Found::Unreadable),
         };
-        all.into_iter().filter(differs).cloned().collect()
+        // A file outside both, such as a node's facts, is one file on disk under two names.
+        let read = [old_source.log.files(), new_source.log.files()];
+        let is_shared = |path: &&String| {
+            let is_read_by_both = |own: &Source, other: &Source, read_by_other: &BTreeSet<String>| {
+                let real = own.disk_path(path).and_then(|path| path.canonicalize().ok());
+                real.map(|real| other.path_to(&real))
+                    .is_some_and(|name| name != **path && read_by_other.contains(&name))
+            };
+            is_outside(path)
+                && (old.0.contains_key(*path) && is_read_by_both(old_source, new_source, &read[1])
+                    || new.0.contains_key(*path) && is_read_by_both(new_source, old_source, &read[0]))
+        };
+        all.into_iter().filter(differs).filter(|path| !is_shared(path)).cloned().collect()
     }
+}
+
+fn is_outside(path: &str) -> bool {
+    path.starts_with("../") || path.starts_with('/')
 }
 
 impl Source {

@@ -74,7 +74,7 @@ impl<'a> Reader<'a> {
         let large: Vec<&str> = paths.filter(|path| size(path) > Some(WORTH_A_THREAD)).collect();
         let (source, moment) = (self.source, self.moment);
         if large.len() > 1 {
-            crate::cores::for_each(&large, |path| load(&Reader::at(source, moment), path));
+            crate::cores::map(&large, |path| load(&Reader::at(source, moment), path));
         }
     }
 

@@ -15,7 +15,11 @@ fn a_copy_with_settings_moved_and_reordered_is_the_same() {
     let scratch = Scratch::new(
         "-- old/apps/a/default/inputs.conf\nk = 1\n[script://./run]\nj = 2\nk = 1\n-- new/apps/a/local/inputs.conf\n# moved\n[script://./run]\nj=2\n[default]\nk=1",
     );
-    assert_eq!(scratch.run(0, "diff old new"), "No effective value differs.\n");
+    let report = scratch.run(0, "diff old new");
+    assert_has(
+        &report,
+        &["No effective value differs.\n", "no effect (other layers give the same values): apps/a/default"],
+    );
 }
 
 #[test]
@@ -105,7 +109,10 @@ fn drift_groups_hosts_by_value_with_the_odd_one_first() {
         report["keys"],
         json!([{"view": "global/x.conf", "key": "[s]k", "groups": groups, "incomparable": false}])
     );
-    assert_eq!(scratch.run(0, "drift h1 h3 --view global/x.conf"), "The 2 hosts agree on every key.\n");
+    assert_eq!(
+        scratch.run(0, "drift h1 h3 --view global/x.conf"),
+        "The 2 hosts agree on every key that was read.\nRead 2 files.\nLeft out all but global/x.conf.\n"
+    );
     scratch.run(2, "drift h1 h3 --view global/typo.conf");
 }
 

@@ -1,6 +1,8 @@
 //! Tests of the binary from outside. Those that mount need /dev/fuse, and fail without it.
 
+mod accounting;
 mod ansible;
+mod brute_force;
 mod check;
 mod compare;
 mod docs;
@@ -15,6 +17,7 @@ mod model;
 mod mount;
 mod promises;
 mod reference;
+mod secrets;
 mod service;
 mod sources;
 mod splunk;

@@ -174,28 +174,3 @@ fn a_printed_view_parses_to_the_same_values() {
         assert_eq!(Some(scratch.json(0, "cat --from again global/x.json")), tree.expected("users/u/a"));
     }
 }
-
-/// `diff` visits only what each context has of its own, and must still miss nothing and invent nothing.
-#[test]
-fn diff_finds_a_difference_exactly_when_some_context_has_one() {
-    for seed in 0..150 {
-        let scratch = Scratch::new("");
-        let (old, random) = (Tree::random(&scratch, "old", &mut Rng::with_seed(seed)), &mut Rng::with_seed(seed));
-        let mut new = Tree::random(&scratch, "new", random);
-        new.change(&scratch, "new", random);
-        if old.disabled == new.disabled {
-            let report: Value =
-                serde_json::from_str(&scratch.try_sh("effectivefs diff old new --format json").out).unwrap();
-            let reported = report["changes"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .any(|change| change["views"][0].as_str().unwrap().ends_with("x.conf"));
-            assert_eq!(
-                reported,
-                CONTEXTS.iter().any(|context| old.expected(context) != new.expected(context)),
-                "seed {seed}: {report:#}"
-            );
-        }
-    }
-}

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 
-use super::names::{Declared, Secrecy, in_map};
+use super::names::{Declared, Secrecy, in_map, label_of};
 use super::{hides_other, is_secret_by_nature, secret_parts};
 use crate::model::{Code, Document, KeyPath, Node, Origin, Step, Syntax, Text, Value, digest};
 
@@ -160,14 +160,16 @@ impl<'d> Pass<'_, 'd> {
         if inputs(node).next().is_some() {
             self.built.push((self.path.last().cloned(), node));
         }
+        if node.history().iter().any(|step| matches!(step, Step::Sensitive)) {
+            for (_, written) in inputs(node) {
+                self.mark_deeply(written, &Mark::Whole);
+            }
+        }
         match &node.value {
             Value::Map(map) => {
-                // `{name: DB_PASSWORD, value: x}` names its own secret.
-                let label = map.get_own(b"value").and(map.get_own(b"name").or_else(|| map.get_own(b"key")));
-                let label = label.and_then(Node::as_text).filter(|_| self.syntax == Syntax::Nested);
                 for (key, child) in map.own() {
-                    let labelled = label.filter(|_| key.name == *"value");
-                    self.visit_child(key.name.clone(), child, labelled.map_or(secrecy, |label| secrecy.below(label)));
+                    let label = label_of(map.own(), key).filter(|_| self.syntax == Syntax::Nested);
+                    self.visit_child(key.name.clone(), child, label.map_or(secrecy, |label| secrecy.below(label)));
                 }
             }
             Value::List(items) => {

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use smallvec::SmallVec;
 
-use crate::model::{Syntax, Text};
+use crate::model::{Entries, Key, Node, Syntax, Text};
 
 /// In rising order of what is masked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -230,6 +230,11 @@ impl Secrecy {
         Secrecy::Open.below(name)
     }
 
+    /// For one key of a map, by its own name or by the name beside it.
+    pub fn of_entry(map: &Entries, key: &Key) -> Secrecy {
+        Secrecy::of_name(label_of(map, key).unwrap_or(&key.name))
+    }
+
     /// The secrecy of a key with this name, in a map of this secrecy. Puppet's `a::b` counts as `b` in `a`.
     pub fn below(self, name: &[u8]) -> Secrecy {
         let mut secrecy = self;
@@ -397,4 +402,12 @@ pub(super) fn in_map(secrecy: Secrecy, parent: Option<&Text>, name: &[u8]) -> Se
         Some(parent) if name.eq_ignore_ascii_case(b"key") => secrecy.below(&[parent, &b"_key"[..]].concat()),
         _ => secrecy.below(name),
     }
+}
+
+/// In `{name: DB_PASSWORD, value: x}`, the name of `x`.
+pub(super) fn label_of<'a>(map: &'a Entries, key: &Key) -> Option<&'a Text> {
+    if key.name != *"value" {
+        return None;
+    }
+    ["name", "key"].iter().find_map(|label| map.get(&Key::from(*label))).and_then(Node::as_text)
 }

@@ -73,8 +73,9 @@ impl Search<'_> {
     /// Takes a stretch for a secret, unless it only points to one or matches one.
     fn add(&mut self, range: Range<usize>, is_certain: bool) {
         let secret = &self.text[range.clone()];
-        let is_pattern =
-            ["[^", "(?", "\\w", "\\S", "\\d", ".*", ".+", "\\1"].iter().any(|mark| secret.contains_str(mark));
+        let is_pattern = ["[^", "(?", "\\w", "\\S", "\\d", ".*", ".+", "\\1", "###", "***"]
+            .iter()
+            .any(|mark| secret.contains_str(mark));
         if shapes::is_switch(secret)
             || shapes::hides_nothing(secret)
             || is_pattern
@@ -151,8 +152,8 @@ impl Search<'_> {
                 None => {}
             }
         }
-        let is_webhook =
-            url.starts_with(b"hooks.") || ["webhook", "/hooks/", "/bot"].iter().any(|mark| url.contains_str(mark));
+        let is_webhook = url.starts_with(b"hooks.")
+            || ["webhook", "/hooks/", "telegram.org/bot"].iter().any(|mark| url.contains_str(mark));
         if (is_webhook || self.scan == Scan::Webhook) && path < url.len() {
             let end = path + url[path..].find_byteset(b"\"',]").unwrap_or(url.len() - path);
             let is_a_code = |part: &[u8]| shapes::is_like_a_password(part) || part.len() >= 20;

@@ -43,6 +43,9 @@ fn visit(
         snippet.truncate(snippet.floor_char_boundary(LONGEST_SNIPPET));
         *slot = Some(snippet).filter(|snippet| !snippet.is_empty());
     }
+    for (earlier, _) in node.losers() {
+        visit(syntax, earlier, path, is_item, mask, found);
+    }
     for (name, child) in node.children() {
         path.push(name);
         visit(syntax, child, path, node.as_list().is_some(), mask, found);

@@ -299,22 +299,33 @@ impl File<'_> {
             (None, None) if account.is_limited => (Outcome::NoEffect, NOT_IN_THESE_VIEWS.to_owned()),
             (None, None) => (Outcome::NoEffect, "other layers give the same values".to_owned()),
         };
-        let [old, new] = account.sides.map(|side| {
-            let file = written::document(side.engine, &side.reader, self.path);
-            Mask::new(side.engine, &side.reader, self.path, &file, account.options.show_secrets)
+        let [old, new] = [0, 1].map(|index| {
+            let (side, file) = (account.sides[index], self.path);
+            let written = written::document(side.engine, &side.reader, file);
+            let mask = Mask::new(side.engine, &side.reader, file, &written, account.options.show_secrets);
+            // The view knows of secrets that the file alone does not show.
+            match self.widest_view(index) {
+                Some((_, view)) => mask.over(&view).and(mask),
+                None => mask,
+            }
         });
         let (mask, syntax) = (old.and(new), written::syntax_of(self.format));
         (outcome, reason, edits.into_iter().map(|edit| Change::new(edit, syntax, &mask)).collect())
     }
 
+    /// The widest view that has this file on one side, with the file's name there.
+    fn widest_view(&self, index: usize) -> Option<(&SourcePath, std::sync::Arc<crate::model::Document>)> {
+        let side = self.account.sides[index];
+        let (file, pair) = self.names.iter().find_map(|name| self.account.traces[index].layers.get_key_value(*name))?;
+        Some((file, pair.resolve(side.engine, &side.reader, &pair.new).ok()??))
+    }
+
     /// Notes on each edit what beats it, in the widest view that has this file.
     fn find_winners(&self, edits: &mut [Difference]) {
-        for (index, (side, traces)) in self.account.sides.iter().zip(self.account.traces).enumerate() {
+        for index in 0..2 {
             let is_on_this_side = |edit: &&mut Difference| edit.new.is_some() == (index == 1);
             let mut edits = edits.iter_mut().filter(is_on_this_side).peekable();
-            let layer = self.names.iter().find_map(|name| traces.layers.get_key_value(*name));
-            let Some((file, pair)) = layer.filter(|_| edits.peek().is_some()) else { continue };
-            let Ok(Some(document)) = pair.resolve(side.engine, &side.reader, &pair.new) else { continue };
+            let Some((file, document)) = edits.peek().and_then(|_| self.widest_view(index)) else { continue };
             let mut winners = HashMap::default();
             winners_over(file, &document.root, &mut winners);
             for edit in edits {

@@ -118,7 +118,7 @@ impl<'a> Interpolator<'a> {
             }
             let new_key = if key.name.contains_str("%{") { Some(self.string(&key.name, node)?) } else { None };
             let was_in_secret = self.budget().is_in_secret;
-            self.budget().is_in_secret |= Secrecy::of_name(&key.name) >= Secrecy::Likely;
+            self.budget().is_in_secret |= Secrecy::of_entry(entries, key) >= Secrecy::Likely;
             let new_node = self.node(node);
             self.budget().is_in_secret = was_in_secret;
             let new_node = new_node?;

@@ -335,3 +335,20 @@ fn a_stanzas_own_file_follows_what_the_stanza_inherits() {
     scratch.write("etc/apps/a/default/x.conf", "[s]\n[default]\n\nk = edited\n");
     assert_ne!(inode(), before, "an origin moved, so held descriptors need the old inode");
 }
+
+#[test]
+fn the_tripwire_is_armed_and_every_change_trips_it() {
+    let scratch = Scratch::new("-- etc/system/local/x.conf\nk = 0");
+    let mounted = scratch.mount("etc");
+    let process = format!("/proc/{}", mounted.daemon.id());
+    let flags = scratch.sh(&format!(
+        "cd {process}/fd; for n in *; do [ \"$(readlink $n)\" != anon_inode:inotify ] || grep ^flags ../fdinfo/$n; done"
+    ));
+    let flags = i32::from_str_radix(flags.trim_start_matches("flags:").trim(), 8).unwrap();
+    assert_ne!(flags & libc::O_ASYNC, 0, "inotify raises no signal");
+    assert_has(&scratch.sh(&format!("ls -l {process}/fd")), &["signalfd"]);
+    for round in 1..300 {
+        scratch.write("etc/system/local/x.conf", format!("k = {round}\n"));
+        assert_eq!(scratch.attribute("mnt/global/x.conf", "user.value.[default]k"), Ok(round.to_string()));
+    }
+}

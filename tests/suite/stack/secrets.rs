@@ -34,7 +34,7 @@ fn a_secret_is_masked_in_every_report_however_it_is_written() {
 }
 
 #[test]
-fn a_secret_is_masked_in_a_toml_file_that_does_not_parse() {
+fn a_toml_file_that_does_not_parse_is_not_quoted() {
     for text in [
         "[secrets]\nstripe = hunter2",
         "[db.credentials] # note\n\na = 1\nb = hunter2",
@@ -46,7 +46,4 @@ fn a_secret_is_masked_in_a_toml_file_that_does_not_parse() {
             .out;
         assert!(report.contains("failed-view") && !report.contains("hunter2"), "{report}");
     }
-    let open =
-        stack("path = 'v.yaml'\nlayers = ['a.toml']", "-- etc/a.toml\n[secrets]\n[db]\ntokens = [\n]\nhost = web1");
-    assert_has(&open.try_sh("effectivefs check").out, &["host = web1"]);
 }
