@@ -59,6 +59,20 @@ codes! {
     Utf16 = "utf-16",
     WrongCase = "wrong-case",
 
+    // Splunk's references and values
+    BadRegex = "bad-regex",
+    BadStanza = "bad-stanza",
+    BadValue = "bad-value",
+    DeprecatedKey = "deprecated-key",
+    IncompleteStanza = "incomplete-stanza",
+    MissingFile = "missing-file",
+    MissingIndex = "missing-index",
+    MissingTarget = "missing-target",
+    NotExported = "not-exported",
+    NotReadable = "not-readable",
+    SharedPath = "shared-path",
+    UnfitTarget = "unfit-target",
+
     // A Splunk fleet
     AppWithoutFolder = "app-without-folder",
     ClashingState = "clashing-state",
@@ -90,6 +104,13 @@ codes! {
     MisplacedPriority = "misplaced-priority",
     MissingInventory = "missing-inventory",
     ShadowedInPlay = "shadowed-in-play",
+}
+
+impl Code {
+    /// Whether one line can have several findings of this kind, each about another name in it.
+    pub fn is_about_a_reference(self) -> bool {
+        matches!(self, Code::MissingFile | Code::MissingIndex | Code::MissingTarget | Code::NotExported)
+    }
 }
 
 impl fmt::Display for Code {

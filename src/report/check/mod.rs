@@ -68,7 +68,10 @@ impl Check {
         diagnostics.retain(|finding| !options.silenced.contains(&finding.code));
         diagnostics.sort_unstable();
         let mut seen = HashSet::default();
-        diagnostics.retain(|finding| seen.insert((finding.origin.clone(), finding.code)));
+        diagnostics.retain(|finding| {
+            let subject = if finding.code.is_about_a_reference() { finding.message.clone() } else { String::new() };
+            seen.insert((finding.origin.clone(), finding.code, subject))
+        });
         let is_hidden = |finding: &mut Diagnostic| {
             !options.shipped && finding.severity == Severity::Note && engine.system.vendor().is_shipped(&finding.origin)
         };

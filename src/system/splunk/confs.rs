@@ -5,6 +5,7 @@ use crate::model::{Map, Text};
 pub const INPUTS: &str = "inputs";
 pub const LIMITS: &str = "limits";
 pub const PROPS: &str = "props";
+pub const TRANSFORMS: &str = "transforms";
 /// Every app has its own app.conf, so reports do not merge it across apps.
 pub const PER_APP: &str = "app";
 
@@ -48,7 +49,7 @@ const COMMON: &[&str] = &[
     "savedsearches",
     "tags",
     "times",
-    "transforms",
+    TRANSFORMS,
     "workflow_actions",
 ];
 
@@ -156,7 +157,7 @@ pub fn is_index_time_prop(key: &[u8]) -> bool {
 pub fn is_index_time(conf: &str, stanza: Option<&Map>, key: &[u8]) -> bool {
     match conf {
         PROPS => is_index_time_prop(key),
-        "transforms" => {
+        TRANSFORMS => {
             key == b"WRITE_META"
                 || INDEX_TIME_TRANSFORMS.iter().any(|name| name.as_bytes() == key)
                 || stanza.is_some_and(is_index_time_transform)
@@ -165,7 +166,7 @@ pub fn is_index_time(conf: &str, stanza: Option<&Map>, key: &[u8]) -> bool {
     }
 }
 
-fn is_index_time_transform(stanza: &Map) -> bool {
+pub fn is_index_time_transform(stanza: &Map) -> bool {
     let value = |key: &str| stanza.get_own(key.as_bytes())?.as_str();
     value("WRITE_META").is_some_and(is_true)
         || INDEX_TIME_TRANSFORMS.iter().any(|key| value(key).is_some_and(|value| !value.is_empty()))
@@ -173,4 +174,8 @@ fn is_index_time_transform(stanza: &Map) -> bool {
 
 pub fn is_true(value: &str) -> bool {
     ["1", "true", "t", "yes", "y", "on"].iter().any(|word| value.eq_ignore_ascii_case(word))
+}
+
+pub fn is_boolean(value: &str) -> bool {
+    is_true(value) || ["0", "false", "f", "no", "n", "off"].iter().any(|word| value.eq_ignore_ascii_case(word))
 }

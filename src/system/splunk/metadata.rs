@@ -6,10 +6,10 @@ use bstr::ByteSlice;
 use foldhash::HashMap;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode, percent_encode};
 
-use super::owner::{Owner, read_conf};
+use super::owner::{Owner, Side, read_conf};
 use super::roles::Roles;
 use crate::format::conf::{ConfFile, DEFAULT_STANZA, Setting};
-use crate::model::{Code, Diagnostic, KeyPath, Origin, Result, Text, Weigh};
+use crate::model::{Code, Diagnostic, Entries, KeyPath, Node, Origin, Result, Text, Value, Weigh};
 use crate::source::Reader;
 
 /// The rules at one level: the app, a conf, a stanza or a key.
@@ -17,6 +17,8 @@ use crate::source::Reader;
 pub struct Scope {
     export: Option<(bool, Origin)>,
     readers: Option<(Vec<Text>, Origin)>,
+    writers: Option<(Vec<Text>, Origin)>,
+    owner: Option<(Text, Origin)>,
     /// Whether a level below this one exports something.
     exports_below: bool,
     below: HashMap<Text, Scope>,
@@ -47,6 +49,11 @@ pub fn object_of(name: &Text) -> KeyPath {
 pub fn encode(name: &[u8]) -> String {
     const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-').remove(b'.');
     percent_encode(name, ESCAPED).to_string()
+}
+
+/// How to export `object`, which is spelt as in metadata.
+pub fn export_advice(owner: &Owner, object: &str) -> String {
+    format!("to share it, put export = system under [{object}] in {}", owner.metadata_file(Side::Local))
 }
 
 impl Metadata {
@@ -83,7 +90,12 @@ impl Metadata {
                 }
                 self.scope(name, exports).export = Some((exports, origin));
             }
-            b"access" => self.scope(name, false).readers = read_list(value).map(|roles| (roles, origin)),
+            b"access" => {
+                let scope = self.scope(name, false);
+                scope.readers = roles_that_may(value, b"read").map(|roles| (roles, origin.clone()));
+                scope.writers = roles_that_may(value, b"write").map(|roles| (roles, origin));
+            }
+            b"owner" => self.scope(name, false).owner = Some((value.clone(), origin)),
             b"import" => {
                 let message = "import is not applied: views show every app's exports";
                 self.warnings.push(Diagnostic::warning(
@@ -102,6 +114,41 @@ impl Metadata {
             scope.exports_below |= exports;
             scope.below.entry(part).or_default()
         })
+    }
+
+    /// The most specific `export`, `owner`, `read` and `write` that are set for a conf, a stanza or a key.
+    pub fn permissions(&self, object: &[Text]) -> Entries {
+        let (mut names, mut rules) = (object.iter(), Entries::default());
+        for scope in std::iter::successors(Some(&self.app), |scope| scope.below.get(names.next()?)) {
+            let mut set = |key: &str, value: Text, origin: &Origin| {
+                rules.insert(key.into(), Node::new(Value::String(value), origin.clone()));
+            };
+            if let Some((exports, origin)) = &scope.export {
+                set("export", if *exports { "system" } else { "none" }.into(), origin);
+            }
+            if let Some((owner, origin)) = &scope.owner {
+                set("owner", owner.clone(), origin);
+            }
+            for (key, rule) in [("read", &scope.readers), ("write", &scope.writers)] {
+                if let Some((roles, origin)) = rule {
+                    set(key, bstr::join(", ", std::collections::BTreeSet::from_iter(roles)).into(), origin);
+                }
+            }
+        }
+        rules.sort();
+        rules
+    }
+
+    /// Each role in an `access` rule that is in effect, with that rule's line.
+    pub fn roles_named(&self) -> Vec<(&Text, &Origin)> {
+        let (mut named, mut pending) = (Vec::new(), vec![&self.app]);
+        while let Some(scope) = pending.pop() {
+            for (roles, origin) in scope.readers.iter().chain(&scope.writers) {
+                named.extend(roles.iter().map(|role| (role, origin)));
+            }
+            pending.extend(scope.below.values());
+        }
+        named
     }
 
     /// False only if nothing in `conf` is exported.
@@ -123,11 +170,11 @@ impl Metadata {
     }
 }
 
-/// The roles in `read : [ a, b ], write : [ c ]`.
-fn read_list(access: &Text) -> Option<Vec<Text>> {
+/// The roles in one clause of `read : [ a, b ], write : [ c ]`.
+fn roles_that_may(access: &Text, verb: &[u8]) -> Option<Vec<Text>> {
     let clause = access
         .split_str("]")
-        .find(|clause| clause.trim_start_with(|c| c == ',' || c.is_whitespace()).starts_with(b"read"))?;
+        .find(|clause| clause.trim_start_with(|c| c == ',' || c.is_whitespace()).starts_with(verb))?;
     let roles = clause.split_once_str("[")?.1.split_str(",").map(<[u8]>::trim_ascii).filter(|role| !role.is_empty());
     Some(roles.map(|role| access.share(role)).collect())
 }

@@ -10,6 +10,8 @@ use super::host::Host;
 use super::inherit::{self, Schemes};
 use super::layers::{self, Folder, Holders, Tier};
 use super::layout::Layout;
+use super::links::objects::Objects;
+use super::links::permissions::{self, PERMISSIONS};
 use super::merge::{Input, merge};
 use super::metadata::{Gate, Metadata};
 use super::owner::read_conf;
@@ -70,9 +72,12 @@ impl Host {
         roles: Option<&Roles>,
         extent: Extent,
     ) -> Result<Arc<Document>> {
+        let roles = roles.filter(|roles| !roles.sees_everything);
+        if let Some(document) = self.made_up_document(reader, context, conf, roles)? {
+            return Ok(document);
+        }
         let holders = Holders::load(reader, &self.layout, conf)?;
         let context = self.widest_equal(reader, context, conf, &holders)?;
-        let roles = roles.filter(|roles| !roles.sees_everything);
         let base = match context {
             _ if extent == Extent::Whole || !varies_by_context(conf) => None,
             Context::Global | Context::App(ANY_APP) => None,
@@ -107,6 +112,31 @@ impl Host {
         } else {
             reader.cached(&key, make)
         }
+    }
+
+    /// Dashboards, lookup files and permissions are no confs of Splunk's. An app that has a conf of such a name keeps it.
+    pub fn is_made_up(&self, reader: &Reader, context: Context, conf: &str) -> bool {
+        let has_no_file =
+            |app| Holders::load(reader, &self.layout, conf).is_ok_and(|holders| holders.named(app).is_empty());
+        (Objects::of(conf).is_some() || conf == PERMISSIONS) && context.app().is_some_and(has_no_file)
+    }
+
+    fn made_up_document(
+        &self,
+        reader: &Reader,
+        context: Context,
+        conf: &str,
+        roles: Option<&Roles>,
+    ) -> Result<Option<Arc<Document>>> {
+        if !self.is_made_up(reader, context, conf) {
+            return Ok(None);
+        }
+        let key = format!("{} made up {:?}", context.view_path(conf), roles.map(|roles| &roles.names));
+        let make = |reader: &Reader| match Objects::of(conf) {
+            Some(objects) => objects.document(reader, &self.layout, context, roles),
+            None => permissions::document(reader, &self.layout, context.app().unwrap_or_default()),
+        };
+        reader.cached(&self.layout.cache_key(&key), make).map(Some)
     }
 
     /// What an app says itself, with nothing from the system or from other apps.

@@ -95,7 +95,8 @@ impl Host {
         let may_have = |system: &Arc<Owner>| {
             system.sides().rev().any(|side| reader.kind(&system.conf_file(side, conf)) != Ok(None))
         };
-        self.layout.parts.systems.iter().any(may_have)
+        self.is_made_up(reader, context, conf)
+            || self.layout.parts.systems.iter().any(may_have)
             || Holders::load(reader, &self.layout, conf).map_or(true, |holders| !holders.0.is_empty())
             || self.has_user_file(reader, context, conf) != Ok(false)
     }

@@ -30,7 +30,7 @@ impl Host {
                 for owner in holders.iter().filter(|owner| only_app.is_none_or(|app| owner.name == app)) {
                     for file in owner.read(reader, conf)? {
                         let path = paths.absolute(&self.layout.installed_path(&file.path));
-                        valid_keys.each_invalid(&file, |stanza, setting, _| {
+                        valid_keys.each_invalid(&file, |stanza, setting| {
                             let node = Node::new(Value::String(setting.value.clone()), file.origin(setting.line));
                             invalid.push((path.clone(), [stanza.clone(), setting.key.clone()], node));
                         });

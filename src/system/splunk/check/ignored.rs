@@ -1,13 +1,20 @@
 //! Files and settings that were plainly meant to count, and lie where Splunk does not look.
 
 use super::super::confs::{LIMITS, PROPS, is_global_only, is_index_time_prop, is_per_context_limit};
-use super::super::owner::{Owner, Side};
+use super::super::owner::{Owner, Side, read_conf};
 use super::super::strays;
+use super::dangling::Dangling;
 use crate::format::conf::ConfFile;
 use crate::model::{Code, Diagnostic, Origin};
 use crate::source::Reader;
 
-pub fn check_names(reader: &Reader, owner: &Owner, is_windows: bool, findings: &mut Vec<Diagnostic>) {
+pub fn check_names(
+    reader: &Reader,
+    owner: &Owner,
+    is_windows: bool,
+    findings: &mut Vec<Diagnostic>,
+    dangling: &mut Dangling,
+) {
     for stray in strays::find(reader, owner) {
         let Some(meant) = stray.meant else { continue };
         // An app may have a conf of its own whose name is close to one of Splunk's.
@@ -15,6 +22,9 @@ pub fn check_names(reader: &Reader, owner: &Owner, is_windows: bool, findings: &
         let is_declared = stem != stray.conf && matches!(reader.kind(&owner.spec_file(stem)), Ok(Some(_)));
         if is_declared || is_windows && stray.differs_only_in_case {
             continue;
+        }
+        if let Ok(Some(file)) = read_conf(reader, &stray.path) {
+            dangling.excuse(&stray.conf, file.stanzas.keys().cloned());
         }
         let fix = match reader.kind(&meant) {
             Ok(None) => format!("rename it to {meant}"),

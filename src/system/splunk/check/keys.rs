@@ -1,12 +1,16 @@
 //! Keys against the .spec files.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
+use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
+use smallvec::SmallVec;
 
-use super::super::confs::INPUTS;
+use super::super::confs::{INPUTS, well_known};
+use super::super::links::spelling::is_slip;
 use super::super::owner::{Owner, Side, read_conf};
-use super::super::spec::{Section, Spec, key_prefix};
+use super::super::spec::{Declaration, Section, Spec};
 use crate::format::conf::{ConfFile, Setting, Stanza};
 use crate::model::{Code, Diagnostic, Result, Severity, Text, nearest};
 use crate::source::Reader;
@@ -17,13 +21,27 @@ const UNIVERSAL: &[&str] = &["disabled"];
 /// The keys that one combination of spec sections allows.
 #[derive(Default)]
 pub struct Allowed {
-    exact: HashSet<Text>,
-    prefixes: HashSet<Text>,
+    exact: HashMap<Text, SmallVec<[Declaration; 1]>>,
+    patterns: Vec<Declaration>,
+    /// No spec says anything about such a stanza.
+    takes_anything: bool,
 }
 
 impl Allowed {
     fn has(&self, key: &[u8]) -> bool {
-        self.exact.contains(key) || (0..=key.len().min(100)).any(|end| self.prefixes.contains(&key[..end]))
+        self.takes_anything || self.exact.contains_key(key) || self.patterns.iter().any(|pattern| pattern.declares(key))
+    }
+
+    /// Those that spell the key out, else the patterns that it fits.
+    pub fn declarations(&self, key: &[u8]) -> SmallVec<[&Declaration; 2]> {
+        match self.exact.get(key) {
+            Some(declarations) => declarations.iter().collect(),
+            None => self.patterns.iter().filter(|pattern| pattern.declares(key)).collect(),
+        }
+    }
+
+    fn slip_of(&self, key: &[u8]) -> Option<&Text> {
+        self.exact.keys().filter(|declared| is_slip(key, declared)).min()
     }
 }
 
@@ -33,10 +51,13 @@ pub struct ValidKeys {
     /// How many of them, from the first, are Splunk's own. An app's spec often describes only some of its stanzas.
     system_specs: usize,
     is_inputs: bool,
-    /// By which sections apply.
-    allowed: HashMap<Vec<bool>, Allowed>,
+    /// By the numbers of the sections that apply.
+    allowed: HashMap<Vec<usize>, Rc<Allowed>>,
+    /// The stanza that was asked about last, since its keys come one after another.
+    recent: (Vec<u8>, Option<Rc<Allowed>>),
     /// Splunk's own defaults use keys that its specs leave out, and what it ships is valid.
-    shipped: HashSet<Text>,
+    undeclared: HashSet<Text>,
+    shipped: HashMap<Text, Vec<Text>>,
 }
 
 impl ValidKeys {
@@ -54,93 +75,163 @@ impl ValidKeys {
                 defaults = read_conf(reader, &owner.conf_file(Side::Default, conf)).ok().flatten().or(defaults);
             }
         }
-        let Some(defaults) = defaults else { return Ok(valid) };
+        let is_splunks = well_known().any(|known| known == conf);
         // An app's spec only adds to Splunk's. Alone, it would condemn every standard key.
-        if valid.system_specs == 0 {
+        if valid.system_specs == 0 && (defaults.is_some() || is_splunks) {
             return Ok(ValidKeys::default());
         }
+        let Some(defaults) = defaults else { return Ok(valid) };
         let (mut undeclared, mut total) = (0, 0);
         for (name, stanza) in &defaults.stanzas {
             let allowed = valid.allowed_in(name);
-            undeclared += stanza.settings.iter().filter(|setting| !allowed.has(&setting.key)).count();
-            total += stanza.settings.len();
+            for Setting { key, value, .. } in &stanza.settings {
+                total += 1;
+                valid.shipped.entry(key.clone()).or_default().push(value.clone());
+                if !allowed.has(key) {
+                    undeclared += 1;
+                    valid.undeclared.insert(key.clone());
+                }
+            }
         }
         // Where most of what Splunk ships is undeclared, the keys are data and the spec is no list of them.
         if undeclared > 100 && 2 * undeclared > total {
             return Ok(ValidKeys::default());
         }
-        valid.shipped =
-            defaults.stanzas.values().flat_map(|stanza| &stanza.settings).map(|setting| setting.key.clone()).collect();
         Ok(valid)
     }
 
-    fn allowed_in(&mut self, stanza: &[u8]) -> &Allowed {
-        let sections = || self.specs.iter().flat_map(|spec| spec.sections());
+    pub fn sections(&self) -> impl Iterator<Item = &Section> {
+        self.specs.iter().flat_map(|spec| spec.sections())
+    }
+
+    pub fn allowed_in(&mut self, stanza: &[u8]) -> Rc<Allowed> {
+        if let (name, Some(allowed)) = &self.recent
+            && name == stanza
+        {
+            return allowed.clone();
+        }
         let mut from_apps = self.specs.iter().skip(self.system_specs).flat_map(|spec| spec.sections());
         let is_described_by_app = from_apps.any(|section| !section.is_global() && section.applies_to(stanza));
         // A modular input is a script, and takes a script's settings.
-        let applies = |section: &&Section| {
+        let applies = |(_, section): &(usize, &Section)| {
             section.applies_to(stanza) || self.is_inputs && is_described_by_app && section.applies_to(b"script://")
         };
-        self.allowed.entry(sections().map(|section| applies(&section)).collect()).or_insert_with(|| {
-            let keys = || sections().filter(applies).flat_map(Section::keys);
-            let is_undescribed = self.system_specs == 0 && !is_described_by_app && keys().next().is_none();
-            // Every key starts with the empty prefix.
-            let anything = is_undescribed.then(Text::default);
-            Allowed {
-                exact: keys().cloned().collect(),
-                prefixes: keys().filter_map(|key| Some(key.share(key_prefix(key)?))).chain(anything).collect(),
+        let sections = self.specs.iter().flat_map(|spec| spec.sections());
+        let (numbers, sections): (Vec<usize>, Vec<&Section>) = sections.enumerate().filter(applies).unzip();
+        let allowed = self.allowed.entry(numbers).or_insert_with(|| {
+            let mut allowed = Allowed::default();
+            for declaration in sections.iter().flat_map(|section| &section.declarations) {
+                if declaration.is_pattern() {
+                    allowed.patterns.push(declaration.clone());
+                } else {
+                    allowed.exact.entry(declaration.key.clone()).or_default().push(declaration.clone());
+                }
             }
-        })
+            let is_empty = allowed.exact.is_empty() && allowed.patterns.is_empty();
+            allowed.takes_anything = self.system_specs == 0 && !is_described_by_app && is_empty;
+            Rc::new(allowed)
+        });
+        self.recent = (stanza.to_vec(), Some(allowed.clone()));
+        allowed.clone()
     }
 
     pub fn accepts_anything(&self) -> bool {
         self.specs.is_empty()
     }
 
-    pub fn each_invalid(&mut self, file: &ConfFile, mut report: impl FnMut(&Text, &Setting, &Allowed)) {
-        if self.accepts_anything() {
-            return;
-        }
-        let shipped = std::mem::take(&mut self.shipped);
+    /// The values that system/default gives a key, in any stanza.
+    pub fn shipped_values(&self, key: &[u8]) -> &[Text] {
+        self.shipped.get(key).map_or(&[], Vec::as_slice)
+    }
+
+    fn is_valid(&self, allowed: &Allowed, key: &[u8]) -> bool {
+        allowed.has(key) || self.undeclared.contains(key) || UNIVERSAL.iter().any(|name| name.as_bytes() == key)
+    }
+
+    /// As `btool check` sees it.
+    pub fn each_invalid(&mut self, file: &ConfFile, mut report: impl FnMut(&Text, &Setting)) {
         for (name, Stanza { settings, .. }) in &file.stanzas {
             let allowed = self.allowed_in(name);
-            let is_valid = |setting: &&Setting| {
-                allowed.has(&setting.key)
-                    || shipped.contains(&setting.key)
-                    || UNIVERSAL.iter().any(|key| setting.key == **key)
-            };
-            for setting in settings.iter().filter(|setting| !is_valid(setting)) {
-                report(name, setting, allowed);
+            for setting in settings.iter().filter(|setting| !self.is_valid(&allowed, &setting.key)) {
+                report(name, setting);
             }
         }
-        self.shipped = shipped;
+    }
+
+    pub fn check(&mut self, file: &ConfFile, name: &Text, stanza: &Stanza, findings: &mut Vec<Diagnostic>) {
+        let allowed = self.allowed_in(name);
+        for setting @ Setting { key, line, .. } in &stanza.settings {
+            if allowed.exact.contains_key(key) {
+                continue;
+            }
+            if !self.is_valid(&allowed, key) {
+                findings.push(self.describe(file, name, setting, &allowed));
+            } else if !self.shipped.contains_key(key)
+                && key.len() > SHORTEST_SLIP
+                && allowed.patterns.iter().any(|pattern| pattern.declares(key))
+                && let Some(meant) = allowed.slip_of(key)
+            {
+                // A wildcard such as a role's `<capability>` takes any name, so btool passes this.
+                let message = format!("{key} is not the setting {meant}, so Splunk takes it for a custom one");
+                findings.push(Diagnostic::warning(
+                    Code::InvalidKey,
+                    file.origin(*line),
+                    message,
+                    format!("did you mean {meant}?"),
+                ));
+            }
+        }
+    }
+
+    fn describe(
+        &self,
+        file: &ConfFile,
+        stanza: &Text,
+        Setting { key, line, .. }: &Setting,
+        allowed: &Allowed,
+    ) -> Diagnostic {
+        let origin = file.origin(*line);
+        if key.find_byteset(b" \t|(\"").is_some() {
+            let message = "this line reads as a setting of its own, but looks like the rest of the value above";
+            return Diagnostic::warning(
+                Code::ForgottenBackslash,
+                origin,
+                message,
+                "end the line above with a backslash",
+            )
+            .rated(Severity::Error);
+        }
+        let in_class = |pattern: &Declaration| {
+            let prefix = pattern.prefix();
+            let end = key.find_byteset(b"-_.").filter(|_| prefix.ends_with(b"-")).map_or(prefix.len(), |end| end + 1);
+            let (head, tail) = key.split_at_checked(end)?;
+            let meant = [prefix, tail].concat();
+            if is_slip(head, prefix) && pattern.declares(&meant) { Some(Text::from(meant)) } else { None }
+        };
+        let whole = allowed.exact.keys().filter(|declared| declared.eq_ignore_ascii_case(key)).min().cloned();
+        let meant = whole.or_else(|| allowed.patterns.iter().find_map(in_class));
+        if let Some(right) = meant.as_ref().filter(|meant| meant.eq_ignore_ascii_case(key)) {
+            let message = format!("{key} is ignored, because keys are case-sensitive and this one is spelt {right}");
+            return Diagnostic::warning(Code::WrongCase, origin, message, format!("write {right}"))
+                .rated(Severity::Error);
+        }
+        let mut declared: Vec<_> = allowed.exact.keys().map(Text::lossy).collect();
+        declared.sort();
+        let near = meant.map(|meant| meant.to_string()).or_else(|| Some(nearest(&key.lossy(), declared)?.into_owned()));
+        let has_key = |section: &&Section| section.declarations.iter().any(|declaration| declaration.key == *key);
+        let homes: Vec<String> =
+            self.sections().filter(has_key).take(4).map(|home| format!("[{}]", home.name)).collect();
+        // An app's own code may read a key that no spec declares, so deleting it is never known to be safe.
+        let fix = match near {
+            _ if (1..4).contains(&homes.len()) => format!("the spec has it under {}", homes.join(" and ")),
+            Some(near) => format!("did you mean {near}?"),
+            None => {
+                "check its name and its stanza; if an app reads it, declare it in that app's README/*.conf.spec".into()
+            }
+        };
+        Diagnostic::warning(Code::InvalidKey, origin, format!("no spec declares {key} in [{stanza}]"), fix)
     }
 }
 
-pub fn describe(file: &ConfFile, stanza: &Text, Setting { key, line, .. }: &Setting, allowed: &Allowed) -> Diagnostic {
-    let origin = file.origin(*line);
-    if key.iter().any(|byte| b" \t|(\"".contains(byte)) {
-        let message = "this line reads as a setting of its own, but looks like the rest of the value above";
-        return Diagnostic::warning(Code::ForgottenBackslash, origin, message, "end the line above with a backslash")
-            .rated(Severity::Error);
-    }
-    let whole = allowed.exact.iter().filter(|declared| declared.eq_ignore_ascii_case(key)).map(Text::to_string);
-    let in_prefix = allowed.prefixes.iter().filter_map(|prefix| {
-        let (head, tail) = key.split_at_checked(prefix.len())?;
-        let is_class = head.eq_ignore_ascii_case(prefix) && tail.first().is_some_and(|mark| b"-.".contains(mark));
-        if is_class { Some(format!("{prefix}{}", key.share(tail))) } else { None }
-    });
-    if let Some(right) = whole.chain(in_prefix).min() {
-        let message = format!("{key} is ignored, because keys are case-sensitive and this one is spelt {right}");
-        return Diagnostic::warning(Code::WrongCase, origin, message, format!("write {right}")).rated(Severity::Error);
-    }
-    let mut declared: Vec<String> = allowed.exact.iter().map(Text::to_string).collect();
-    declared.sort();
-    // An app's own code may read a key that no spec declares, so deleting it is never known to be safe.
-    let fix = match nearest(&key.lossy(), declared) {
-        Some(near) => format!("did you mean {near}?"),
-        None => "check its name and its stanza; if an app reads it, declare it in that app's README/*.conf.spec".into(),
-    };
-    Diagnostic::warning(Code::InvalidKey, origin, format!("no spec declares {key} in [{stanza}]"), fix)
-}
+/// A custom key that is this short is easily one letter from a standard one.
+const SHORTEST_SLIP: usize = 7;

@@ -14,6 +14,8 @@ use crate::source::Reader;
 pub struct Owners {
     /// The system and the enabled apps, which have the specs and the metadata.
     pub shared: Vec<Arc<Owner>>,
+    /// Each user's folder for each app.
+    pub of_users: Vec<Arc<Owner>>,
     /// For each conf, those that have a file for it.
     pub by_conf: BTreeMap<String, Vec<Arc<Owner>>>,
 }
@@ -21,17 +23,18 @@ pub struct Owners {
 impl Owners {
     pub fn load(host: &Host, reader: &Reader) -> Result<Owners> {
         let shared = shared_owners(reader, &host.layout)?;
-        let mut all = shared.clone();
+        let mut of_users = Vec::new();
         for of_user in host.owners_of_users(reader)? {
-            all.extend(of_user?);
+            of_users.extend(of_user?);
         }
-        Ok(Owners { by_conf: by_conf(reader, &all)?, shared })
+        Ok(Owners { by_conf: by_conf(reader, shared.iter().chain(&of_users))?, shared, of_users })
     }
 
     /// The peer apps alone, with every spec that `layout` has.
     pub fn of_bundle(reader: &Reader, layout: &Layout) -> Result<Owners> {
         let shared = shared_owners(reader, layout)?;
-        Ok(Owners { by_conf: by_conf(reader, shared.iter().filter(|owner| owner.is_peer_app()))?, shared })
+        let by_conf = by_conf(reader, shared.iter().filter(|owner| owner.is_peer_app()))?;
+        Ok(Owners { by_conf, shared, of_users: Vec::new() })
     }
 }
 

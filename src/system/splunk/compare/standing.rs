@@ -5,7 +5,8 @@ use foldhash::HashSet;
 
 use crate::model::{Map, Node};
 use crate::system::compare::{Both, Difference, Standing};
-use crate::system::splunk::confs::is_global_only;
+use crate::system::splunk::confs::{is_global_only, is_true};
+use crate::system::splunk::links::permissions::PERMISSIONS;
 
 /// A stanza whose name starts so matches the events of other stanzas.
 const PATTERNS: [&str; 5] = ["source::", "host::", "rule::", "delayedrule::", "(?"];
@@ -25,7 +26,9 @@ pub fn judge(conf: &str, documents: Both, stanzas: [&Map; 2], differences: &mut 
             continue;
         }
         let name = &in_stanza[0].path[0];
-        let standing = if PATTERNS.iter().any(|start| name.starts_with(start.as_bytes())) || parents.contains(&**name) {
+        let is_pattern = PATTERNS.iter().any(|start| name.starts_with(start.as_bytes()));
+        // A new rule changes who may do what with an object that may have been there all along.
+        let standing = if is_pattern || parents.contains(&**name) || conf == PERMISSIONS {
             Standing::Connected
         } else if stanzas.iter().filter_map(|top| top.get(name)).any(|stanza| is_active(conf, stanza)) {
             Standing::Active
@@ -40,7 +43,7 @@ pub fn judge(conf: &str, documents: Both, stanzas: [&Map; 2], differences: &mut 
 
 /// The global confs hold the inputs, ports, outputs, roles and endpoints.
 fn is_active(conf: &str, stanza: &Node) -> bool {
-    let is_on = |key| stanza.child(key).and_then(Node::as_text).is_some_and(|value| is_true(value));
+    let is_on = |key| stanza.child(key).and_then(Node::as_str).is_some_and(is_true);
     let runs = match conf {
         "savedsearches" => is_on("enableSched") || is_on("auto_summarize"),
         "datamodels" => is_on("acceleration"),
@@ -48,8 +51,4 @@ fn is_active(conf: &str, stanza: &Node) -> bool {
         _ => is_global_only(conf) || PROGRAMS.contains(&conf),
     };
     runs && !is_on("disabled")
-}
-
-fn is_true(value: &[u8]) -> bool {
-    ["1", "true", "t", "yes", "y", "on"].iter().any(|word| value.eq_ignore_ascii_case(word.as_bytes()))
 }

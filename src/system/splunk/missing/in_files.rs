@@ -10,8 +10,8 @@ use super::super::home::Paths;
 use super::super::host::Host;
 use super::super::layers::{self, Holders};
 use super::super::layout::{Layout, Purpose};
-use super::super::metadata::{Refusal, encode};
-use super::super::owner::{Owner, Side, read_conf};
+use super::super::metadata::{Gate, Refusal, encode, export_advice};
+use super::super::owner::{Owner, read_conf};
 use super::super::resolve::Loaded;
 use super::super::roles::Roles;
 use super::super::strays;
@@ -103,35 +103,9 @@ impl Question<'_> {
         let share = if is_decided_globally(self.context, self.conf, self.document, self.key) {
             "index-time settings need no export".to_owned()
         } else {
-            format!(
-                "to share it, put export = system under [{object}] in {}",
-                layer.folder.owner.metadata_file(Side::Local)
-            )
+            export_advice(&layer.folder.owner, &object)
         };
-        Some(match gate.refusal()? {
-            Refusal::NotExported(Some(rule)) => {
-                cause(rule, format!("it is defined at {defined}, but this line keeps it inside its app; {share}"))
-            }
-            Refusal::NotExported(None) => {
-                cause(&defined, format!("it is defined here, but its app does not export it; {share}"))
-            }
-            Refusal::Denied { readers, origin } => {
-                let readers: Vec<String> = readers.iter().map(Text::to_string).collect();
-                let allowed = if readers.is_empty() {
-                    "no role".to_owned()
-                } else {
-                    format!("only the role {}", readers.join(" or "))
-                };
-                let has: Vec<String> = roles.iter().flat_map(|roles| &roles.names).map(Text::to_string).collect();
-                let (user, has) = (self.context.user().unwrap_or_default(), has.join(", "));
-                cause(
-                    origin,
-                    format!(
-                        "it is defined at {defined}, but this access rule lets {allowed} read it, and {user} has: {has}"
-                    ),
-                )
-            }
-        })
+        refusal(gate, &defined, &share, self.context, roles)
     }
 
     /// A backslash at the end of a value takes in the next line, even if that is a header or a setting.
@@ -218,6 +192,30 @@ impl Question<'_> {
             }
         }
     }
+}
+
+/// Why `gate` hides what is `defined` at some place. `share` says how to export it.
+pub fn refusal(gate: Gate, defined: &Origin, share: &str, context: Context, roles: Option<&Roles>) -> Option<Cause> {
+    Some(match gate.refusal()? {
+        Refusal::NotExported(Some(rule)) => {
+            cause(rule, format!("it is defined at {defined}, but this line keeps it inside its app; {share}"))
+        }
+        Refusal::NotExported(None) => {
+            cause(defined, format!("it is defined here, but its app does not export it; {share}"))
+        }
+        Refusal::Denied { readers, origin } => {
+            let readers: Vec<String> = readers.iter().map(Text::to_string).collect();
+            let allowed = if readers.is_empty() {
+                "no role".to_owned()
+            } else {
+                format!("only the role {}", readers.join(" or "))
+            };
+            let has: Vec<String> = roles.iter().flat_map(|roles| &roles.names).map(Text::to_string).collect();
+            let (user, has) = (context.user().unwrap_or_default(), has.join(", "));
+            let rule = format!("this access rule lets {allowed} read it, and {user} has: {has}");
+            cause(origin, format!("it is defined at {defined}, but {rule}"))
+        }
+    })
 }
 
 fn describe(purpose: Purpose) -> &'static str {

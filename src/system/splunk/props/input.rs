@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::time::Instant;
 
 use super::super::confs::is_true;
-use super::pattern::{OUT_OF_TIME, Pattern, left_out, search};
+use super::super::links::regex::search;
+use super::pattern::{OUT_OF_TIME, Pattern, left_out};
 use crate::model::{Diagnostic, Document, Node};
 
 pub struct Input<'a> {
@@ -51,7 +52,7 @@ fn takes(name: &str, stanza: &Node, source: &str, is_windows: bool, deadline: In
     let port = target.rsplit(':').next().unwrap_or(target);
     match scheme {
         "monitor" | "batch" if Instant::now() > deadline => Err(OUT_OF_TIME.to_owned()),
-        "monitor" | "batch" => takes_file(target, stanza, source, is_windows).map_err(|error| error.to_string()),
+        "monitor" | "batch" => takes_file(target, stanza, source, is_windows),
         "tcp" | "udp" => Ok(source == format!("{scheme}:{port}")),
         "script" => Ok(source == target),
         _ => Ok(source == name || source == format!("{scheme}:{target}")),
@@ -59,7 +60,7 @@ fn takes(name: &str, stanza: &Node, source: &str, is_windows: bool, deadline: In
 }
 
 /// A path takes the file that it names, and every file below the folder that it names.
-fn takes_file(path: &str, stanza: &Node, source: &str, is_windows: bool) -> fancy_regex::Result<bool> {
+fn takes_file(path: &str, stanza: &Node, source: &str, is_windows: bool) -> Result<bool, String> {
     let with_slashes = |path: &str| if is_windows { path.replace('\\', "/").to_lowercase() } else { path.to_owned() };
     let (path, file) = (with_slashes(path), with_slashes(source));
     let path = path.trim_end_matches('/');

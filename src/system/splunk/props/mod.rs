@@ -14,6 +14,7 @@ use super::resolve::Extent;
 use crate::format::conf::DEFAULT_STANZA;
 use crate::model::{Diagnostic, Document, Entries, Node, Origin, Result, Text};
 use crate::source::Reader;
+pub(super) use pattern::pattern_flaw;
 use pattern::{OUT_OF_TIME, Pattern, left_out};
 
 /// For all the patterns of one event together.
@@ -226,7 +227,7 @@ impl Matcher {
             } else if !pattern.is_literal() && Instant::now() > self.deadline {
                 Err(OUT_OF_TIME.to_owned())
             } else {
-                pattern.matches(subject).map_err(|error| error.to_string())
+                pattern.matches(subject)
             };
             match outcome {
                 Ok(true) => {

@@ -1,8 +1,7 @@
 //! The match language of props.conf: `...` is anything, `*` anything but a path separator, `.` a dot, and the rest PCRE.
 
+use super::super::links::regex::{compile, search};
 use crate::model::{Code, Diagnostic, Node};
-
-const MAX_BACKTRACKS: usize = 200_000;
 pub const OUT_OF_TIME: &str = "the patterns before it took too long";
 
 pub struct Pattern {
@@ -79,7 +78,7 @@ impl Pattern {
         self.literal.is_some()
     }
 
-    pub fn matches(&self, subject: &str) -> fancy_regex::Result<bool> {
+    pub fn matches(&self, subject: &str) -> Result<bool, String> {
         match &self.literal {
             Some(literal) if self.ignores_case => Ok(literal.to_lowercase() == subject.to_lowercase()),
             Some(literal) => Ok(literal == subject),
@@ -88,9 +87,14 @@ impl Pattern {
     }
 }
 
-/// Fails on a regex that is invalid, or too costly for this subject.
-pub fn search(regex: &str, subject: &str) -> fancy_regex::Result<bool> {
-    fancy_regex::RegexBuilder::new(regex).backtrack_limit(MAX_BACKTRACKS).build()?.is_match(subject)
+/// Why the pattern in a props.conf stanza's name does not compile, if it has one and it does not.
+pub fn pattern_flaw(stanza: &str) -> Option<String> {
+    let pattern = match stanza.split_once("::")? {
+        ("source", text) => Pattern::source(text, false),
+        ("host", text) => Pattern::host(text, false),
+        _ => return None,
+    };
+    if pattern.is_literal() { None } else { compile(&pattern.regex).err() }
 }
 
 pub fn left_out(name: &str, stanza: &Node, cause: &str) -> Diagnostic {
