@@ -47,7 +47,10 @@ impl Engine {
 
     /// Every file of the source. Call it after the views are resolved, since they may read files outside its folder.
     pub fn files(&self, as_git_sees_it: bool) -> Files {
-        let read = self.source.log.files();
+        let mut read = self.source.log.files();
+        if let AnySystem::Splunk(splunk) = &self.system {
+            read.retain(|file| !splunk.is_given(file));
+        }
         if self.is_one_file {
             return Files::named(&self.source, read);
         }
@@ -150,10 +153,12 @@ impl Engine {
 
     /// The views that together show every value, by family and with the widest first.
     pub fn covering_views(&self, reader: &Reader) -> Result<Vec<CoveringView>> {
-        let mut views = self.system.contexts().covering_views(reader)?;
-        views.sort_unstable();
-        views.dedup();
-        Ok(views)
+        self.system.contexts().covering_views(reader).map(in_order)
+    }
+
+    /// Like [`Engine::covering_views`], less those that only repeat another host's.
+    pub fn distinct_views(&self, reader: &Reader) -> Result<Vec<CoveringView>> {
+        self.system.contexts().distinct_views(reader).map(in_order)
     }
 
     /// For a covering view of this source or another. The document may be partial, or `None` if there is no such view.
@@ -166,4 +171,10 @@ impl Engine {
         }
         Ok(Some(self.system.resolve(reader, path)?.document))
     }
+}
+
+fn in_order(mut views: Vec<CoveringView>) -> Vec<CoveringView> {
+    views.sort_unstable();
+    views.dedup();
+    views
 }

@@ -44,7 +44,7 @@ fn open_source(request: &Request, name: &str, progress: &dyn Fn(u64)) -> Result<
     let path = request.absolute(name.as_ref());
     match path.metadata() {
         Ok(metadata) if metadata.is_file() && Source::is_archive_file(&path)? => {
-            Source::archive(path, splunk::is_configuration, progress)
+            Source::archive(path, splunk::is_likely_read, progress)
         }
         Ok(_) => Ok(Source::folder(path)),
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
@@ -52,6 +52,21 @@ fn open_source(request: &Request, name: &str, progress: &dyn Fn(u64)) -> Result<
         }
         Err(error) => Err(Error::unreadable(name, error.kind())),
     }
+}
+
+/// Returns the path of its `etc`, as the source's reader takes it.
+fn open_base(source: &mut Source, path: &Path, progress: &dyn Fn(u64)) -> Result<String> {
+    let top = match source.path_to(path) {
+        _ if path.is_file() => source.attach(path, splunk::is_likely_read, progress)?,
+        outside if outside.starts_with("..") => path.to_string_lossy().into_owned(),
+        inside => inside,
+    };
+    Splunk::base_at(&source.reader(), &top)?.filter(|etc| !etc.is_empty()).ok_or_else(|| {
+        Error::Usage(format!(
+            "the base {} is no stock Splunk installation; name another folder or archive, which has an etc/system/default",
+            path.display()
+        ))
+    })
 }
 
 impl Engine {
@@ -70,7 +85,11 @@ impl Engine {
         let options = request.options.clone().over(project.unwrap_or_default());
         let (surroundings, mut is_one_file) = (&request.surroundings, false);
         let system = match name {
-            SystemName::Splunk => AnySystem::Splunk(Box::new(Splunk::new(&source, &options.splunk, surroundings))),
+            SystemName::Splunk => {
+                let base =
+                    options.splunk.base.as_deref().map(|path| open_base(&mut source, path, progress)).transpose()?;
+                AnySystem::Splunk(Box::new(Splunk::new(&source, &options.splunk, base, surroundings)?))
+            }
             SystemName::Stack => AnySystem::Other(Box::new(Stack::new(&options.stack)?)),
             SystemName::Hiera => AnySystem::Other(Box::new(Hiera::new(&source, &options.hiera)?)),
             SystemName::Ansible => {
@@ -116,9 +135,13 @@ fn locate_system(request: &Request, source: &Source, project: Option<&super::Opt
     };
     let wanted = request.system.or(only_configured);
     let as_named = wanted.map(|system| Recognised { system, folder: String::new(), was_sought: false });
+    if [Some(&request.options), project].into_iter().flatten().any(|options| options.splunk.maps_folders()) {
+        let system = wanted.unwrap_or(SystemName::Splunk);
+        return Ok(Recognised { system, folder: String::new(), was_sought: false });
+    }
     recognise(&source.reader(), wanted)?.or(as_named).ok_or_else(|| {
         Error::Usage(format!(
-            "{} is not a Splunk etc (no system/ or apps/), a Puppet environment, an Ansible inventory or a folder with an effective.toml; name one with --from",
+            "{} is not a Splunk etc, app or repository, a Puppet environment, an Ansible inventory or a folder with an effective.toml; name one with --from",
             request.absolute(request.source.as_ref()).display()
         ))
     })

@@ -6,7 +6,7 @@ use crate::model::{Error, Result};
 use crate::source::{Kind, Reader, join};
 use crate::system::ansible::Ansible;
 use crate::system::hiera::Hiera;
-use crate::system::splunk::Splunk;
+use crate::system::splunk::{Evidence, Splunk};
 use crate::system::stack::Stack;
 
 /// How far down a source is sought, and through how many folders. Those that only wrap one other are free.
@@ -78,7 +78,7 @@ fn system_at(reader: &Reader, folder: &str, wanted: Option<SystemName>) -> Resul
     for system in SystemName::ALL {
         let is_at = match system {
             _ if wanted.is_some_and(|wanted| wanted != system) => continue,
-            SystemName::Splunk => match Splunk::root_at(reader, folder)? {
+            SystemName::Splunk => match Splunk::root_at(reader, folder, Evidence::Strong)? {
                 Some(root) => return Ok(Some((system, root))),
                 None => false,
             },
@@ -90,7 +90,10 @@ fn system_at(reader: &Reader, folder: &str, wanted: Option<SystemName>) -> Resul
             return Ok(Some((system, folder.to_owned())));
         }
     }
-    Ok(None)
+    if wanted.is_some_and(|wanted| wanted != SystemName::Splunk) {
+        return Ok(None);
+    }
+    Ok(Splunk::root_at(reader, folder, Evidence::Weak)?.map(|root| (SystemName::Splunk, root)))
 }
 
 fn subfolders(reader: &Reader, folder: &str) -> Vec<String> {

@@ -85,7 +85,7 @@ impl Filesystem {
         let covering = {
             let _started = self.in_progress.start("*");
             contain_panic(&reader, "*", || {
-                engine.require(&reader, &Default::default()).and_then(|_| engine.covering_views(&reader))
+                engine.require(&reader, &Default::default()).and_then(|_| engine.distinct_views(&reader))
             })
         };
         for view in covering.inspect_err(|error| status.fail("*", error)).unwrap_or_default() {

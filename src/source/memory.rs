@@ -74,6 +74,10 @@ impl MemoryTree {
         MemoryTree { root: split(&self.root).0.to_owned(), ..self }
     }
 
+    pub(super) fn weight(&self) -> usize {
+        if let Backing::Archive(archive) = &self.backing { archive.weight() } else { 0 }
+    }
+
     pub(super) fn is_archive(&self) -> bool {
         matches!(self.backing, Backing::Archive(_))
     }

@@ -13,6 +13,7 @@ mod log;
 mod memory;
 mod monitor;
 mod overlay;
+mod packages;
 mod reader;
 mod record;
 mod saves;
@@ -24,6 +25,7 @@ use std::path::{Path, PathBuf};
 pub use audience::{Audience, Audiences};
 pub use files::Files;
 pub use monitor::{Change, ChangeKind, Health, Moment, Monitor, Watcher};
+pub use packages::inside_package;
 pub use reader::Reader;
 pub use record::Record;
 
@@ -115,6 +117,8 @@ pub struct Source {
     store: Store,
     /// The folder that relative paths start from. For an archive, the archive itself.
     pub root: PathBuf,
+    /// Archives that were read when the source was opened: each one's name in paths, and its place on disk.
+    attached: Vec<(String, PathBuf, std::sync::Arc<packages::Package>)>,
 
     pub log: log::ReadLog,
     memos: cache::Memos,
@@ -129,7 +133,15 @@ const DEFAULT_CACHE_SIZE: u64 = 1 << 30;
 impl Source {
     fn new(store: Store, root: PathBuf) -> Source {
         let memos = cache::new_memos(DEFAULT_CACHE_SIZE);
-        Source { store, root, log: log::ReadLog::default(), memos, monitor: None, is_shared: false }
+        Source {
+            store,
+            root,
+            attached: Vec::new(),
+            log: log::ReadLog::default(),
+            memos,
+            monitor: None,
+            is_shared: false,
+        }
     }
 
     /// Links in `root` are followed on every read, so a `current ->` link can be retargeted.
@@ -200,7 +212,7 @@ impl Source {
     /// The same source with the folder `at` taken from `replacement`, or gone. Paths under `kept` stay as they were.
     pub fn replace(self, at: String, replacement: Option<Source>, kept: &'static [&'static str]) -> Source {
         let overlay = Overlay { base: self.store, at, replacement: replacement.map(|source| source.store), kept };
-        Source::new(Store::Overlay(Box::new(overlay)), self.root)
+        Source { attached: self.attached, ..Source::new(Store::Overlay(Box::new(overlay)), self.root) }
     }
 
     /// From now on, results are checked against the disk before they are used again.

@@ -33,6 +33,12 @@ impl<'a> Reader<'a> {
         Reader { source, moment, patience: Rc::default(), record: RefCell::default() }
     }
 
+    /// Makes readers for other threads. What they read is not recorded here, so it is for a command that runs once.
+    pub fn forks(&self) -> impl Fn() -> Reader<'a> + Sync + use<'a> {
+        let (source, moment) = (self.source, self.moment);
+        move || Reader::at(source, moment)
+    }
+
     /// Runs `work`, and returns what it read as well.
     pub fn recorded<T>(&self, work: impl FnOnce(&Reader) -> T) -> (T, Arc<Record>) {
         let inner = Reader { patience: self.patience.clone(), record: RefCell::default(), ..*self };
@@ -93,6 +99,9 @@ impl<'a> Reader<'a> {
     }
 
     fn read_settled(&self, path: &str) -> Result<Settled<Option<Text>>> {
+        if let Some((package, inner)) = self.package_at(path)? {
+            return self.or_single_use(path, package.0.read(inner).map(Settled::Whole));
+        }
         let settled = match self.live(path) {
             Some(live) => live.read(),
             None => {
@@ -108,6 +117,9 @@ impl<'a> Reader<'a> {
     }
 
     pub fn kind(&self, path: &str) -> Result<Option<Kind>> {
+        if let Some((package, inner)) = self.package_at(path)? {
+            return self.or_single_use(path, package.0.kind(inner));
+        }
         self.or_single_use(path, self.live(path).map_or_else(|| self.source.store.kind(path), Live::kind))
     }
 
@@ -122,9 +134,10 @@ impl<'a> Reader<'a> {
 
     /// Sorted bytewise, with links followed. Empty if there is no such folder.
     pub fn list(&self, path: &str) -> Result<Vec<Entry>> {
-        let listing = match self.live(path) {
-            Some(live) => live.list(),
-            None => {
+        let listing = match (self.package_at(path)?, self.live(path)) {
+            (Some((package, inner)), _) => package.0.list(inner),
+            (None, Some(live)) => live.list(),
+            (None, None) => {
                 self.source.log.note_folder(path);
                 self.source.store.list(path)
             }
@@ -152,6 +165,14 @@ impl<'a> Reader<'a> {
             _ => return Audiences::NOBODY,
         };
         self.record.borrow().audiences.and(Audiences::of_content(of_source))
+    }
+
+    /// For bytes that were read from a file earlier, when `then` could read it.
+    pub(super) fn restrict_to_readers_of(&self, path: &std::path::Path, then: super::Audience) {
+        if let Some(monitor) = &self.source.monitor {
+            let now = Live { reader: self, monitor, path: path.to_owned() }.audience(path, Right::Read);
+            self.restrict(Audiences::of_content(now.and(then)));
+        }
     }
 
     pub(super) fn restrict(&self, audiences: Audiences) {

@@ -22,6 +22,16 @@ pub trait Contexts {
 
     fn covering_views(&self, reader: &Reader) -> Result<Vec<CoveringView>>;
 
+    /// The covering views, less those that only repeat another host's. It is for reports that do not say who has a value.
+    fn distinct_views(&self, reader: &Reader) -> Result<Vec<CoveringView>> {
+        self.covering_views(reader)
+    }
+
+    /// The names in `folder` that are in a group, such as a server class. `None` if there is no such group.
+    fn members(&self, _: &Reader, _folder: &ViewPath, _group: &str) -> Result<Option<Vec<String>>> {
+        Ok(None)
+    }
+
     /// Whether a folder at the top of the tree is there in every source.
     fn is_always_there(&self, _top_folder: &ViewPath) -> bool {
         true

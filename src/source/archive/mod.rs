@@ -55,11 +55,16 @@ pub(super) fn is_archive(path: &Path) -> Result<bool> {
 
 /// `is_likely_read` picks the files to keep from the start.
 pub(super) fn open(path: &Path, is_likely_read: fn(&str) -> bool, progress: &dyn Fn(u64)) -> Result<MemoryTree> {
-    scan(path, is_likely_read, MAX_KEPT, progress).map_err(|error| unreadable(&path.to_string_lossy(), &error))
+    let tree = File::open(path).and_then(|file| scan(file, is_likely_read, MAX_KEPT, progress));
+    tree.map_err(|error| unreadable(&path.to_string_lossy(), &error))
 }
 
-fn scan(path: &Path, is_likely_read: fn(&str) -> bool, room: u64, progress: &dyn Fn(u64)) -> io::Result<MemoryTree> {
-    let file = File::open(path)?;
+/// One app's archive, from inside a source.
+pub(super) fn open_package(file: File) -> io::Result<MemoryTree> {
+    scan(file, |path| path.ends_with(".conf") || path.ends_with(".meta"), MAX_KEPT, &|_| ())
+}
+
+fn scan(file: File, is_likely_read: fn(&str) -> bool, room: u64, progress: &dyn Fn(u64)) -> io::Result<MemoryTree> {
     let contents = Contents { file: file.try_clone()?, kept: HashMap::default(), room };
     let mut scan = Scan { tree: MemoryTree::default(), contents, is_likely_read, room_for_small: SMALL_FILES };
     scan.tree.audience = Audience::of_open(&file);
@@ -141,6 +146,10 @@ impl Contents {
 }
 
 impl Archive {
+    /// Roughly the bytes that it holds in memory.
+    pub fn weight(&self) -> usize {
+        (MAX_KEPT - self.0.lock().room) as usize
+    }
     pub fn read(&self, path: &str, member: &Member) -> io::Result<Text> {
         if member.size > MAX_FILE_SIZE {
             return Err(too_large());
@@ -187,7 +196,7 @@ mod tests {
             archive.append_data(&mut header, format!("{index}.{extension}"), &*vec![index; size]).unwrap();
         }
         let file = archive.into_inner().unwrap();
-        scan(file.path(), |path| path.ends_with(".conf"), room, &|_| ()).map_err(|error| error.to_string())
+        scan(file.reopen().unwrap(), |path| path.ends_with(".conf"), room, &|_| ()).map_err(|error| error.to_string())
     }
 
     #[test]

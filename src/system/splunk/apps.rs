@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::confs::PER_APP;
-use super::layout::Layout;
-use super::owner::{Owner, read_conf};
+use super::layout::{Layout, SYSTEM};
+use super::owner::{Owner, Side, read_conf};
 use crate::model::{Origin, Result, Weigh};
-use crate::source::{Kind, Reader};
+use crate::source::{Kind, Reader, join};
 
 /// Enabled or not. Sorted bytewise by name, with a peer app before its namesake.
 pub struct Apps {
@@ -33,7 +33,7 @@ impl Apps {
                 }
             }
             for folder in &layout.parts.app_folders {
-                apps.all.extend(folders_in(reader, folder)?.iter().map(|name| Layout::app_in(folder, name)));
+                apps.all.extend(apps_in(reader, folder)?.iter().map(|name| Layout::app_in(folder, name)));
             }
             apps.all.sort_by(|a, b| a.name.cmp(&b.name).then(b.is_peer_app().cmp(&a.is_peer_app())));
             Ok(apps)
@@ -59,8 +59,21 @@ pub fn folders_in(reader: &Reader, path: &str) -> Result<Vec<String>> {
         .collect())
 }
 
+/// The names of the apps in a folder of apps. The top of a repository has other folders too, such as its docs.
+pub fn apps_in(reader: &Reader, path: &str) -> Result<Vec<String>> {
+    let mut names = folders_in(reader, path)?;
+    if path.is_empty() {
+        let has = |name: &str, side: Side| reader.is_folder(&join(name, side.name())) != Ok(false);
+        names.retain(|name| name != SYSTEM && Side::BOTH.into_iter().any(|side| has(name, side)));
+    }
+    Ok(names)
+}
+
 /// The line that switches an app off, if one does.
 pub fn disabled_by(reader: &Reader, app: &Owner) -> Result<Option<Origin>> {
+    if let Some(doubt) = &app.doubt {
+        return Err(doubt.clone());
+    }
     if let Some((is_enabled, origin)) = &app.imposed_state {
         return Ok(if *is_enabled { None } else { Some(origin.clone()) });
     }

@@ -12,8 +12,16 @@ use crate::system::{FileFormat, FileRole};
 /// What editors, upgrades and administrators add to a conf's name to set it aside.
 const SET_ASIDE: &[&str] = &["bak", "old", "orig", "example", "sample", "dist"];
 
-/// By its name alone. An archive keeps these in memory from the start.
-pub fn is_configuration(path: &str) -> bool {
+/// What an archive keeps in memory from the start: configuration, files that are misnamed as it, and dashboards.
+pub fn is_likely_read(path: &str) -> bool {
+    let (folder, name) = split(path);
+    let is_dashboard =
+        name.ends_with(".xml") && ["data/ui/views", "data/ui/panels"].iter().any(|end| folder.ends_with(end));
+    is_configuration(path) || is_dashboard || name.contains(".conf.") && Side::named(split(folder).1).is_some()
+}
+
+/// By its name alone.
+fn is_configuration(path: &str) -> bool {
     [".conf", ".meta", ".conf.spec"].iter().any(|ending| path.ends_with(ending))
         || ["passwd", "splunk.version"].contains(&split(path).1)
 }

@@ -37,7 +37,12 @@ impl Home {
     }
 
     pub fn paths(&self, reader: &Reader, layout: &Layout) -> Result<Paths> {
+        // What is pushed will not run where the source lies.
+        let home = if layout.parts.is_elsewhere && matches!(self, Home::Found(_)) { &Home::Symbolic } else { self };
         let says_windows = || -> Result<bool> {
+            if layout.parts.is_windows {
+                return Ok(true);
+            }
             let Some(version) = &layout.parts.version_file else { return Ok(false) };
             Ok(reader.read_text(version)?.is_some_and(|text| text.contains_str("PLATFORM=Windows")))
         };
@@ -45,7 +50,7 @@ impl Home {
             let separator = if is_windows { "\\" } else { "/" };
             Paths { home: home.to_owned(), etc: [home, separator, "etc"].concat(), is_windows, separator }
         };
-        Ok(match self {
+        Ok(match home {
             Home::Given(home) => under(home, matches!(home.as_bytes(), [_, b':', ..] | [b'\\', b'\\', ..])),
             Home::Symbolic => under("$SPLUNK_HOME", says_windows()?),
             Home::Found(_) if says_windows()? => under(WINDOWS_HOME, true),

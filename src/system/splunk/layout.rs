@@ -10,8 +10,14 @@ use super::owner::{Owner, OwnerKind, Side};
 use crate::model::digest;
 use crate::source::{join, split};
 
-const SYSTEM: &str = "system";
-const APPS: &str = "apps";
+pub const SYSTEM: &str = "system";
+pub const APPS: &str = "apps";
+pub const VERSION_FILE: &str = "splunk.version";
+pub const DEPLOYMENT_APPS: &str = "deployment-apps";
+/// Today's name, then the one before Splunk 9.0.
+pub const MANAGER_APPS: [&str; 2] = ["manager-apps", "master-apps"];
+pub const SHCLUSTER_APPS: &str = "shcluster/apps";
+pub const SHCLUSTER_USERS: &str = "shcluster/users";
 /// Today's name, then the one before Splunk 9.0.
 const PEER_APPS: [&str; 2] = ["peer-apps", "slave-apps"];
 const USERS: &str = "users";
@@ -34,6 +40,10 @@ pub struct Parts {
     pub version_file: Option<String>,
     /// Folders of apps that this host keeps, and does not load.
     pub stores: Vec<Store>,
+    /// The source is not this host's `etc`, so its place says nothing about `$SPLUNK_HOME`.
+    pub is_elsewhere: bool,
+    /// Known to be so, whatever the version file says.
+    pub is_windows: bool,
 }
 
 #[derive(Clone, Debug, Hash)]
@@ -90,14 +100,15 @@ impl Layout {
             peer_folders: PEER_APPS.map(str::to_owned).into(),
             users_folder: Some(USERS.to_owned()),
             passwd: Some("passwd".to_owned()),
-            version_file: Some("splunk.version".to_owned()),
+            version_file: Some(VERSION_FILE.to_owned()),
             stores: vec![
-                store("deployment-apps", Purpose::DeploymentClients),
-                store("manager-apps", Purpose::ClusterPeers),
-                store("master-apps", Purpose::ClusterPeers),
-                store("shcluster/apps", Purpose::SearchHeadMembers),
+                store(DEPLOYMENT_APPS, Purpose::DeploymentClients),
+                store(MANAGER_APPS[0], Purpose::ClusterPeers),
+                store(MANAGER_APPS[1], Purpose::ClusterPeers),
+                store(SHCLUSTER_APPS, Purpose::SearchHeadMembers),
                 store("disabled-apps", Purpose::Disabled),
             ],
+            ..Parts::default()
         })
     }
 
@@ -111,12 +122,20 @@ impl Layout {
     }
 
     pub fn app_in(folder: &str, name: &str) -> Arc<Owner> {
-        Owner::new(OwnerKind::App, name, join(folder, name), join(APPS, name)).into()
+        Layout::app_at(join(folder, name), name).into()
+    }
+
+    pub fn app_at(path: String, name: &str) -> Owner {
+        Owner::new(OwnerKind::App, name, path, join(APPS, name))
     }
 
     pub fn peer_app_in(folder: &str, name: &str) -> Arc<Owner> {
         let installed_in = if split(folder).1 == PEER_APPS[1] { PEER_APPS[1] } else { PEER_APPS[0] };
         Owner::new(OwnerKind::PeerApp, name, join(folder, name), join(installed_in, name)).into()
+    }
+
+    pub fn is_same(&self, other: &Layout) -> bool {
+        self.identity == other.identity
     }
 
     pub fn cache_key(&self, key: &str) -> String {
@@ -176,6 +195,9 @@ impl Layout {
             return Some(owner.clone());
         }
         let (parent, name) = split(path);
+        if name.is_empty() {
+            return None;
+        }
         if app_folders.iter().any(|folder| folder == parent) {
             return Some(Layout::app_in(parent, name));
         }

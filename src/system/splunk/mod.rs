@@ -13,8 +13,10 @@ mod confs;
 mod context;
 mod covering;
 mod files;
+pub mod fleet;
 mod home;
 mod host;
+mod hosts;
 mod inherit;
 mod layers;
 mod layout;
@@ -28,6 +30,7 @@ mod parents;
 pub mod props;
 mod resolve;
 mod roles;
+mod site;
 mod spec;
 mod strays;
 #[cfg(test)]
@@ -39,101 +42,34 @@ mod what_if;
 
 use std::sync::Arc;
 
-pub use files::is_configuration;
+pub use files::is_likely_read;
+pub use host::Host;
+pub use hosts::Splunk;
 pub use options::SplunkOptions;
+pub use site::Evidence;
 pub use what_if::LOCAL_FILES;
 
 use super::compare::Comparison;
-use super::options::Surroundings;
+
 use super::{Cause, Contexts, CoveringView, Explainer, FileRole, FileRoles, System, Vendor, View};
 use crate::model::{
     Diagnostic, Document, Error, KeyPath, Layer, Origin, Result, SecretField, Secrets, Text, ViewPath, digest,
 };
-use crate::source::{Entry, Kind, Reader, Source};
-use context::{ANY_APP, Context, Place};
-use home::Home;
-use host::Host;
-use layout::Layout;
-
-pub struct Splunk {
-    host: Host,
-    /// A whole installation, whose bundled apps are Splunk's. In a repository, an app named `search` is the owner's.
-    is_installed: bool,
-}
+use crate::source::{Entry, Kind, Reader};
+use context::{ANY_APP, Context, Place, TOP_FOLDERS};
+use fleet::{Group, Seat};
+use hosts::parse_view;
 
 impl Splunk {
-    pub fn new(source: &Source, options: &SplunkOptions, surroundings: &Surroundings) -> Splunk {
-        let layout = Arc::new(Layout::etc());
-        let is_installed =
-            layout.parts.version_file.iter().any(|file| matches!(source.reader().kind(file), Ok(Some(_))));
-        let home = Home::new(source, options.splunk_home.as_deref(), surroundings.is_compared);
-        Splunk { host: Host { layout, home, given_roles: options.given_roles() }, is_installed }
-    }
-
-    /// The Splunk tree that `folder` is, or holds as $SPLUNK_HOME does.
-    pub fn root_at(reader: &Reader, folder: &str) -> Result<Option<String>> {
-        for root in [crate::source::join(folder, "etc"), folder.to_owned()] {
-            if Splunk::is_at(reader, &root)? {
-                return Ok(Some(root));
-            }
-        }
-        Ok(None)
-    }
-
-    fn is_at(reader: &Reader, folder: &str) -> Result<bool> {
-        // An Ansible project may well have a folder named apps.
-        if reader.is_folder(&crate::source::join(folder, "group_vars"))? {
-            return Ok(false);
-        }
-        for name in layout::ETC_FOLDERS {
-            if reader.is_folder(&crate::source::join(folder, name))? {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    /// The host at the top of the tree, for `btool` and `props`.
-    pub fn host(&self) -> &Host {
-        &self.host
-    }
-
     pub fn btool_style(&self, reader: &Reader, conf: &str, document: &Document, debug: bool) -> Result<btool::Style> {
         self.host.btool_style(reader, conf, document, debug)
     }
 
-    /// The host that a path in the tree belongs to, and the place in that host's tree.
-    fn place_at<'a>(&self, path: &'a str) -> Result<(&Host, Place<'a>)> {
-        Ok((&self.host, Place::parse(path).ok_or_else(|| Error::no_such_path(path))?))
-    }
-
-    fn view_at<'a>(&self, path: &'a str) -> Result<(&Host, Context<'a>, &'a str)> {
-        match self.place_at(path)? {
-            (host, Place::View(context, conf)) => Ok((host, context, conf)),
-            _ => Err(Error::no_such_path(path)),
+    fn find_in_host(&self, reader: &Reader, path: &str) -> Result<Option<Kind>> {
+        match self.in_place(reader, path, |host, place| host.find(reader, place)) {
+            Err(Error::NoSuchPath(_)) => Ok(None),
+            found => found,
         }
-    }
-
-    /// Runs `work` on the place at `path`, with its user's name spelt as their folder is.
-    fn in_place<T>(&self, reader: &Reader, path: &str, work: impl FnOnce(&Host, Place) -> Result<T>) -> Result<T> {
-        let (host, place) = self.place_at(path)?;
-        let Some(user) = place.user() else { return work(host, place) };
-        match host.folder_name_of(reader, user)? {
-            Some(name) => work(host, place.with_user(&name)),
-            None => work(host, place),
-        }
-    }
-
-    fn in_view<T>(
-        &self,
-        reader: &Reader,
-        path: &str,
-        work: impl FnOnce(&Host, Context, &str) -> Result<T>,
-    ) -> Result<T> {
-        self.in_place(reader, path, |host, place| match place {
-            Place::View(context, conf) => work(host, context, conf),
-            _ => Err(Error::no_such_path(path)),
-        })
     }
 }
 
@@ -147,20 +83,35 @@ impl System for Splunk {
     }
 
     fn find(&self, reader: &Reader, path: &ViewPath) -> Result<Option<Kind>> {
-        match self.in_place(reader, path, |host, place| host.find(reader, place)) {
-            Err(Error::NoSuchPath(_)) => Ok(None),
-            found => found,
-        }
+        let is_folder = match Seat::of(path) {
+            (Seat::Own, "") => reader.is_folder("")?,
+            (Seat::In(group, ""), "") => self.fleet.has_group(reader, group),
+            (seat @ (Seat::Peers | Seat::Members), "") => self.fleet.has_cluster(reader, seat),
+            _ => return self.find_in_host(reader, path),
+        };
+        Ok(is_folder.then_some(Kind::Folder))
     }
 
     fn list(&self, reader: &Reader, folder: &ViewPath) -> Result<Vec<Entry>> {
-        self.in_place(reader, folder, |host, place| host.list(reader, place))
+        if let Some(group) = Group::at(folder) {
+            return Ok(super::entries(Kind::Folder, self.fleet.names_in(reader, group)?));
+        }
+        if !folder.is_empty() {
+            return self.in_place(reader, folder, |host, place| host.list(reader, place));
+        }
+        let mut names = self.fleet.top_folders(reader);
+        if self.fleet.site.has_own_host {
+            names.extend(TOP_FOLDERS.map(str::to_owned));
+        }
+        Ok(super::entries(Kind::Folder, names))
     }
 
     fn resolve(&self, reader: &Reader, path: &ViewPath) -> Result<View> {
-        self.in_view(reader, path, |host, context, conf| host.view(reader, context, conf))
+        self.in_view(reader, path, |host, context, conf| {
+            let view = host.view(reader, context, conf)?;
+            fleet::seated(reader, Seat::of(path).0, host, context, conf, view)
+        })
     }
-
     fn check(&self, reader: &Reader, done_with: &mut dyn FnMut(&str)) -> Result<Vec<Diagnostic>> {
         check::run(&self.host, reader, &|conf| self.secrets(reader, conf), done_with)
     }
@@ -203,14 +154,28 @@ impl Contexts for Splunk {
     }
 
     fn covering_views(&self, reader: &Reader) -> Result<Vec<CoveringView>> {
-        self.host.covering_views(reader)
+        self.views_of_every_host(reader)
+    }
+
+    fn distinct_views(&self, reader: &Reader) -> Result<Vec<CoveringView>> {
+        self.views_of_each_combination(reader)
+    }
+
+    fn is_always_there(&self, top_folder: &ViewPath) -> bool {
+        Seat::of(top_folder).0 == Seat::Own
+    }
+
+    fn members(&self, reader: &Reader, folder: &ViewPath, group: &str) -> Result<Option<Vec<String>>> {
+        if Group::at(folder) == Some(Group::Hosts) { self.fleet.clients_in(reader, group) } else { Ok(None) }
     }
 
     fn partial_document(&self, reader: &Reader, path: &ViewPath) -> Result<Option<Arc<Document>>> {
-        self.in_view(reader, path, |host, context, conf| {
+        let document = self.in_view(reader, path, |host, context, conf| {
             let roles = host.roles_in(reader, context)?;
             host.own_share(reader, context, conf, roles.as_deref()).map(Some)
-        })
+        });
+        // The view may be another source's, which has a host that this one lacks.
+        if let Err(Error::NoSuchPath(_)) = document { Ok(None) } else { document }
     }
 
     fn comparison(&self, family: &str) -> Box<dyn Comparison> {
@@ -218,32 +183,38 @@ impl Contexts for Splunk {
     }
 
     fn wider_views(&self, path: &ViewPath) -> Vec<ViewPath> {
-        let Ok((_, context, conf)) = self.view_at(path) else { return Vec::new() };
+        let Some((seat, context, conf)) = parse_view(path) else { return Vec::new() };
         let apps = context.app().into_iter().flat_map(|app| [app, ANY_APP]);
-        apps.map(|app| Context::App(app).view_path(conf)).filter(|wider| wider != path).collect()
+        apps.map(|app| seat.path(&Context::App(app).view_path(conf))).filter(|wider| wider != path).collect()
     }
 
     fn stood_for(&self, reader: &Reader, path: &ViewPath) -> Option<Vec<ViewPath>> {
-        let (host, context, conf) = self.view_at(path).ok().filter(|(_, context, _)| context.app() == Some(ANY_APP))?;
-        host.in_each_app(reader, context, conf).ok()
+        let (seat, context, conf) = parse_view(path).filter(|(_, context, _)| context.app() == Some(ANY_APP))?;
+        let views = self.host_in(reader, seat).ok()??.in_each_app(reader, context, conf).ok()?;
+        Some(views.iter().map(|view| seat.path(view)).collect())
     }
 
     fn is_personal(&self, path: &ViewPath) -> bool {
-        self.place_at(path).is_ok_and(|(_, place)| place.user().is_some())
+        Place::parse(Seat::of(path).1).is_some_and(|place| place.user().is_some())
     }
 
     fn rights(&self, reader: &Reader) -> Result<Vec<(ViewPath, u128)>> {
-        let rights = |user: String| {
-            Ok((context::user_folder(&user).into(), digest(&self.host.restricted_roles(reader, &user)?)))
-        };
-        self.host.users(reader)?.into_iter().map(rights).collect()
+        let mut rights = Vec::new();
+        // No other host has users.
+        for seat in [Seat::Own, Seat::Members] {
+            let Some(host) = self.host_in(reader, seat)? else { continue };
+            for user in host.users(reader)? {
+                rights.push((seat.path(&context::user_folder(&user)), digest(&host.restricted_roles(reader, &user)?)));
+            }
+        }
+        Ok(rights)
     }
 
     fn views_for_person(&self, reader: &Reader, folder: &ViewPath) -> Result<Vec<CoveringView>> {
-        match self.place_at(folder)? {
-            (host, Place::User(user)) => host.views_of_user(reader, user),
+        self.in_place(reader, folder, |host, place| match place {
+            Place::User(user) => Ok(fleet::at_seat(Seat::of(folder).0, &host.views_of_user(reader, user)?).collect()),
             _ => Err(Error::no_such_path(folder)),
-        }
+        })
     }
 }
 
@@ -263,40 +234,48 @@ impl FileRoles for Splunk {
 
 impl Explainer for Splunk {
     fn parse_key(&self, reader: &Reader, view: &View, spelt: &[u8]) -> Result<KeyPath> {
-        let (host, _, conf) = self.view_at(&view.path)?;
-        host.key_in(reader, conf, &view.document, spelt)
+        self.in_view(reader, &view.path, |host, _, conf| host.key_in(reader, conf, &view.document, spelt))
     }
 
     fn deciding_view(&self, view: &View, key: &[Text]) -> Option<ViewPath> {
-        let (_, context, conf) = self.view_at(&view.path).ok()?;
+        let (seat, context, conf) = parse_view(&view.path)?;
         let is_elsewhere = advice::is_decided_globally(context, conf, &view.document, key);
-        if is_elsewhere { Some(Context::Global.view_path(conf)) } else { None }
+        if is_elsewhere { Some(seat.path(&Context::Global.view_path(conf))) } else { None }
     }
 
     fn why_no_path(&self, reader: &Reader, path: &ViewPath) -> Option<String> {
-        self.host.explain_absence(reader, path).ok()?
+        let (seat, inner) = Seat::of(path);
+        match self.host_in(reader, seat).ok()? {
+            Some(host) => host.explain_absence(reader, inner).ok()?,
+            None if seat == Seat::Own && !TOP_FOLDERS.contains(&inner.split('/').next()?) => None,
+            None => self.fleet.why_no_host(reader, seat),
+        }
     }
 
     fn layers(&self, reader: &Reader, view: &View) -> Result<Vec<Layer>> {
-        let (host, context, conf) = self.view_at(&view.path)?;
         let contributing: foldhash::HashSet<&str> =
             view.document.layers.iter().filter(|layer| layer.contributes).map(|layer| &*layer.file).collect();
-        let ranked = layers::every_folder(reader, &host.layout, context.effective_for(conf))?;
-        let describe = |folder: layers::Folder| {
-            let file = folder.file(conf);
-            Layer { contributes: contributing.contains(&*file), file: file.into(), level: folder.tier.level() }
-        };
-        Ok(ranked.into_iter().map(describe).collect())
+        self.in_view(reader, &view.path, |host, context, conf| {
+            let ranked = layers::every_folder(reader, &host.layout, context.effective_for(conf))?;
+            let describe = |folder: layers::Folder| {
+                let file = folder.file(conf);
+                Layer { contributes: contributing.contains(&*file), file: file.into(), level: folder.tier.level() }
+            };
+            Ok(ranked.into_iter().map(describe).collect())
+        })
     }
 
     fn remarks(&self, reader: &Reader, view: &View, key: &[Text]) -> Result<Vec<Cause>> {
-        let (host, context, conf) = self.view_at(&view.path)?;
-        links::remarks(host, reader, context, conf, &view.document, key)
+        self.in_view(reader, &view.path, |host, context, conf| {
+            let host = &self.with_neighbours(reader, host.clone());
+            links::remarks(host, reader, context, conf, &view.document, key)
+        })
     }
 
     fn advice(&self, view: &View, key: &[Text]) -> Vec<String> {
-        let Ok((host, context, conf)) = self.view_at(&view.path) else { return Vec::new() };
-        advice::for_key(&host.layout, context, conf, &view.document, key)
+        let Some((seat, context, conf)) = parse_view(&view.path) else { return Vec::new() };
+        let layout = if seat == Seat::Own { &self.host.layout } else { &self.catalogue };
+        advice::for_key(layout, context, conf, &view.document, key)
     }
 
     fn why_missing(&self, reader: &Reader, path: &ViewPath, key: &[Text]) -> Result<Vec<Cause>> {
@@ -313,10 +292,13 @@ impl Vendor for Splunk {
 
     fn rate(&self, finding: Diagnostic) -> Option<Diagnostic> {
         let is_shipped = self.is_shipped(&finding.origin);
-        check::rate(&self.host.layout, finding, is_shipped)
+        check::rate(self.layout_knowing(&finding.origin.file.clone()), finding, is_shipped)
     }
 
     fn is_shipped(&self, origin: &Origin) -> bool {
+        if self.fleet.site.is_in_base(&origin.file) {
+            return true;
+        }
         let role = self.host.layout.role_of(&origin.file);
         role.is_some_and(|role| role.is_packaged() && (self.is_installed || role.owner.is_system()))
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::confs::conf_name;
 use super::context::Context;
 use crate::format::conf::{self, ConfFile};
-use crate::model::{Origin, Result};
+use crate::model::{Error, Origin, Result};
 use crate::source::Reader;
 
 const METADATA: &str = "metadata";
@@ -73,11 +73,21 @@ pub struct Owner {
     pub placements: &'static [Placement],
     /// Whether a line outside the app enables it, whatever its app.conf says.
     pub imposed_state: Option<(bool, Origin)>,
+    /// Why it is not known whether the host runs it. The views that it would affect fail with this.
+    pub doubt: Option<Error>,
 }
 
 impl Owner {
     pub fn new(kind: OwnerKind, name: &str, path: String, installed_at: String) -> Owner {
-        Owner { kind, name: name.to_owned(), path, installed_at, placements: AS_WRITTEN, imposed_state: None }
+        Owner {
+            kind,
+            name: name.to_owned(),
+            path,
+            installed_at,
+            placements: AS_WRITTEN,
+            imposed_state: None,
+            doubt: None,
+        }
     }
 
     /// The folders to read, highest first.
@@ -88,6 +98,12 @@ impl Owner {
     /// For what depends on this folder alone, and so is the same for every host that has it.
     pub fn cache_key(&self) -> String {
         self.sides().fold(self.path.clone(), |key, side| key + "\0" + side.name())
+    }
+
+    /// All that decides what it adds to a host's views. Which line gave it its state does not.
+    pub fn effect(&self) -> impl std::hash::Hash + PartialEq {
+        let state = self.imposed_state.as_ref().map(|(is_enabled, _)| *is_enabled);
+        (&self.path, &self.installed_at, self.placements, state, self.doubt.is_some())
     }
 
     fn inside(&self, folder: &str, stem: &str, extension: &str) -> String {

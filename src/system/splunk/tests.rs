@@ -23,7 +23,7 @@ fn source_of(files: &[(&str, &str)]) -> (tempfile::TempDir, Source) {
 
 fn global(source: &Source, apps: Vec<Arc<Owner>>, conf: &str) -> Arc<Document> {
     let layout = Layout::new(Parts { systems: vec![Layout::system_at("base/system")], apps, ..Parts::default() });
-    let host = Host { layout: Arc::new(layout), home: Home::Given("/s".into()), given_roles: Vec::new() };
+    let host = Host::new(Arc::new(layout), Home::Given("/s".into()));
     host.view(&source.reader(), Context::Global, conf).unwrap().document
 }
 
