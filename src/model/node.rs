@@ -34,6 +34,10 @@ pub enum Step {
     Note(ArcStr),
     /// The precedence level of this node and all below it, where its file alone does not say.
     Rank(Level),
+    /// The template that this value was evaluated from.
+    Template(Text),
+    /// YAML's `!unsafe`: neither this nor anything inside it is a template.
+    Verbatim,
     /// Its inputs stand in its text as they are, with no filter or calculation.
     Spliced,
     /// The source declares it secret, whatever its name is.
