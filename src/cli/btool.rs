@@ -54,6 +54,9 @@ pub struct Btool {
 impl Btool {
     pub fn run(self, source: &SourceArgs) -> Result<Outcome> {
         self.refuse_missing_forms()?;
+        if self.dir.is_some() {
+            source.refuse_from("--dir names the source")?;
+        }
         let request = self.dir.as_ref().map_or_else(|| Ok(source.resolve(&[])?.0), |dir| source.request_for(dir))?;
         let engine = source::keep(source::open(request)?);
         let conf = self.conf.trim_end_matches(".conf");

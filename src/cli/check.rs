@@ -2,13 +2,15 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
-use clap::Args;
+use anyhow::{Context, Result, bail};
+use clap::{Args, ValueEnum};
 
 use super::Outcome;
-use super::output::{Bar, ReportArgs};
+use super::output::{Bar, Format, ReportArgs, to_stdout};
 use super::source::{self, SourceArgs};
+use crate::engine::{Engine, Request};
 use crate::model::Code;
+use crate::source::top_of_repository;
 use crate::report::check::{self, Options};
 
 /// Find mistakes: invalid keys, broken continuations, settings that never win, and more
@@ -24,8 +26,27 @@ pub struct Check {
     /// Ansible: also find inventory variables that this playbook always shadows
     #[arg(long, value_name = "FILE")]
     playbook: Option<PathBuf>,
-    #[command(flatten)]
-    report: ReportArgs,
+    /// Give only the findings that this source does not have, such as git:main
+    #[arg(long, value_name = "SOURCE")]
+    since: Option<String>,
+    /// How to print the report
+    #[arg(long, default_value = "text")]
+    format: CheckFormat,
+    /// Print passwords, tokens and keys instead of masking them
+    #[arg(long)]
+    show_secrets: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum CheckFormat {
+    Text,
+    Json,
+    /// One self-contained page
+    Html,
+    /// For a comment on a pull request
+    Markdown,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
 }
 
 impl Check {
@@ -38,15 +59,49 @@ impl Check {
         }
         let (options, bar) = (
             Options {
-                show_secrets: self.report.show_secrets,
+                show_secrets: self.show_secrets,
                 silenced: [self.allow, engine.allowed.clone()].concat(),
                 shipped: self.shipped,
             },
             Bar::new("checking"),
         );
-        let check = check::Check::new(engine, &engine.source.reader(), &options, &|done, total| bar.show(done, total))?;
+        let run = |engine: &Engine| {
+            check::Check::new(engine, &engine.source.reader(), &options, &|done, total| bar.show(done, total))
+        };
+        let earlier = self.since.as_ref().map(|name| open_earlier(engine, name)).transpose()?;
+        let mut check = run(engine)?;
+        if let Some((earlier, name)) = earlier.zip(self.since).filter(|_| !check.findings.is_empty()) {
+            check.keep_those_since(run(earlier).with_context(|| format!("can't check {name}"))?, &name);
+        }
         drop(bar);
-        self.report.print(&check)?;
+        let print = |format| ReportArgs { format, show_secrets: self.show_secrets }.print(&check);
+        match self.format {
+            CheckFormat::Text => print(Format::Text),
+            CheckFormat::Json => print(Format::Json),
+            CheckFormat::Html => print(Format::Html),
+            CheckFormat::Markdown => print(Format::Markdown),
+            CheckFormat::Sarif => to_stdout(|out| check.write_sarif(out, &folder_in_repository(engine))),
+        }?;
         Ok(check.is_clean().into())
     }
+}
+
+/// With the same options. A revision that names no folder means the one that is being checked.
+fn open_earlier(engine: &Engine, name: &str) -> Result<&'static Engine> {
+    let Request { source, .. } = &engine.request;
+    let is_whole_revision = name.strip_prefix("git:").is_some_and(|revision| !revision.contains(':'));
+    let folder = engine.request.absolute(source.as_ref());
+    let inside = folder.strip_prefix(&engine.request.surroundings.working_folder).ok().filter(|_| folder.exists());
+    let source = match inside {
+        Some(inside) if is_whole_revision && inside.components().next().is_some() => format!("{name}:{}", inside.display()),
+        _ => name.to_owned(),
+    };
+    Ok(source::keep(Engine::open(Request { source, ..engine.request.clone() }, &|_| ())?))
+}
+
+/// Where the source lies, from the top of its repository, or else from the current folder.
+fn folder_in_repository(engine: &Engine) -> PathBuf {
+    let root = &engine.source.root;
+    let top = top_of_repository(root).unwrap_or(&engine.request.surroundings.working_folder);
+    root.strip_prefix(top).map(PathBuf::from).unwrap_or_default()
 }

@@ -35,7 +35,7 @@ pub struct Explain {
     #[arg(long)]
     layers: bool,
     /// Show who sees another value for the key, in every context
-    #[arg(long, requires = "key")]
+    #[arg(long, requires = "key", conflicts_with = "layers")]
     everywhere: bool,
     /// Ansible: also rank what this playbook's plays, roles and tasks set
     #[arg(long, value_name = "FILE", requires = "key")]

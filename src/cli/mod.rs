@@ -12,6 +12,7 @@ mod mount;
 mod output;
 mod props;
 mod read;
+mod search;
 mod source;
 mod status;
 mod watch;
@@ -46,6 +47,8 @@ enum Command {
     Cat(read::Cat),
     Get(read::Get),
     Explain(explain::Explain),
+    Find(search::Find),
+    Table(search::Table),
     Btool(btool::Btool),
     Props(props::Props),
     Watch(watch::Watch),
@@ -87,6 +90,8 @@ pub fn main() -> ExitCode {
         Command::Cat(command) => command.run(&source),
         Command::Get(command) => command.run(&source),
         Command::Explain(command) => command.run(&source),
+        Command::Find(command) => command.run(&source),
+        Command::Table(command) => command.run(&source),
         Command::Btool(command) => command.run(&source),
         Command::Props(command) => command.run(&source),
         Command::Watch(command) => command.run(&source),

@@ -53,6 +53,8 @@ pub enum Format {
     Json,
     /// One self-contained page
     Html,
+    /// For a comment on a pull request
+    Markdown,
 }
 
 /// For output that has no page.
@@ -78,6 +80,7 @@ impl ReportArgs {
             Format::Text => Ok(report.write_text(&mut terminal(out))?),
             Format::Json => report::write_json(out, report),
             Format::Html => report::write_html(out, report),
+            Format::Markdown => report::write_markdown(out, report),
         })
     }
 }

@@ -100,6 +100,11 @@ impl ViewPath {
         self.rsplit_once('/').map_or("", |(folder, _)| folder).into()
     }
 
+    /// The rest of this path, if it lies inside `folder`.
+    pub fn below(&self, folder: &ViewPath) -> Option<&str> {
+        if folder.is_empty() { Some(self) } else { self.strip_prefix(folder.as_str())?.strip_prefix('/') }
+    }
+
     pub fn name(&self) -> &str {
         self.rsplit_once('/').map_or(self, |(_, name)| name)
     }

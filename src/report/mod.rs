@@ -1,19 +1,26 @@
 //! Everything that is made from documents: renderings, explanations, comparisons and findings. Each is written once,
-//! for all systems. A report is plain data that serialises to its JSON and fills its HTML; its text is written by hand.
+//! for all systems. A report is plain data that serialises to its JSON. It writes its text once, and its page and its
+//! Markdown are made from that.
 
 pub mod check;
 
 pub mod diff;
 pub mod drift;
 pub mod everywhere;
+mod excerpt;
 pub mod explain;
 pub mod export;
 mod files;
+pub mod find;
 mod html;
+mod markdown;
 mod mask;
+mod outline;
+mod pattern;
 pub mod props;
 pub mod render;
 mod shown;
+pub mod table;
 mod text;
 pub mod watch;
 
@@ -21,6 +28,7 @@ use std::io::Write;
 
 pub use files::written::document as written_file;
 pub use html::write_html;
+pub use markdown::write_markdown;
 pub use mask::{KeyMask, Mask};
 pub use shown::Shown;
 pub use text::{Terminal, count, some_of};
@@ -31,8 +39,13 @@ use crate::model::Result;
 pub type Progress<'a> = &'a dyn Fn(usize, usize);
 
 pub trait Report: serde::Serialize {
-    /// The name of its HTML template.
+    /// The command that makes it.
     const NAME: &'static str;
+
+    /// For a page or a comment, which is read without the command line.
+    fn title(&self) -> String {
+        format!("effectivefs {}", Self::NAME)
+    }
 
     fn write_text(&self, out: &mut Terminal<impl Write>) -> std::io::Result<()>;
 }

@@ -20,6 +20,25 @@ impl Shown {
         Shown { value, syntax }
     }
 
+    pub fn value(&self) -> &Value {
+        &self.value
+    }
+
+    /// For a report in which the value is not the point: a long one is cut, and says so.
+    pub fn brief(&self) -> String {
+        const LONGEST: usize = 240;
+        let text = self.to_string();
+        match text.split_at(text.floor_char_boundary(LONGEST)) {
+            (start, rest) if rest.len() > 40 => format!("{start} ... ({} more characters)", rest.chars().count()),
+            _ => text,
+        }
+    }
+
+    /// The whole value on one line, with a string as it is.
+    pub fn whole(&self) -> String {
+        if self.value.is_container() { json::compact(&self.value) } else { self.bare() }
+    }
+
     /// A string as it is, even when empty.
     pub fn bare(&self) -> String {
         if let Value::String(text) = &self.value { text.to_string() } else { self.to_string() }
@@ -48,7 +67,7 @@ impl fmt::Display for Shown {
 impl Serialize for Shown {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match &self.value {
-            _ if super::html::is_rendering() => serializer.collect_str(self),
+            
             Value::String(text) => serializer.serialize_str(&text.lossy()),
             other => serde_json::value::RawValue::from_string(json::compact(other))
                 .map_err(serde::ser::Error::custom)?

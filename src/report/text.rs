@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
+use super::outline::Outline;
 use crate::model::printable;
 
 pub const PLAIN: Style = Style::new();
@@ -14,24 +15,42 @@ pub const GONE: Style = AnsiColor::Red.on_default();
 pub const NEW: Style = AnsiColor::Green.on_default();
 pub const ALERT: Style = AnsiColor::Yellow.on_default();
 
+pub const ERROR: Style = AnsiColor::Red.on_default().bold();
+pub const WARNING: Style = AnsiColor::Yellow.on_default().bold();
+
 pub struct Terminal<W> {
     out: W,
-    pub has_colour: bool,
+    has_colour: bool,
     buffer: String,
+    /// With one, the lines are kept in it and not written.
+    outline: Option<Outline>,
+}
+
+impl Outline {
+    pub fn of(report: &impl super::Report) -> io::Result<Outline> {
+        let mut recorder = Terminal { outline: Some(Outline::default()), ..Terminal::new(io::sink(), false) };
+        report.write_text(&mut recorder)?;
+        Ok(recorder.outline.unwrap_or_default())
+    }
 }
 
 impl<W: Write> Terminal<W> {
     pub fn new(out: W, has_colour: bool) -> Terminal<W> {
-        Terminal { out, has_colour, buffer: String::new() }
+        Terminal { out, has_colour, buffer: String::new(), outline: None }
     }
 
     pub fn line(&mut self, style: Style, text: fmt::Arguments) -> io::Result<()> {
         self.buffer.clear();
         self.buffer.write_fmt(text).map_err(io::Error::other)?;
-        if self.has_colour {
-            return writeln!(self.out, "{style}{}{style:#}", printable(&self.buffer));
+        let line = printable(&self.buffer);
+        if let Some(outline) = &mut self.outline {
+            outline.add_line(style, line.into_owned());
+            return Ok(());
         }
-        self.out.write_all(printable(&self.buffer).as_bytes())?;
+        if self.has_colour {
+            return writeln!(self.out, "{style}{line}{style:#}");
+        }
+        self.out.write_all(line.as_bytes())?;
         self.out.write_all(b"\n")
     }
 
@@ -43,9 +62,48 @@ impl<W: Write> Terminal<W> {
         self.out.write_all(b"\n")
     }
 
-    /// For text that a renderer has styled, from parts that were made printable first.
-    pub(super) fn styled(&mut self, text: &str) -> io::Result<()> {
-        writeln!(self.out, "{text}")
+    /// The verdict. A page or a comment puts it first, wherever the text has it.
+    pub fn summary(&mut self, text: fmt::Arguments) -> io::Result<()> {
+        let Some(outline) = &mut self.outline else { return self.line(STRONG, text) };
+        outline.summary.push(printable(&text.to_string()).into_owned());
+        Ok(())
+    }
+
+    pub fn heading(&mut self, heading: &str) -> io::Result<()> {
+        let Some(outline) = &mut self.outline else {
+            self.blank()?;
+            return self.line(ALERT, format_args!("== {heading} =="));
+        };
+        outline.start_section(Some(printable(heading).into_owned()));
+        Ok(())
+    }
+
+    /// Starts a part that has no heading, so that a comment which is cut for length keeps some of it.
+    pub fn new_part(&mut self) {
+        if let Some(outline) = &mut self.outline {
+            outline.start_section(None);
+        }
+    }
+
+    /// A title for the indented entries that follow.
+    pub fn group(&mut self, title: fmt::Arguments) -> io::Result<()> {
+        let Some(outline) = &mut self.outline else { return self.line(STRONG, title) };
+        outline.start_group(printable(&title.to_string()).into_owned());
+        Ok(())
+    }
+
+    /// The next line starts an entry, though it is indented.
+    pub fn new_entry(&mut self) {
+        if let Some(outline) = &mut self.outline {
+            outline.end_entry();
+        }
+    }
+
+    /// Lets a page be narrowed to the entry that was just written, by `kind:name`.
+    pub fn tag(&mut self, kind: &str, name: impl fmt::Display) {
+        if let Some(outline) = &mut self.outline {
+            outline.tag(printable(&format!("{kind}:{name}").replace(char::is_whitespace, "_")).into_owned());
+        }
     }
 }
 

@@ -79,16 +79,14 @@ impl Files {
             (old, new) => old != new || old == Some(&Found::Unreadable),
         };
         // A file outside both, such as a node's facts, is one file on disk under two names.
-        let read = [old_source.log.files(), new_source.log.files()];
+        let on_disk = |source: &Source, path: &str| source.disk_path(path)?.canonicalize().ok();
+        let [in_old, in_new] = sides.map(|(source, _)| {
+            let outside = source.log.files().into_iter().filter(|path| is_outside(path));
+            outside.filter_map(|path| on_disk(source, &path)).collect::<BTreeSet<PathBuf>>()
+        });
         let is_shared = |path: &&String| {
-            let is_read_by_both = |own: &Source, other: &Source, read_by_other: &BTreeSet<String>| {
-                let real = own.disk_path(path).and_then(|path| path.canonicalize().ok());
-                real.map(|real| other.path_to(&real))
-                    .is_some_and(|name| name != **path && read_by_other.contains(&name))
-            };
-            is_outside(path)
-                && (old.0.contains_key(*path) && is_read_by_both(old_source, new_source, &read[1])
-                    || new.0.contains_key(*path) && is_read_by_both(new_source, old_source, &read[0]))
+            let is_read_by_both = |source| on_disk(source, path).is_some_and(|real| in_old.contains(&real) && in_new.contains(&real));
+            is_outside(path) && (old.0.contains_key(*path) != new.0.contains_key(*path)) && (is_read_by_both(old_source) || is_read_by_both(new_source))
         };
         all.into_iter().filter(differs).filter(|path| !is_shared(path)).cloned().collect()
     }

@@ -157,3 +157,8 @@ impl Drop for Blobs {
         let _ = child.kill().and_then(|()| child.wait());
     }
 }
+
+/// The top of the work tree that a path lies in.
+pub fn top_of_repository(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|folder| folder.join(".git").exists())
+}

@@ -24,6 +24,7 @@ use std::path::{Path, PathBuf};
 
 pub use audience::{Audience, Audiences};
 pub use files::Files;
+pub use git::top_of_repository;
 pub use monitor::{Change, ChangeKind, Health, Moment, Monitor, Watcher};
 pub use packages::inside_package;
 pub use reader::Reader;

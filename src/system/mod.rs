@@ -4,6 +4,7 @@
 //! some can do, and each has defaults for the rest.
 
 pub mod ansible;
+mod catalogue;
 pub mod compare;
 mod contexts;
 mod explainer;
@@ -18,6 +19,7 @@ mod vendor;
 
 use std::sync::Arc;
 
+pub use catalogue::{Catalogue, Package};
 pub use contexts::{Contexts, CoveringView};
 pub use explainer::{Alternative, Alternatives, Cause, Explainer};
 pub use files::{FileFormat, FileRole, FileRoles};
@@ -60,6 +62,10 @@ pub trait System: Send + Sync {
         &Plain
     }
 
+    fn catalogue(&self) -> &dyn Catalogue {
+        &Plain
+    }
+
     fn vendor(&self) -> &dyn Vendor {
         &Plain
     }
@@ -67,6 +73,8 @@ pub trait System: Send + Sync {
 
 /// Stands in for a system that has nothing to add to a trait's defaults.
 struct Plain;
+
+impl Catalogue for Plain {}
 
 impl Explainer for Plain {}
 

@@ -10,8 +10,7 @@ const HOST: &str = "-- etc/system/local/inputs.conf\n[monitor:///a]\nindex = mai
 -- etc/apps/a/default/inputs.conf\n[monitor:///a]\nindex = hidden
 -- etc/apps/a/default/app.conf\n[launcher]\nversion = 1.0
 -- etc/apps/a/bin/poll.sh\necho one
--- etc/apps/off/default/app.conf\n[install]\nstate = disabled
--- etc/apps/off/default/indexes.conf\n[web]\nfrozenTimePeriodInSecs = 31536000
+-- etc/apps/a/limits.json\n{\"retention\": 31536000}
 -- etc/README.md\nOur search head";
 
 /// A copy of the host in `new`, after a line of shell.
@@ -31,7 +30,7 @@ fn each_file_that_differs_has_an_outcome_in_a_folder_an_archive_and_a_revision()
     for (edit, status, outcome) in [
         ("sed -i s/main/web/ system/local/inputs.conf", 1, "effective system/local/inputs.conf"),
         ("sed -i s/hidden/web/ apps/a/default/inputs.conf", 0, "no_effect apps/a/default/inputs.conf"),
-        ("sed -i s/31536000/3153/ apps/off/default/indexes.conf", 1, "as_written apps/off/default/indexes.conf"),
+        ("sed -i s/31536000/3153/ apps/a/limits.json", 1, "as_written apps/a/limits.json"),
         ("echo two > apps/a/bin/poll.sh", 1, "not_compared apps/a/bin/poll.sh"),
         ("echo more >> README.md", 0, "unrelated README.md"),
     ] {
@@ -50,17 +49,19 @@ fn each_file_that_differs_has_an_outcome_in_a_folder_an_archive_and_a_revision()
 #[test]
 fn a_hidden_edit_names_what_hides_it_and_an_unread_one_shows_its_keys() {
     let scratch =
-        after("sed -i s/hidden/web/ apps/a/default/inputs.conf; sed -i s/31536000/3153/ apps/off/default/indexes.conf");
+        after("sed -i s/hidden/web/ apps/a/default/inputs.conf; sed -i s/31536000/3153/ apps/a/limits.json");
     assert_has(
         &scratch.run(1, "diff etc new"),
-        &["still main from system/local/inputs.conf:2", "[web]frozenTimePeriodInSecs", "+ 3153 "],
+        &["still main from system/local/inputs.conf:2", "retention", "+ 3153 "],
     );
 }
 
 #[test]
 fn check_says_what_it_read_and_reads_the_syntax_of_the_rest() {
-    let scratch = after("echo 'no equals sign' >> apps/off/default/indexes.conf");
-    assert_has(&scratch.run(1, "check --from new"), &["apps/off/default/indexes.conf:3", "spec", "apps/a/bin/poll.sh"]);
+    let scratch = Scratch::new(HOST);
+    assert_has(&scratch.run(0, "check"), &["Read 3 files", "no spec", "apps/a/bin/poll.sh"]);
+    scratch.add("-- site/hosts\nh\n-- site/roles/web/defaults/main.yml\nport: [80");
+    assert_has(&scratch.run(1, "check --from site"), &["roles/web/defaults/main.yml"]);
     scratch.sh("mkdir -p empty/apps");
     assert_has(&scratch.run(2, "check --from empty"), &["no configuration"]);
 }

@@ -130,7 +130,8 @@ fn no_output_shows_a_planted_secret() {
         ));
         let leaks: Vec<&str> = said.lines().filter(|line| line.contains(PLANTED)).collect();
         assert!(leaks.is_empty(), "seed {seed}:\n{files}\n{}", leaks.join("\n"));
-        if seed % 10 == 0 {
+        // An inventory that does not parse has no views to list.
+        if seed % 8 == 0 && view != "hosts/h" {
             let _mounted = scratch.mount("etc");
             let file = format!("mnt/{view}.json");
             let facts = ["warnings", "error"].map(|fact| scratch.attribute(&file, &format!("user.effective.{fact}")));

@@ -23,6 +23,8 @@ enum Mark {
 #[derive(Clone, Default)]
 pub struct Marks {
     values: HashMap<Identity, Mark>,
+    /// The lines of the values that the source declares secret, whatever they were before interpolation.
+    lines: HashSet<Origin>,
     /// Secrets that stand in the name of a key.
     names: HashSet<Text>,
     /// The credentials in clear text, each with its key.
@@ -57,7 +59,7 @@ impl Marks {
     }
 
     pub fn is_whole_secret(&self, node: &Node) -> bool {
-        matches!(self.mark_of(node), Some(Mark::Whole))
+        matches!(self.mark_of(node), Some(Mark::Whole)) || !node.value.is_container() && self.lines.contains(&node.origin)
     }
 
     /// Where a key or a message has a name that is a secret.
@@ -161,6 +163,7 @@ impl<'d> Pass<'_, 'd> {
             self.built.push((self.path.last().cloned(), node));
         }
         if node.history().iter().any(|step| matches!(step, Step::Sensitive)) {
+            self.marks.lines.insert(node.origin.clone());
             for (_, written) in inputs(node) {
                 self.mark_deeply(written, &Mark::Whole);
             }

@@ -1,7 +1,9 @@
 //! Mistakes in a source: what any document shows, plus what its system finds.
 
 mod outcomes;
+mod sarif;
 mod secrets;
+mod since;
 mod snippet;
 mod text;
 
@@ -40,6 +42,8 @@ pub struct Check {
 pub struct Finding {
     #[serde(flatten)]
     pub diagnostic: Diagnostic,
+    /// The key on its line, as the file has it.
+    pub key: Option<String>,
     pub snippet: Option<String>,
 }
 

@@ -1,6 +1,6 @@
 //! The secrets of a whole source: those that are exposed, and those to keep out of the findings.
 
-use std::path::Path;
+
 use std::sync::Arc;
 
 use foldhash::HashSet;
@@ -12,7 +12,7 @@ use crate::model::secrets::Marks;
 use crate::model::{Code, Diagnostic};
 use crate::report::files::written;
 use crate::report::{Mask, mask};
-use crate::source::Reader;
+use crate::source::{Reader, top_of_repository};
 
 /// Marks a file that no view shows.
 pub fn mark_file(engine: &Engine, reader: &Reader, path: &str, marks: &mut Marks) {
@@ -29,9 +29,9 @@ pub fn exposures(engine: &Engine, reader: &Reader, marks: &Marks) -> Vec<Diagnos
     let mut findings = Vec::new();
     for (origin, key) in &marks.exposed {
         let on_disk = engine.source.disk_path(&origin.file);
-        let is_in_work_tree = |path: &Path| path.ancestors().any(|folder| folder.join(".git").exists());
+        
         let is_shared =
-            on_disk.is_none_or(|path| is_in_work_tree(&path) && kept.contains(&files.real_name(&origin.file)));
+            on_disk.is_none_or(|path| top_of_repository(&path).is_some() && kept.contains(&files.real_name(&origin.file)));
         let (place, fix) = match () {
             () if is_shared => {
                 ("a repository or an archive", "change the secret, and keep the new one encrypted or out of this file")
@@ -67,8 +67,10 @@ pub fn with_snippets(
     let finding = |diagnostic: &Diagnostic| {
         let hide = |sentence: &str| own.sentence(&mask.sentence(sentence));
         let line = diagnostic.origin.line;
+        let snippet = by_views.get(&line).filter(|snippet| by_file.get(&line) == Some(snippet));
         Finding {
-            snippet: by_views.get(&line).filter(|snippet| by_file.get(&line) == Some(snippet)).cloned(),
+            key: snippet.map(|snippet| snippet.key.clone()),
+            snippet: snippet.map(|snippet| snippet.text.clone()),
             diagnostic: Diagnostic {
                 message: hide(&diagnostic.message),
                 fix: hide(&diagnostic.fix),

@@ -8,9 +8,15 @@ use crate::report::Mask;
 
 const LONGEST_SNIPPET: usize = 300;
 
+#[derive(PartialEq)]
+pub struct Snippet {
+    pub key: String,
+    pub text: String,
+}
+
 /// The snippets for these lines of one file.
-pub fn snippets(file: &Document, lines: impl Iterator<Item = u32>, mask: &Mask) -> HashMap<u32, String> {
-    let mut found: HashMap<u32, Option<String>> = lines.map(|line| (line, None)).collect();
+pub fn snippets(file: &Document, lines: impl Iterator<Item = u32>, mask: &Mask) -> HashMap<u32, Snippet> {
+    let mut found: HashMap<u32, Option<Snippet>> = lines.map(|line| (line, None)).collect();
     visit(file.syntax, &file.root, &mut KeyPath::new(), false, mask, &mut found);
     found.into_iter().filter_map(|(line, snippet)| Some((line, snippet?))).collect()
 }
@@ -21,7 +27,7 @@ fn visit(
     path: &mut KeyPath,
     is_item: bool,
     mask: &Mask,
-    found: &mut HashMap<u32, Option<String>>,
+    found: &mut HashMap<u32, Option<Snippet>>,
 ) {
     if let Some(slot @ None) = found.get_mut(&node.origin.line)
         && let Some(name) = mask.path(path).last()
@@ -41,7 +47,7 @@ fn visit(
             Syntax::Nested => format!("{name}:"),
         };
         snippet.truncate(snippet.floor_char_boundary(LONGEST_SNIPPET));
-        *slot = Some(snippet).filter(|snippet| !snippet.is_empty());
+        *slot = (!snippet.is_empty()).then(|| Snippet { key: mask.key(syntax, path), text: snippet });
     }
     for (earlier, _) in node.losers() {
         visit(syntax, earlier, path, is_item, mask, found);

@@ -2,52 +2,51 @@
 
 use std::io::{Result, Write};
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-
 use super::{Check, Finding};
-use crate::model::{Severity, printable};
-use crate::report::text::{STRONG, count};
+use crate::model::Severity;
+use crate::report::text::{ERROR, FAINT, NEW, STRONG, WARNING, count};
 use crate::report::{Report, Terminal};
 
 impl Report for Check {
     const NAME: &'static str = "check";
 
     fn write_text(&self, out: &mut Terminal<impl Write>) -> Result<()> {
-        let renderer = if out.has_colour { Renderer::styled() } else { Renderer::plain() };
-        for finding in &self.findings {
-            out.styled(&render(&renderer, finding))?;
-            out.blank()?;
+        for findings in self.findings.chunk_by(|a, b| a.diagnostic.severity == b.diagnostic.severity) {
+            out.new_part();
+            for finding in findings {
+                finding.write(out)?;
+                out.blank()?;
+            }
         }
-        let total = |severity, noun| {
-            count(self.findings.iter().filter(|finding| finding.diagnostic.severity == severity).count(), noun)
-        };
-        let hidden = (self.hidden > 0).then(|| {
-            format!(" --shipped shows {} on files that come with the product.", count(self.hidden, "more note"))
+        let [errors, warnings, notes] = [Severity::Error, Severity::Warning, Severity::Note].map(|severity| {
+            count(self.findings.iter().filter(|finding| finding.diagnostic.severity == severity).count(), severity.name())
         });
-        let (errors, warnings, notes) =
-            (total(Severity::Error, "error"), total(Severity::Warning, "warning"), total(Severity::Note, "note"));
-        out.line(STRONG, format_args!("{errors}, {warnings}, {notes}.{}", hidden.unwrap_or_default()))?;
+        let hidden = match self.hidden {
+            0 => String::new(),
+            hidden => format!(" --shipped shows {} on files that come with the product.", count(hidden, "more note")),
+        };
+        out.summary(format_args!("{errors}, {warnings}, {notes}.{hidden}"))?;
         self.coverage.write(out)
     }
 }
 
-fn render(renderer: &Renderer, Finding { diagnostic, snippet }: &Finding) -> String {
-    let level = match diagnostic.severity {
-        Severity::Error => Level::ERROR,
-        Severity::Warning => Level::WARNING,
-        Severity::Note => Level::NOTE,
-    };
-    let (path, line) = (printable(&diagnostic.origin.file), diagnostic.origin.line as usize);
-    let group = Group::with_title(level.primary_title(printable(&diagnostic.message)).id(diagnostic.code.name()));
-    let group = match snippet.as_deref().map(printable) {
-        Some(text) => {
-            let span = text.len() - text.trim_start().len()..text.len();
-            group.element(
-                Snippet::source(text).path(path).line_start(line).annotation(AnnotationKind::Primary.span(span)),
-            )
+impl Finding {
+    fn write(&self, out: &mut Terminal<impl Write>) -> Result<()> {
+        let (severity, code, origin) = (self.diagnostic.severity, self.diagnostic.code, &self.diagnostic.origin);
+        let style = match severity {
+            Severity::Error => ERROR,
+            Severity::Warning => WARNING,
+            Severity::Note => STRONG,
+        };
+        out.line(style, format_args!("{}[{code}]: {}", severity.name(), self.diagnostic.message))?;
+        out.plain(format_args!("  --> {origin}"))?;
+        if let Some(snippet) = &self.snippet {
+            out.line(FAINT, format_args!("    | {snippet}"))?;
         }
-        None if line > 0 => group.element(Origin::path(path).line(line)),
-        None => group.element(Origin::path(path)),
-    };
-    renderer.render(&[group.element(Level::HELP.with_name("fix").message(printable(&diagnostic.fix)))])
+        out.line(NEW, format_args!("  fix: {}", self.diagnostic.fix))?;
+        out.tag("is", severity.name());
+        out.tag("code", code);
+        out.tag("at", origin);
+        Ok(())
+    }
 }

@@ -5,7 +5,9 @@ use serde::ser::{Serialize, SerializeStruct, Serializer};
 use smallvec::SmallVec;
 
 use crate::model::{KeyPath, Node, Origin, Reason, Syntax, Text, secrets};
-use crate::report::{Mask, Shown};
+use crate::report::excerpt::LONG;
+use crate::report::files::written;
+use crate::report::{KeyMask, Mask, Shown};
 use crate::system::compare::{Difference, Standing};
 
 /// In the order of reporting.
@@ -56,6 +58,8 @@ pub struct Change {
     pub views: SmallVec<[ArcStr; 2]>,
     pub old: Option<Setting>,
     pub new: Option<Setting>,
+    /// In a long list or map, the items that differ.
+    pub items: Box<[Item]>,
     /// How many other stanzas inherit the value.
     pub reaches: usize,
     pub beaten_by: Option<Box<Winner>>,
@@ -72,6 +76,31 @@ pub struct Change {
 pub struct Setting {
     pub value: Shown,
     pub origin: Origin,
+}
+
+#[derive(serde::Serialize)]
+pub struct Item {
+    /// From the list or map that it is in.
+    pub key: String,
+    pub old: Option<Setting>,
+    pub new: Option<Setting>,
+}
+
+impl Item {
+    fn all([old, new]: [Option<&Node>; 2], mask: &Mask, key: &KeyMask) -> Box<[Item]> {
+        let mut both = old.into_iter().chain(new);
+        let is_long = |node: &Node| crate::format::json::compact(&node.value).len() > LONG / 2;
+        if !both.clone().all(|node| node.value.is_container()) || !both.any(is_long) {
+            return Box::default();
+        }
+        let item = |Difference { path, old, new, .. }| {
+            let key = path.iter().fold(key.clone(), |key, name| key.below(name.clone()));
+            let setting = |node: Node| Setting { value: key.show(&node), origin: node.origin };
+            Item { key: mask.key(Syntax::Nested, &path), old: old.map(setting), new: new.map(setting) }
+        };
+        let inside = written::differences(old, new, Syntax::Nested).into_iter().filter(|inner| !inner.path.is_empty());
+        inside.map(item).collect()
+    }
 }
 
 #[derive(serde::Serialize)]
@@ -104,6 +133,7 @@ impl Change {
         Change {
             kind,
             views: Default::default(),
+            items: Item::all([old.as_ref(), new.as_ref()], mask, &key),
             old: old.map(setting),
             new: new.map(setting),
             reaches: 0,
@@ -143,7 +173,7 @@ impl Change {
 
 impl Serialize for Change {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut fields = serializer.serialize_struct("Change", 7 + usize::from(self.beaten_by.is_some()))?;
+        let mut fields = serializer.serialize_struct("Change", 9)?;
         fields.serialize_field("kind", &self.kind)?;
         fields.serialize_field("views", &self.views[..])?;
         fields.serialize_field("key", &self.key().lossy())?;
@@ -152,6 +182,9 @@ impl Serialize for Change {
         fields.serialize_field("cause", &self.cause())?;
         fields.serialize_field("reaches", &self.reaches)?;
         self.beaten_by.iter().try_for_each(|winner| fields.serialize_field("beaten_by", winner))?;
+        if !self.items.is_empty() {
+            fields.serialize_field("items", &self.items)?;
+        }
         fields.end()
     }
 }

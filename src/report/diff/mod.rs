@@ -5,6 +5,7 @@ mod collector;
 mod files;
 mod pairs;
 mod text;
+mod values;
 
 use std::fmt;
 use std::sync::Arc;

@@ -140,10 +140,11 @@ fn write_together(out: &mut Terminal<impl Write>, changes: &[Change]) -> Result<
         return changes.iter().try_for_each(|change| change.write(out, "  "));
     }
     let (style, sign) = if first.kind == ChangeKind::Added { (NEW, '+') } else { (GONE, '-') };
+    out.new_entry();
     out.line(style, format_args!("  {sign} [{}]", first.path[0]))?;
     for change in changes {
         if let (Some(key), Some(setting)) = (change.path.get(1), change.new.as_ref().or(change.old.as_ref())) {
-            out.line(style, format_args!("  {sign}   {key} = {}  ({})", setting.value, setting.origin))?;
+            out.line(style, format_args!("  {sign}   {key} = {}  ({})", setting.value.brief(), setting.origin))?;
         }
     }
     Ok(())
@@ -157,15 +158,11 @@ impl Change {
             _ if self.reaches > 0 => format!("  (reaches {})", count(self.reaches, "stanza")),
             _ => String::new(),
         };
+        out.new_entry();
         out.plain(format_args!("{prefix}{}{remark}", self.key()))?;
-        if let Some(old) = &self.old {
-            out.line(GONE, format_args!("    - {}  ({})", old.value, old.origin))?;
-        }
-        if let Some(new) = &self.new {
-            out.line(NEW, format_args!("    + {}  ({})", new.value, new.origin))?;
-        }
+        self.write_values(out)?;
         if let Some(winner) = &self.beaten_by {
-            let (value, origin) = (&winner.setting.value, &winner.setting.origin);
+            let (value, origin) = (winner.setting.value.brief(), &winner.setting.origin);
             out.line(FAINT, format_args!("    still {value} from {origin} ({})", winner.reason))?;
         }
         Ok(())

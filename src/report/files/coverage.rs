@@ -80,20 +80,24 @@ impl Coverage {
         Ok(())
     }
 
-    pub fn write(&self, out: &mut Terminal<impl Write>) -> std::io::Result<()> {
-        out.line(FAINT, format_args!("Read {}.", count(self.read, "file")))?;
+    /// What a verdict rests on, and what it left out.
+    pub fn sentences(&self) -> Vec<String> {
+        let mut sentences = vec![format!("Read {}.", count(self.read, "file"))];
         if !self.syntax_only.is_empty() {
             let (number, names) = (count(self.syntax_only.len(), "file"), some_of(&self.syntax_only));
-            out.line(FAINT, format_args!("Checked only the syntax of {number} that no view shows: {names}"))?;
+            sentences.push(format!("Checked only the syntax of {number} that no view shows: {names}"));
         }
         for (reason, files) in &self.left_out {
             let names = some_of(&Vec::from_iter(files));
-            out.line(FAINT, format_args!("Left out {} ({reason}): {names}", count(files.len(), "file")))?;
+            sentences.push(format!("Left out {} ({reason}): {names}", count(files.len(), "file")));
         }
-        for gap in &self.gaps {
-            out.line(FAINT, format_args!("Left out {gap}."))?;
-        }
-        Ok(())
+        sentences.extend(self.gaps.iter().map(|gap| format!("Left out {gap}.")));
+        sentences
+    }
+
+    pub fn write(&self, out: &mut Terminal<impl Write>) -> std::io::Result<()> {
+        out.new_part();
+        self.sentences().iter().try_for_each(|sentence| out.line(FAINT, format_args!("{sentence}")))
     }
 }
 

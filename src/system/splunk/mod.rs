@@ -7,6 +7,7 @@
 mod advice;
 mod apps;
 pub mod btool;
+mod catalogue;
 mod check;
 mod compare;
 mod confs;
@@ -118,7 +119,11 @@ impl System for Splunk {
 
     fn declared_secrets(&self, reader: &Reader, path: &str) -> Declared {
         let conf = crate::source::split(path).1.trim_end_matches(".conf");
-        secrets::declared(reader, &self.host.layout, conf)
+        secrets::declared(reader, [&self.host.layout, &self.catalogue], conf)
+    }
+
+    fn catalogue(&self) -> &dyn super::Catalogue {
+        self
     }
 
     fn contexts(&self) -> &dyn Contexts {

@@ -4,6 +4,7 @@ use super::apps::shared_owners;
 use super::layers::global_setting;
 use super::layout::Layout;
 use super::spec::Spec;
+use crate::model::Weigh;
 use crate::model::secrets::{Declared, DeclaredField};
 use crate::source::Reader;
 
@@ -24,7 +25,24 @@ const RULE_PREFIXES: &[&str] = &[
 ];
 
 /// A server.conf or a spec that can't be read leaves the built-in names, so that `explain` still works.
-pub fn declared(reader: &Reader, layout: &Layout, conf: &str) -> Declared {
+pub fn declared(reader: &Reader, layouts: [&Layout; 2], conf: &str) -> Declared {
+    let mut fields = Vec::new();
+    for layout in layouts {
+        let found = reader.cached(&layout.cache_key(conf), |reader| Ok(Fields(fields_of(reader, layout, conf))));
+        fields.extend(found.iter().flat_map(|found| found.0.iter().cloned()));
+    }
+    Declared { fields, rule_prefixes: RULE_PREFIXES }
+}
+
+struct Fields(Vec<DeclaredField>);
+
+impl Weigh for Fields {
+    fn weight(&self) -> usize {
+        size_of_val(&self.0[..])
+    }
+}
+
+fn fields_of(reader: &Reader, layout: &Layout, conf: &str) -> Vec<DeclaredField> {
     let listed = global_setting(reader, layout, "server", "general", "encrypt_fields").unwrap_or_default();
     let mut fields: Vec<_> =
         listed.split(|byte| *byte == b',').filter_map(|field| encrypted_field(field, conf)).collect();
@@ -34,7 +52,7 @@ pub fn declared(reader: &Reader, layout: &Layout, conf: &str) -> Declared {
             fields.extend(spec.password_keys().cloned().map(any_stanza));
         }
     }
-    Declared { fields, rule_prefixes: RULE_PREFIXES }
+    fields
 }
 
 /// Reads `"conf:stanza prefix:key"`.

@@ -1,7 +1,10 @@
 //! The keys on which many hosts disagree.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::io::Write;
+mod apps;
+mod hosts;
+mod text;
+
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use arcstr::ArcStr;
@@ -9,11 +12,12 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::Shown;
+pub use hosts::Host;
+
 use super::diff::{Options, Pair, Side};
 use super::files::coverage::Coverage;
-use super::text::{ALERT, FAINT, STRONG, count, some_of};
-use super::{Mask, Report, Terminal};
+use super::{Mask, Shown};
+use apps::{App, Apps};
 use crate::model::{Document, KeyPath, Node, Origin, Result, Syntax, Text, Value, ViewPath, digest, secrets};
 use crate::source::split;
 use crate::system::System;
@@ -22,6 +26,14 @@ use crate::system::compare::{Comparison, Question};
 #[derive(Serialize)]
 pub struct Drift {
     hosts: Vec<String>,
+    /// Those that some host lacks, or has in another version.
+    apps: Vec<App>,
+    same_apps: usize,
+    /// For each host, on how many of the keys it differs from most hosts. The oddest comes first.
+    odd_keys: IndexMap<ArcStr, usize>,
+    /// Also those that differ only with their app.
+    #[serde(skip)]
+    lists_every_key: bool,
     /// Those with the fewest odd hosts come first.
     pub keys: Vec<Disagreement>,
     coverage: Coverage,
@@ -35,6 +47,23 @@ pub struct Disagreement {
     groups: Vec<Group>,
     /// Some values are encrypted, so they may be equal after all.
     incomparable: bool,
+    /// The app whose absence or version is all that makes it differ.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    with_app: Option<String>,
+}
+
+impl Disagreement {
+    /// The place of the group that is larger than any other.
+    fn usual(&self) -> Option<usize> {
+        let [.., next, largest] = &self.groups[..] else { return None };
+        (largest.hosts.len() > next.hosts.len()).then(|| self.groups.len() - 1)
+    }
+}
+
+impl Drift {
+    pub fn is_none(&self) -> bool {
+        self.keys.is_empty() && self.apps.is_empty()
+    }
 }
 
 #[derive(Serialize)]
@@ -51,6 +80,8 @@ struct Group {
 #[derive(Default)]
 struct Variants {
     documents: HashMap<u128, Arc<Document>>,
+    /// The addresses of those documents, since the hosts of one source share theirs.
+    addresses: HashSet<usize>,
     by_host: HashMap<usize, Arc<Document>>,
     mask: Option<Mask>,
 }
@@ -61,50 +92,47 @@ pub struct Fleet {
     hosts: Vec<ArcStr>,
     pairs: BTreeSet<Pair>,
     views: HashMap<ViewPath, Variants>,
+    apps: Apps,
+    /// The files that the views of the source at hand are made from.
+    layers: HashSet<crate::model::SourcePath>,
     coverage: Coverage,
 }
 
 impl Fleet {
-    /// With no paths, every view that is not one person's.
-    pub fn add(&mut self, host: &Side, paths: &[ViewPath], options: Options) -> Result<()> {
-        let (engine, reader) = (host.engine, &host.reader);
-        let mut pairs = Vec::new();
-        for path in paths {
-            pairs.extend(
-                engine.files_under(reader, path)?.into_iter().map(|file| Pair::listed(engine, file.clone(), file)),
-            );
+    pub fn add(&mut self, source: &Side, host: Host, options: Options) -> Result<()> {
+        let (engine, reader, number) = (source.engine, &source.reader, self.hosts.len());
+        if host.views.iter().any(|pair| pair.is_covering) {
+            self.apps.add(number, engine.system.catalogue().packages(reader, &host.folder)?);
         }
-        if paths.is_empty() {
-            let shared = engine
-                .covering_views(reader)?
-                .into_iter()
-                .filter(|view| !engine.system.contexts().is_personal(&view.path));
-            pairs.extend(shared.map(Pair::from));
-        }
-        let mut layers = HashSet::default();
-        for pair in pairs {
-            let Some(document) = pair.resolve(engine, reader, &pair.new)? else { continue };
-            layers.extend(document.layers.iter().filter(|layer| layer.contributes).map(|layer| layer.file.clone()));
+        for pair in host.views {
+            let Some(mut document) = pair.resolve(engine, reader, &pair.old)? else { continue };
             let variants = self.views.entry(pair.new.clone()).or_default();
-            let version = digest(&document.with_bases().map(Document::digest).collect::<Vec<_>>());
-            if !variants.documents.contains_key(&version) {
-                let mask = Mask::new(engine, reader, &pair.new, &document, options.show_secrets);
-                variants.mask = Some(match variants.mask.take() {
-                    Some(earlier) => earlier.and(mask),
-                    None => mask,
-                });
+            if !variants.addresses.contains(&Arc::as_ptr(&document).addr()) {
+                self.layers.extend(document.layers.iter().filter(|layer| layer.contributes).map(|layer| layer.file.clone()));
+                let version = digest(&document.with_bases().map(Document::digest).collect::<Vec<_>>());
+                if !variants.documents.contains_key(&version) {
+                    let mask = Mask::new(engine, reader, &pair.old, &document, options.show_secrets);
+                    variants.mask = Some(variants.mask.take().into_iter().fold(mask, |mask, earlier| earlier.and(mask)));
+                    variants.addresses.insert(Arc::as_ptr(&document).addr());
+                }
+                document = variants.documents.entry(version).or_insert(document).clone();
             }
-            variants.by_host.insert(self.hosts.len(), variants.documents.entry(version).or_insert(document).clone());
-            self.pairs.insert(pair);
+            variants.by_host.insert(number, document);
+            self.pairs.insert(Pair { old: pair.new.clone(), ..pair });
         }
+        self.hosts.push(host.name.into());
+        Ok(())
+    }
+
+    /// Call it after the last host of each source, with any paths that the comparison was limited to.
+    pub fn account_for(&mut self, source: &Side, paths: &[ViewPath]) {
+        let layers = std::mem::take(&mut self.layers);
         if paths.is_empty() {
-            self.coverage.add(engine, reader, &layers, None);
+            self.coverage.add(source.engine, &source.reader, &layers, None);
         } else {
             self.coverage.read += layers.len();
             self.coverage.gaps.insert(format!("all but {}", paths.join(", ")));
         }
-        self.hosts.push(host.label.as_str().into());
-        Ok(())
     }
 
     pub fn has_views(&self) -> bool {
@@ -112,7 +140,8 @@ impl Fleet {
     }
 
     /// `system` is that of any host. It says what is shipped and what is host identity.
-    pub fn drift(self, system: &dyn System, options: Options) -> Result<Drift> {
+    pub fn drift(mut self, system: &dyn System, options: Options, lists_every_key: bool) -> Result<Drift> {
+        let mut apps = std::mem::take(&mut self.apps);
         self.coverage.require_something("any of these sources")?;
         let mut keys = Vec::new();
         for family in Vec::from_iter(&self.pairs).chunk_by(|a, b| a.family == b.family) {
@@ -120,6 +149,8 @@ impl Fleet {
             let (mut comparison, mut shown) = (system.contexts().comparison(&family[0].family), HashMap::default());
             for pair in family {
                 let variants = self.variants(system, pair);
+                let mark = |hosts: &[usize]| hosts.iter().map(digest).fold(0, u128::wrapping_add);
+                let marks: Vec<u128> = variants.iter().map(|(_, hosts)| mark(hosts)).collect();
                 for path in differing_keys(&mut *comparison, pair, &variants) {
                     let found: Vec<Option<Node>> =
                         variants.iter().map(|(document, _)| comparison.lookup(document, &path)).collect();
@@ -127,12 +158,18 @@ impl Fleet {
                         && system.vendor().is_host_identity(split(&pair.new).1, &path)
                         || options.hide_shipped
                             && found.iter().flatten().all(|node| system.vendor().is_shipped(&node.origin));
-                    let hosts = variants.iter().zip(&found).flat_map(|((_, hosts), node)| {
-                        hosts.iter().map(move |host| (host, node.as_ref().map(|node| digest(&node.value))))
-                    });
-                    let outcome = digest(&(&path, hosts.collect::<BTreeMap<_, _>>()));
-                    if !is_hidden && *shown.entry(outcome).or_insert(pair.narrowness) == pair.narrowness {
-                        keys.push(self.disagreement(pair, &path, &variants, found));
+                    // A sum is the same however the hosts are split into variants.
+                    let mut outcome = digest(&path);
+                    for (hosts, node) in marks.iter().zip(&found) {
+                        outcome = outcome.wrapping_add(hosts.wrapping_mul(digest(&node.as_ref().map(|node| &node.value))));
+                    }
+                    if is_hidden || *shown.entry(outcome).or_insert(pair.narrowness) != pair.narrowness {
+                        continue;
+                    }
+                    let values = found.iter().zip(&variants).map(|(node, (_, hosts))| (node.as_ref(), &hosts[..]));
+                    let with_app = apps.explain(system, values);
+                    if with_app.is_none() || lists_every_key {
+                        keys.push(Disagreement { with_app, ..self.disagreement(pair, &path, &variants, found) });
                     }
                 }
             }
@@ -141,7 +178,15 @@ impl Fleet {
             let usual = key.groups.last().map(|usual| usual.hosts.len());
             (key.incomparable, std::cmp::Reverse(usual), key.groups.iter().any(|group| group.value.is_none()))
         });
-        Ok(Drift { hosts: self.hosts.iter().map(|host| host.to_string()).collect(), keys, coverage: self.coverage })
+        let mut odd_keys: IndexMap<ArcStr, usize> = IndexMap::new();
+        for key in keys.iter().filter(|key| key.with_app.is_none() && !key.incomparable) {
+            for host in key.groups[..key.usual().unwrap_or(0)].iter().flat_map(|group| &group.hosts) {
+                *odd_keys.entry(host.clone()).or_default() += 1;
+            }
+        }
+        odd_keys.sort_by(|a, a_keys, b, b_keys| b_keys.cmp(a_keys).then(a.cmp(b)));
+        let ((apps, same_apps), hosts) = (apps.differing(&self.hosts), self.hosts.iter().map(ArcStr::to_string).collect());
+        Ok(Drift { hosts, apps, same_apps, odd_keys, lists_every_key, keys, coverage: self.coverage })
     }
 
     /// Each form of a view, with the hosts that have it. A host with nothing of its own there has a wider view's.
@@ -183,7 +228,7 @@ impl Fleet {
         let incomparable = secrets::are_incomparable(groups.keys().flatten());
         let mut groups: Vec<Group> = groups.into_values().collect();
         groups.sort_by_key(|group| group.hosts.len());
-        Disagreement { view: pair.new.clone(), key: mask.key(syntax, path), groups, incomparable }
+        Disagreement { view: pair.new.clone(), key: mask.key(syntax, path), groups, incomparable, with_app: None }
     }
 }
 
@@ -199,27 +244,3 @@ fn differing_keys(
     differences.map(|difference| difference.path).collect()
 }
 
-impl Report for Drift {
-    const NAME: &'static str = "drift";
-
-    fn write_text(&self, out: &mut Terminal<impl Write>) -> std::io::Result<()> {
-        match self.keys.len() {
-            0 => out.line(STRONG, format_args!("The {} hosts agree on every key that was read.", self.hosts.len()))?,
-            keys => {
-                out.line(STRONG, format_args!("The {} hosts disagree on {}.", self.hosts.len(), count(keys, "key")))?
-            }
-        }
-        for key in &self.keys {
-            let remark = if key.incomparable { "  (encrypted, so these can't be compared)" } else { "" };
-            out.line(STRONG, format_args!("{} {}{remark}", key.view, key.key))?;
-            for (index, group) in key.groups.iter().enumerate() {
-                let (style, hosts) = (if index + 1 < key.groups.len() { ALERT } else { FAINT }, some_of(&group.hosts));
-                match group.value.as_ref().zip(group.origin.as_ref()) {
-                    Some((value, origin)) => out.line(style, format_args!("  {hosts}: {value}  ({origin})"))?,
-                    None => out.line(style, format_args!("  {hosts}: (absent)"))?,
-                }
-            }
-        }
-        self.coverage.write(out)
-    }
-}
