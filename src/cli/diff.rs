@@ -15,7 +15,7 @@ use crate::report::diff::{self, Options, Side};
 /// Show the effective values that differ between two sources or two views
 #[derive(Args)]
 #[command(
-    override_usage = "effectivefs diff OLD NEW [PATH]...\n       effectivefs diff SOURCE --with-app APP | --without-app NAME [PATH]...\n       effectivefs diff VIEW VIEW [--from SOURCE]",
+    override_usage = "effectivefs diff OLD NEW [PATH]...\n       effectivefs diff SOURCE --with-app APP | --without-app NAME | --with-base ETC [PATH]...\n       effectivefs diff VIEW VIEW [--from SOURCE]",
     after_help = "Examples:
   effectivefs diff idx1-diag.tar.gz idx2-diag.tar.gz --hide-identity
   effectivefs diff git:main .
@@ -32,6 +32,9 @@ pub struct Diff {
     /// What if this app were removed?
     #[arg(long, value_name = "NAME")]
     without_app: Vec<String>,
+    /// What if Splunk were upgraded to this stock installation (a folder or an archive)?
+    #[arg(long, value_name = "ETC")]
+    with_base: Option<PathBuf>,
     /// In a what-if, list the stanzas that come or go whole instead of counting them
     #[arg(long)]
     all: bool,
@@ -76,10 +79,10 @@ pub fn open_copy(mut request: Request) -> Result<Engine> {
 
 impl Diff {
     pub fn run(self, source: &SourceArgs) -> Result<Outcome> {
-        let is_what_if = !self.with_app.is_empty() || !self.without_app.is_empty();
-        let options = Options { is_what_if: is_what_if && !self.all, ..self.hide.options(&self.report) };
+        let is_what_if = !self.with_app.is_empty() || !self.without_app.is_empty() || self.with_base.is_some();
+        let options = Options { is_what_if: is_what_if && !self.all, is_upgrade: is_what_if, ..self.hide.options(&self.report) };
         if self.all && !is_what_if {
-            bail!("--all applies only with --with-app or --without-app");
+            bail!("--all applies only with --with-app, --without-app or --with-base");
         }
         let open = |name: &str| {
             source.refuse_from("diff of sources takes them as its arguments")?;
@@ -90,12 +93,13 @@ impl Diff {
         let diff = match &self.arguments[..] {
             [name, paths @ ..] if is_what_if => {
                 let installs = self.with_app.iter().map(|path| AppChange::Install(path));
+                let upgraded = self.with_base.iter().try_fold(open(name)?, |engine, base| engine.with_base(base))?;
                 let changed = self
                     .without_app
                     .iter()
                     .map(|name| AppChange::Remove(name))
                     .chain(installs)
-                    .try_fold(open(name)?, Engine::with)?;
+                    .try_fold(upgraded, Engine::with)?;
                 of_sources(
                     &Side::new(name, keep(open(name)?)),
                     &Side::new("the changed tree", keep(changed)),
@@ -107,15 +111,25 @@ impl Diff {
                 of_views(source, old, new, options)?
             }
             [old, new, paths @ ..] => {
-                of_sources(&Side::new(old, keep(open(old)?)), &Side::new(new, keep(open(new)?)), paths, options)?
+                let [before, after] = as_one_app(open(old)?, open(new)?)?;
+                of_sources(&Side::new(old, keep(before)), &Side::new(new, keep(after)), paths, options)?
             }
-            _ => bail!("diff needs two sources or two views, or one source and --with-app or --without-app"),
+            _ => bail!("diff needs two sources or two views, or one source and --with-app, --without-app or --with-base"),
         };
         let diff = keep(diff);
         self.report.print(diff)?;
         diff.failures.iter().for_each(|failure| say(format_args!("can't compare {failure}")));
         Ok(if diff.failures.is_empty() { diff.is_same().into() } else { Outcome::Trouble })
     }
+}
+
+/// Two folders that are each one app are two versions of it, whatever they are called.
+fn as_one_app(old: Engine, new: Engine) -> Result<[Engine; 2]> {
+    let name = |engine: &Engine| Some(engine.splunk().ok()?.only_app()?.to_owned());
+    let Some((_, name)) = name(&old).zip(name(&new)).filter(|(old, new)| old != new) else { return Ok([old, new]) };
+    let mut request = old.request;
+    request.options.splunk.app_name = Some(name);
+    Ok([Engine::open(request, &|_| ())?, new])
 }
 
 fn is_in_a_mount(name: &str) -> bool {

@@ -61,12 +61,14 @@ fn open_base(source: &mut Source, path: &Path, progress: &dyn Fn(u64)) -> Result
         outside if outside.starts_with("..") => path.to_string_lossy().into_owned(),
         inside => inside,
     };
-    Splunk::base_at(&source.reader(), &top)?.filter(|etc| !etc.is_empty()).ok_or_else(|| {
-        Error::Usage(format!(
-            "the base {} is no stock Splunk installation; name another folder or archive, which has an etc/system/default",
-            path.display()
-        ))
-    })
+    Splunk::base_at(&source.reader(), &top)?.filter(|etc| !etc.is_empty()).ok_or_else(|| no_base(path))
+}
+
+fn no_base(path: &Path) -> Error {
+    Error::Usage(format!(
+        "the base {} is no stock Splunk installation; name another folder or archive, which has an etc/system/default",
+        path.display()
+    ))
 }
 
 impl Engine {
@@ -105,11 +107,24 @@ impl Engine {
         Ok(Engine { source, system, request, allowed: options.check.allow, is_one_file, found_in })
     }
 
+    /// The same Splunk source as it would be on the version of Splunk whose stock installation is at `path`.
+    pub fn with_base(self, path: &Path) -> Result<Engine> {
+        let stock = open_source(&self.request, &path.to_string_lossy(), &|_| ())?;
+        let etc = Splunk::base_at(&stock.reader(), "")?.ok_or_else(|| no_base(path))?;
+        let folders = self.splunk()?.upgraded_folders(&stock.reader(), &etc)?;
+        let Some(folders) = folders else {
+            let mut request = self.request;
+            request.options.splunk.base = Some(request.absolute(path));
+            return Engine::open(request, &|_| ());
+        };
+        Ok(Engine { source: self.source.replace_from(stock, folders, splunk::LOCAL_FILES), ..self })
+    }
+
     /// The same Splunk tree as it would be with an app installed, upgraded or removed.
     pub fn with(self, change: AppChange) -> Result<Engine> {
         let (splunk, reader) = (self.splunk()?, self.source.reader());
         let (folder, package) = match change {
-            AppChange::Remove(name) => (splunk.host().installed_app(&reader, name)?, None),
+            AppChange::Remove(name) => (splunk.what_if_host().installed_app(&reader, name)?, None),
             AppChange::Install(path) => {
                 let mut package = open_source(&self.request, &path.to_string_lossy(), &|_| ())?;
                 if package.is_archive()
@@ -117,7 +132,7 @@ impl Engine {
                 {
                     package = package.enter(&folder);
                 }
-                (splunk.host().place_for_app(&reader, &package)?, Some(package))
+                (splunk.what_if_host().place_for_app(&reader, &package)?, Some(package))
             }
         };
         Ok(Engine { source: self.source.replace(folder, package, splunk::LOCAL_FILES), ..self })

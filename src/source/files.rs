@@ -1,5 +1,8 @@
 //! Every file in a source, whether or not anything reads it, and which of them differ from another source's.
 
+mod changes;
+
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{self, Read};
@@ -9,6 +12,8 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 use sha2::Digest;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
+
+pub use changes::Changes;
 
 use super::memory::Item;
 use super::{Kind, Source, Store, disk, git, inside, join, split};
@@ -157,15 +162,15 @@ impl Walk<'_> {
     fn special(&mut self, path: &str) -> Option<Found> {
         match self.store.behind(path) {
             Some((Store::Memory(tree), path)) => {
-                let Ok(Some(Item::Folder(entries))) = tree.find(split(path).0) else { return Some(Found::File) };
-                match entries.get(split(path).1) {
+                let Ok(Some(Item::Folder(entries))) = tree.find(split(&path).0) else { return Some(Found::File) };
+                match entries.get(split(&path).1) {
                     Some(Item::Link(target)) => Some(Found::Link(target.clone())),
                     Some(Item::Submodule(commit)) => Some(Found::Submodule(commit.clone())),
                     _ => Some(Found::File),
                 }
             }
             Some((Store::Disk(root), path)) => {
-                let link = root.join(path);
+                let link = root.join(&*path);
                 let target = link.read_link().unwrap_or_default();
                 let as_link = Some(Found::Link(target.to_string_lossy().into_owned()));
                 let Ok(real) = link.canonicalize() else { return as_link };
@@ -189,30 +194,34 @@ impl Walk<'_> {
 enum Content<'a> {
     Disk(PathBuf, std::fs::Metadata),
     Member(&'a super::archive::Member),
-    Blob(&'a git::Blob, &'a Store, &'a str),
+    Blob(&'a git::Blob, &'a Store, Cow<'a, str>),
 }
 
 impl Store {
     /// The plain store that `path` is read from, and the path in it.
-    fn behind<'a>(&'a self, path: &'a str) -> Option<(&'a Store, &'a str)> {
+    fn behind<'a, 'p>(&'a self, path: &'p str) -> Option<(&'a Store, Cow<'p, str>)> {
         match self {
             Store::Overlay(overlay) => match (inside(path, &overlay.at), &overlay.replacement) {
                 (Some(inner), Some(replacement)) if !overlay.takes_from_base(path) => replacement.behind(inner),
                 (Some(_), None) => None,
                 _ => overlay.base.behind(path),
             },
-            plain => Some((plain, path)),
+            Store::Part(whole, folder) => {
+                let (store, path) = whole.behind(&join(folder, path)).map(|(store, path)| (store, path.into_owned()))?;
+                Some((store, path.into()))
+            }
+            plain => Some((plain, path.into())),
         }
     }
 
     fn content<'a>(&'a self, path: &'a str) -> io::Result<Content<'a>> {
         let (store, path) = self.behind(path).ok_or(io::ErrorKind::NotFound)?;
-        if let Some(on_disk) = store.disk_path(path) {
+        if let Some(on_disk) = store.disk_path(&path) {
             let metadata = on_disk.metadata()?;
             return if metadata.is_file() { Ok(Content::Disk(on_disk, metadata)) } else { Err(disk::not_regular()) };
         }
         let Store::Memory(tree) = store else { return Err(io::ErrorKind::NotFound.into()) };
-        match tree.find(path)? {
+        match tree.find(&path)? {
             Some(Item::Member(member)) => Ok(Content::Member(member)),
             Some(Item::Blob(blob)) => Ok(Content::Blob(blob, store, path)),
             _ => Err(disk::not_regular()),

@@ -23,7 +23,7 @@ mod writers;
 use std::path::{Path, PathBuf};
 
 pub use audience::{Audience, Audiences};
-pub use files::Files;
+pub use files::{Changes, Files};
 pub use monitor::{Change, ChangeKind, Health, Moment, Monitor, Watcher};
 pub use packages::inside_package;
 pub use reader::Reader;
@@ -63,12 +63,14 @@ pub enum Store {
     Disk(PathBuf),
     Memory(MemoryTree),
     Overlay(Box<Overlay>),
+    /// One folder of a store that several overlays take from.
+    Part(std::sync::Arc<Store>, String),
 }
 
 impl Store {
     fn warnings(&self) -> Vec<String> {
         match self {
-            Store::Disk(_) => Vec::new(),
+            Store::Disk(_) | Store::Part(..) => Vec::new(),
             Store::Memory(tree) => tree.broken_links(),
             Store::Overlay(overlay) => overlay.replacement.iter().flat_map(Store::warnings).collect(),
         }
@@ -79,7 +81,7 @@ impl Store {
             _ if path.starts_with('/') => Some(path.into()),
             Store::Disk(root) if path.is_empty() => Some(root.clone()),
             Store::Disk(root) => Some(root.join(path)),
-            Store::Memory(_) | Store::Overlay(_) => None,
+            Store::Memory(_) | Store::Overlay(_) | Store::Part(..) => None,
         }
     }
 
@@ -89,6 +91,7 @@ impl Store {
             Store::Disk(root) => Ok(disk::read(&root.join(path), false)?.map(|file| file.bytes)),
             Store::Memory(tree) => tree.read(path),
             Store::Overlay(overlay) => overlay.read(path),
+            Store::Part(whole, folder) => whole.read(&join(folder, path)),
         }
     }
 
@@ -99,6 +102,7 @@ impl Store {
             Store::Disk(root) => disk::kind(&root.join(path)),
             Store::Memory(tree) => tree.kind(path),
             Store::Overlay(overlay) => overlay.kind(path),
+            Store::Part(whole, folder) => whole.kind(&join(folder, path)),
         }
     }
 
@@ -108,6 +112,7 @@ impl Store {
             Store::Disk(root) => disk::list(&root.join(path)),
             Store::Memory(tree) => tree.list(path),
             Store::Overlay(overlay) => overlay.list(path),
+            Store::Part(whole, folder) => whole.list(&join(folder, path)),
         }
     }
 }
@@ -213,6 +218,15 @@ impl Source {
     pub fn replace(self, at: String, replacement: Option<Source>, kept: &'static [&'static str]) -> Source {
         let overlay = Overlay { base: self.store, at, replacement: replacement.map(|source| source.store), kept };
         Source { attached: self.attached, ..Source::new(Store::Overlay(Box::new(overlay)), self.root) }
+    }
+
+    /// Like [`Source::replace`], for several folders. Each comes with the folder of `other` that takes its place.
+    pub fn replace_from(mut self, other: Source, folders: Vec<(String, String)>, kept: &'static [&'static str]) -> Source {
+        let whole = std::sync::Arc::new(other.store);
+        for (at, from) in folders {
+            self = self.replace(at, Some(Source::new(Store::Part(whole.clone(), from), PathBuf::new())), kept);
+        }
+        self
     }
 
     /// From now on, results are checked against the disk before they are used again.

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Weak};
 
-use crate::model::{Document, KeyPath, Map, Node, Reason, Syntax, Text, Value};
+use crate::model::{Document, KeyPath, Map, Node, Origin, Reason, Syntax, Text, Value};
 
 /// The old and the new.
 pub type Both<'a> = [&'a Arc<Document>; 2];
@@ -33,6 +33,40 @@ impl Difference {
     }
 }
 
+/// In the order of reporting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum NoticeKind {
+    ShorterRetention,
+    SmallerIndex,
+    ArchivingStops,
+    IndexGoes,
+    IndexMoves,
+    NoOutputs,
+    InputGoes,
+    HidesChangedDefault,
+    StanzaLeftBehind,
+    KeyGone,
+    KeyDeprecated,
+}
+
+/// What a change means, where its keys alone would not tell a reviewer.
+pub struct Notice {
+    pub kind: NoticeKind,
+    pub message: String,
+    pub origin: Origin,
+    /// The key that `values` are of.
+    pub key: KeyPath,
+    /// For a report to mask and show, each after its words.
+    pub values: Vec<(&'static str, Node)>,
+}
+
+impl Notice {
+    pub fn new(kind: NoticeKind, message: String, origin: Origin) -> Notice {
+        Notice { kind, message, origin, key: KeyPath::new(), values: Vec::new() }
+    }
+}
+
 /// What a comparison is asked beside its two documents.
 #[derive(Clone, Copy)]
 pub struct Question<'a> {
@@ -53,6 +87,11 @@ pub trait Comparison {
     /// How many other keys take their value from this one, over all the documents that `change` has been seen in.
     fn reach(&mut self, _change: u32, _: &Difference, _: Both) -> usize {
         0
+    }
+
+    /// The changes between two documents that destroy data or stop it.
+    fn dangers(&self, _: Both) -> Vec<Notice> {
+        Vec::new()
     }
 
     fn lookup(&self, document: &Document, path: &[Text]) -> Option<Node> {

@@ -7,8 +7,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::change::{Change, ChangeKind};
 use super::files::Traces;
+use super::notices::Notices;
 use super::{Diff, Failure, Options, Pair, Resolved};
-use crate::model::{Document, Node, Syntax, Text, ViewPath, digest};
+use crate::model::{Document, Error, Node, Syntax, Text, ViewPath, digest};
 use crate::report::Mask;
 use crate::source::split;
 use crate::system::System;
@@ -19,6 +20,11 @@ pub trait Versions {
     fn resolve(&self, pair: &Pair) -> [Resolved; 2];
 
     fn mask(&self, pair: &Pair, documents: Both) -> Mask;
+
+    /// For a pair that is compared in place of many hosts' views: all of those.
+    fn labels(&self, _: &Pair) -> Option<Arc<[ArcStr]>> {
+        None
+    }
 
     /// For a view that only stands for others: those of them that both versions have.
     fn stood_for(&self, pair: &Pair) -> Option<Vec<ViewPath>>;
@@ -54,12 +60,16 @@ pub struct Collector<'a> {
     family: Family,
     diff: Diff,
     traces: [Traces; 2],
+    dangers: Notices,
+    /// The failures of hosts that stand for others. One line can fail thousands of their views, and is told once.
+    shared_failures: HashSet<Error>,
 }
 
 impl<'a> Collector<'a> {
     pub fn new(system: &'a dyn System, versions: &'a dyn Versions, options: Options) -> Collector<'a> {
         let family = Family::new("", Box::new(PlainComparison));
-        Collector { system, versions, options, family, diff: Diff::default(), traces: Default::default() }
+        let (diff, traces, dangers, shared_failures) = Default::default();
+        Collector { system, versions, options, family, diff, traces, dangers, shared_failures }
     }
 
     /// Pairs must come in their own order: by family, with the widest contexts first.
@@ -67,7 +77,10 @@ impl<'a> Collector<'a> {
         let (old, new) = match documents {
             [Ok(old), Ok(new)] => (old, new),
             [Err(error), _] | [_, Err(error)] => {
-                return self.diff.failures.push(Failure { view: pair.new.clone(), error });
+                if self.versions.labels(pair).is_none() || self.shared_failures.insert(error.clone()) {
+                    self.diff.failures.push(Failure { view: pair.new.clone(), error });
+                }
+                return;
             }
         };
         if !old.as_ref().zip(new.as_ref()).is_some_and(|(old, new)| Arc::ptr_eq(old, new)) {
@@ -97,11 +110,6 @@ impl<'a> Collector<'a> {
         if self.family.name != pair.family {
             self.family = Family::new(&pair.family, self.system.contexts().comparison(&pair.family));
         }
-        let label: ArcStr = if pair.old == pair.new {
-            pair.new.as_str().into()
-        } else {
-            format!("{} -> {}", pair.old, pair.new).into()
-        };
         let key = (Addresses::of(documents), pair.narrowness);
         let (places, holds_for_others) = match self.family.compared.remove(&key) {
             Some(places) => (places, true),
@@ -113,11 +121,24 @@ impl<'a> Collector<'a> {
                 (self.record(pair, documents, differences), holds_for_others)
             }
         };
-        for &place in &places {
-            self.diff.changes[place as usize].views.push(label.clone());
+        if !places.is_empty() {
+            self.label(pair, documents, &places);
         }
         if holds_for_others {
             self.family.compared.insert(key, places);
+        }
+    }
+
+    /// Adds a pair's views to the changes at `places`, and to the dangers among them.
+    fn label(&mut self, pair: &Pair, documents: Both, places: &[u32]) {
+        let own = || if pair.old == pair.new { pair.new.to_string() } else { format!("{} -> {}", pair.old, pair.new) };
+        let labels = self.versions.labels(pair).unwrap_or_else(|| [own().into()].into());
+        for &place in places {
+            self.diff.changes[place as usize].views.extend(labels.iter().cloned());
+        }
+        let mask = std::cell::LazyCell::new(|| self.versions.mask(pair, documents));
+        for danger in self.family.comparison.dangers(documents) {
+            self.dangers.add(danger, &mask, &labels);
         }
     }
 
@@ -208,7 +229,11 @@ impl<'a> Collector<'a> {
                 }
             }
         }
-        sort(&mut diff.changes);
+        let vendor = self.system.vendor();
+        let is_shipped = |change: &Change| change.old.iter().chain(&change.new).all(|setting| vendor.is_shipped(&setting.origin));
+        sort(&mut diff.changes, is_shipped);
+        diff.shipped_changes = diff.changes.len() - diff.changes.partition_point(|change| !is_shipped(change));
+        diff.dangers = self.dangers.finish();
         (diff, self.traces)
     }
 }
@@ -229,13 +254,14 @@ fn identity(Difference { path, old, new, beaten_by, .. }: &Difference) -> Identi
     [digest as u64, (digest >> 64) as u64]
 }
 
-/// By section, narrowness and views. Neighbours mostly have the same views, and then share one copy of them as their key.
-fn sort(changes: &mut [Change]) {
+/// The owner's before the vendor's, then by section, narrowness and views. Neighbours mostly have the same views, and
+/// then share one copy of them as their key.
+fn sort(changes: &mut [Change], is_shipped: impl Fn(&Change) -> bool) {
     let mut views: Arc<[ArcStr]> = Arc::default();
     changes.sort_by_cached_key(|change| {
         if *views != *change.views {
             views = change.views[..].into();
         }
-        (change.section(), change.narrowness, views.clone())
+        (is_shipped(change), change.section(), change.narrowness, views.clone())
     });
 }

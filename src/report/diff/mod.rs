@@ -3,7 +3,9 @@
 mod change;
 mod collector;
 mod files;
+mod notices;
 mod pairs;
+mod plan;
 mod text;
 
 use std::fmt;
@@ -18,7 +20,10 @@ use super::{Mask, Progress};
 use crate::engine::Engine;
 use crate::model::{Document, Error, Result, ViewPath};
 use crate::source::Reader;
+use crate::system::splunk::fleet::Deployment;
 use change::Change;
+use notices::Notice;
+use plan::Plan;
 
 const LOOK_AHEAD: usize = 64;
 
@@ -29,6 +34,8 @@ pub struct Options {
     pub hide_identity: bool,
     /// Only count the stanzas that come or go whole and touch nothing else.
     pub is_what_if: bool,
+    /// Every default that differs is the vendor's doing, whether or not a version number says so.
+    pub is_upgrade: bool,
     /// Find hidden edits in the views themselves, for a caller that has no earlier version of the files.
     pub with_hidden_edits: bool,
 }
@@ -55,8 +62,16 @@ impl Serialize for Failure {
 pub struct Diff {
     pub old: String,
     pub new: String,
+    /// Whom a Splunk source pushes the change to.
+    pub deployments: Vec<Deployment>,
+    /// The changes that destroy data or stop it.
+    pub dangers: Vec<Notice>,
+    /// The local settings that an upgrade leaves in need of a look.
+    pub upgrade_notes: Vec<Notice>,
     /// What matters most comes first.
     pub changes: Vec<Change>,
+    /// How many of the changes, at their end, are between values that the vendor ships.
+    pub shipped_changes: usize,
     /// Folders and views that one side lacks.
     pub only_in_old: Vec<ViewPath>,
     pub only_in_new: Vec<ViewPath>,
@@ -82,6 +97,7 @@ impl Diff {
             + self.only_in_new.len()
             + self.plain_additions
             + self.plain_removals
+            + self.upgrade_notes.len()
             > 0
     }
 
@@ -93,7 +109,9 @@ impl Diff {
         options: Options,
         progress: Progress,
     ) -> Result<Diff> {
-        let (mut diff, traces) = Diff::compare(old, new, &pairs_of_sources(&[old, new], paths)?, options, progress)?;
+        let plan = Plan::of_sources(old, new, paths, options)?;
+        let (diff, traces) = Diff::compare(old, new, &plan, options, progress)?;
+        let mut diff = Diff { deployments: plan.deployments, upgrade_notes: plan.upgrade_notes, ..diff };
         if paths.is_empty() {
             diff.note_contexts(old, new)?;
         }
@@ -117,17 +135,19 @@ impl Diff {
         options: Options,
         progress: Progress,
     ) -> Result<Diff> {
-        Ok(Diff::compare(old.0, new.0, &pairs_of_views(old, new)?, options, progress)?.0)
+        let (diff, _) = Diff::compare(old.0, new.0, &Plan::of_pairs(pairs_of_views(old, new)?), options, progress)?;
+        // Nothing goes from one view to another.
+        Ok(Diff { dangers: Vec::new(), ..diff })
     }
 
     fn compare(
         old: &Side,
         new: &Side,
-        pairs: &[Pair],
+        plan: &Plan,
         options: Options,
         progress: Progress,
     ) -> Result<(Diff, [files::Traces; 2])> {
-        let sources = Sources { old, new, options };
+        let (sources, pairs) = (Sources { old, new, plan, options }, &plan.pairs);
         let mut collector = Collector::new(&*new.engine.system, &sources, options);
         let (old_engine, (resolved, old_documents)) = (old.engine, std::sync::mpsc::sync_channel(LOOK_AHEAD));
         std::thread::scope(|scope| {
@@ -154,6 +174,7 @@ impl Diff {
 struct Sources<'a> {
     old: &'a Side<'a>,
     new: &'a Side<'a>,
+    plan: &'a Plan,
     options: Options,
 }
 
@@ -167,6 +188,10 @@ impl Versions for Sources<'_> {
             Mask::new(side.engine, &side.reader, path, document, self.options.show_secrets)
         };
         mask(self.new, &pair.new, new).and(mask(self.old, &pair.old, old))
+    }
+
+    fn labels(&self, pair: &Pair) -> Option<Arc<[arcstr::ArcStr]>> {
+        self.plan.labels([&pair.old, &pair.new])
     }
 
     fn stood_for(&self, pair: &Pair) -> Option<Vec<ViewPath>> {

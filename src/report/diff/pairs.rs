@@ -10,6 +10,7 @@ use crate::engine::Engine;
 use crate::model::{Result, ViewPath};
 use crate::source::{Kind, Reader, split};
 use crate::system::CoveringView;
+use crate::system::splunk::Splunk;
 
 pub struct Side<'a> {
     pub label: String,
@@ -22,19 +23,19 @@ impl<'a> Side<'a> {
         Side { label: label.to_string(), engine, reader: engine.source.reader() }
     }
 
-    /// The folders inside the top folders: for Splunk, the apps and the users.
+    /// The folders inside the top folders: for Splunk, the apps, the users, and the hosts that it feeds.
     fn contexts(&self) -> Result<BTreeSet<ViewPath>> {
         let folders = |path: &ViewPath| -> Result<Vec<ViewPath>> {
             let entries = self.engine.list(&self.reader, path)?.into_iter();
             Ok(entries.filter(|entry| entry.kind == Kind::Folder).map(|entry| path.join(&entry.name)).collect())
         };
-        Ok(folders(&ViewPath::default())?
-            .iter()
-            .map(|top| folders(top))
-            .collect::<Result<Vec<_>>>()?
-            .into_iter()
-            .flatten()
-            .collect())
+        let mut contexts = BTreeSet::new();
+        for top in folders(&ViewPath::default())? {
+            // Every host has the same few folders.
+            let is_one_host = self.engine.splunk().is_ok() && Splunk::split_at_host(&top).0 == *top;
+            contexts.extend(if is_one_host { vec![top] } else { folders(&top)? });
+        }
+        Ok(contexts)
     }
 }
 
@@ -87,13 +88,7 @@ pub fn pairs_of_sources(sides: &[&Side], paths: &[ViewPath]) -> Result<Vec<Pair>
         pairs.extend(side.engine.covering_views(&side.reader)?.into_iter().map(Pair::from));
     }
     if let ([old, new], []) = (sides, paths) {
-        for folder in with_other_rights(old, new)? {
-            for side in sides {
-                pairs.extend(
-                    side.engine.system.contexts().views_for_person(&side.reader, &folder)?.into_iter().map(Pair::from),
-                );
-            }
-        }
+        pairs.extend(pairs_for_other_rights(old, new)?);
     }
     for path in paths {
         if sides.iter().all(|side| matches!(side.engine.locate(&side.reader, path), Ok(None))) {
@@ -109,6 +104,17 @@ pub fn pairs_of_sources(sides: &[&Side], paths: &[ViewPath]) -> Result<Vec<Pair>
         }
     }
     Ok(pairs.into_iter().collect())
+}
+
+/// The views of the people whose rights differ, which the covering views leave to others.
+pub(super) fn pairs_for_other_rights(old: &Side, new: &Side) -> Result<Vec<Pair>> {
+    let mut pairs = Vec::new();
+    for folder in with_other_rights(old, new)? {
+        for side in [old, new] {
+            pairs.extend(side.engine.system.contexts().views_for_person(&side.reader, &folder)?.into_iter().map(Pair::from));
+        }
+    }
+    Ok(pairs)
 }
 
 /// A role that is redefined changes every one of its users alike, so a few stand for each change of rights.

@@ -5,6 +5,7 @@ use std::io::{Result, Write};
 use super::Diff;
 use super::change::{Change, ChangeKind, Section};
 use super::files::{ChangedFile, Outcome};
+use super::notices::Notice;
 use crate::model::Syntax;
 use crate::report::text::{ALERT, FAINT, GONE, NEW, STRONG, count, some_of};
 use crate::report::{Report, Terminal};
@@ -23,21 +24,45 @@ impl Report for Diff {
                 out.plain(format_args!("Only in {label}: {}", only.join(", ")))?;
             }
         }
-        for section in self.changes.chunk_by(|a, b| a.section() == b.section()) {
-            write_heading(out, section[0].section().heading())?;
-            for changes in section.chunk_by(|a, b| a.views == b.views) {
-                out.line(STRONG, format_args!("{}", some_of(&changes[0].views)))?;
-                for changes in changes.chunk_by(|a, b| a.path[0] == b.path[0]) {
-                    write_together(out, changes)?;
-                }
-            }
+        if !self.deployments.is_empty() {
+            write_heading(out, "Who is affected")?;
+            self.deployments.iter().try_for_each(|deployment| out.plain(format_args!("{}", deployment.sentence)))?;
         }
+        write_notices(out, "Changes that destroy or stop data", &self.dangers)?;
+        write_notices(out, "Local settings to review", &self.upgrade_notes)?;
+        let (owners, shipped) = self.changes.split_at(self.changes.len() - self.shipped_changes);
+        write_sections(out, owners, "")?;
+        write_sections(out, shipped, ", in what Splunk ships")?;
         self.write_edits(out, Section::Hidden.heading(), |change| change.kind == ChangeKind::Ignored)?;
         self.write_edits(out, "Compared as written: whom these reach is unknown", |change| {
             change.kind != ChangeKind::Ignored
         })?;
         self.write_files(out)
     }
+}
+
+fn write_notices(out: &mut Terminal<impl Write>, heading: &str, notices: &[Notice]) -> Result<()> {
+    if !notices.is_empty() {
+        write_heading(out, heading)?;
+    }
+    for notices in notices.chunk_by(|a, b| a.views == b.views) {
+        out.line(STRONG, format_args!("{}", some_of(&notices[0].views)))?;
+        notices.iter().try_for_each(|notice| out.plain(format_args!("  {}: {}", notice.origin, notice.message)))?;
+    }
+    Ok(())
+}
+
+fn write_sections(out: &mut Terminal<impl Write>, changes: &[Change], whose: &str) -> Result<()> {
+    for section in changes.chunk_by(|a, b| a.section() == b.section()) {
+        write_heading(out, &format!("{}{whose}", section[0].section().heading()))?;
+        for changes in section.chunk_by(|a, b| a.views == b.views) {
+            out.line(STRONG, format_args!("{}", some_of(&changes[0].views)))?;
+            for changes in changes.chunk_by(|a, b| a.path[0] == b.path[0]) {
+                write_together(out, changes)?;
+            }
+        }
+    }
+    Ok(())
 }
 
 fn write_heading(out: &mut Terminal<impl Write>, heading: &str) -> Result<()> {
@@ -75,6 +100,7 @@ impl Diff {
         let parts = parts.iter().filter(|(_, list)| !list.is_empty()).map(|(what, list)| format!("{what}: {list}."));
         match parts.collect::<Vec<_>>().join(" ") {
             summary if !summary.is_empty() => summary,
+            _ if !self.upgrade_notes.is_empty() => "No effective value differs, but some local settings need a look.".to_owned(),
             _ if self.is_same() => "No effective value differs.".to_owned(),
             _ => "Files differ that bear on which settings apply.".to_owned(),
         }

@@ -4,7 +4,7 @@ use super::apps;
 use super::host::Host;
 use super::owner::{Side, read_conf};
 use crate::format::yaml::Dialect;
-use crate::model::{Diagnostic, Result};
+use crate::model::Diagnostic;
 use crate::source::{Reader, split};
 use crate::system::files::extension;
 use crate::system::{FileFormat, FileRole};
@@ -77,16 +77,17 @@ impl Host {
         findings
     }
 
-    pub fn checks_left_out(&self, reader: &Reader) -> Result<Vec<String>> {
-        const NAMED: usize = 8;
-        let confs = self.confs_without_spec(reader)?;
-        if confs.is_empty() {
-            return Ok(Vec::new());
-        }
-        let more = if confs.len() > NAMED { format!(" and {} more", confs.len() - NAMED) } else { String::new() };
-        Ok(vec![format!(
-            "the check of key names in confs that have no spec here: {}{more}",
-            confs[..confs.len().min(NAMED)].join(", ")
-        )])
     }
+
+/// Words to follow "Left out", for the confs that no spec describes.
+pub fn unchecked_keys(mut confs: Vec<String>) -> Option<String> {
+    const NAMED: usize = 8;
+    confs.sort_unstable();
+    confs.dedup();
+    if confs.is_empty() {
+        return None;
+    }
+    let more = if confs.len() > NAMED { format!(" and {} more", confs.len() - NAMED) } else { String::new() };
+    let named = confs[..confs.len().min(NAMED)].join(", ");
+    Some(format!("the check of key names in confs that have no spec here: {named}{more}"))
 }

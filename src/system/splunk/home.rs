@@ -10,7 +10,7 @@ use crate::source::{Reader, Source};
 const WINDOWS_HOME: &str = r"C:\Program Files\Splunk";
 const LINUX_HOME: &str = "/opt/splunk";
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Home {
     Given(String),
     Symbolic,

@@ -129,9 +129,34 @@ impl Splunk {
         })
     }
 
+    /// Why a host that is fed has nothing at `inner`, which is a path in its own tree.
+    pub(super) fn why_not_pushed(&self, reader: &Reader, seat: Seat, host: &Host, inner: &str) -> Result<Option<String>> {
+        let names: Vec<&str> = inner.split('/').collect();
+        let Some((context, rest)) = Context::parse(&names) else { return Ok(None) };
+        let (what, causes) = match (context.app(), rest.first()) {
+            (Some(app), _) if !host.is_app(reader, app)? && matches!(seat, Seat::In(..)) => {
+                (format!("the app {app}"), self.fleet.why_no_app(reader, seat, app)?)
+            }
+            (_, Some(file)) if host.has_context(reader, context)? => {
+                let conf = file.rsplit_once('.').map_or(*file, |(stem, _)| stem);
+                (format!("{conf}.conf"), self.fleet.what_stays_away(reader, seat, host, conf, &[])?)
+            }
+            _ => (String::new(), Vec::new()),
+        };
+        if causes.is_empty() {
+            return Ok(host.explain_absence(reader, inner)?.map(|why| format!("in {}, {why}", seat.folder())));
+        }
+        let words = |cause: &crate::system::Cause| match &cause.origin {
+            Some(line) => format!("{} ({line})", cause.message),
+            None => cause.message.clone(),
+        };
+        let reasons: Vec<String> = causes.iter().take(3).map(words).collect();
+        Ok(Some(format!("{} does not get {what}: {}", seat.folder(), reasons.join("; "))))
+    }
+
     /// A layout that can say what a file is.
-    pub(super) fn layout_knowing(&self, file: &str) -> &Layout {
-        if self.host.layout.role_of(file).is_some() { &self.host.layout } else { &self.catalogue }
+    pub(super) fn layout_knowing(&self, file: &str) -> &Arc<Layout> {
+        if self.host.layout.role_of(file).is_some() || self.catalogue.role_of(file).is_none() { &self.host.layout } else { &self.catalogue }
     }
 }
 

@@ -27,6 +27,7 @@ mod missing;
 mod options;
 mod owner;
 mod parents;
+pub mod preview;
 pub mod props;
 mod resolve;
 mod roles;
@@ -113,12 +114,16 @@ impl System for Splunk {
     }
 
     fn check(&self, reader: &Reader, done_with: &mut dyn FnMut(&str)) -> Result<Vec<Diagnostic>> {
-        check::run(&self.host, reader, done_with)
+        self.check_hosts(reader, done_with)
     }
 
     fn declared_secrets(&self, reader: &Reader, path: &str) -> Declared {
         let conf = crate::source::split(path).1.trim_end_matches(".conf");
-        secrets::declared(reader, &self.host.layout, conf)
+        let layout = match parse_view(path) {
+            Some((seat, ..)) => self.fleet.layout(reader, seat).ok().flatten(),
+            None => Some(self.layout_knowing(path).clone()),
+        };
+        secrets::declared(reader, layout.as_ref().unwrap_or(&self.catalogue), conf)
     }
 
     fn contexts(&self) -> &dyn Contexts {
@@ -210,7 +215,11 @@ impl Contexts for Splunk {
 
 impl FileRoles for Splunk {
     fn file_role(&self, reader: &Reader, path: &str) -> FileRole {
-        self.host.file_role(reader, path)
+        match self.host.file_role(reader, path) {
+            _ if self.fleet.site.is_in_base(path) => FileRole::Unused("part of the base".to_owned()),
+            FileRole::Opaque(_) | FileRole::Data(_) if self.fleet.is_list(reader, path) => FileRole::Configuration(super::FileFormat::Lines),
+            role => role,
+        }
     }
 
     fn check_file(&self, reader: &Reader, path: &str) -> Vec<Diagnostic> {
@@ -218,7 +227,11 @@ impl FileRoles for Splunk {
     }
 
     fn checks_left_out(&self, reader: &Reader) -> Result<Vec<String>> {
-        self.host.checks_left_out(reader)
+        let mut confs = self.host.confs_without_spec(reader)?;
+        if !self.fleet.top_folders(reader).is_empty() {
+            confs.extend(self.host.with_layout(&self.catalogue).confs_without_spec(reader)?);
+        }
+        Ok(files::unchecked_keys(confs).into_iter().chain(self.fleet.gaps(reader)?).collect())
     }
 }
 
@@ -236,7 +249,8 @@ impl Explainer for Splunk {
     fn why_no_path(&self, reader: &Reader, path: &ViewPath) -> Option<String> {
         let (seat, inner) = Seat::of(path);
         match self.host_in(reader, seat).ok()? {
-            Some(host) => host.explain_absence(reader, inner).ok()?,
+            Some(host) if seat == Seat::Own => host.explain_absence(reader, inner).ok()?,
+            Some(host) => self.why_not_pushed(reader, seat, &host, inner).ok()?,
             None if seat == Seat::Own && !TOP_FOLDERS.contains(&inner.split('/').next()?) => None,
             None => self.fleet.why_no_host(reader, seat),
         }
@@ -258,19 +272,33 @@ impl Explainer for Splunk {
     fn remarks(&self, reader: &Reader, view: &View, key: &[Text]) -> Result<Vec<Cause>> {
         self.in_view(reader, &view.path, |host, context, conf| {
             let host = &self.with_neighbours(reader, host.clone());
-            links::remarks(host, reader, context, conf, &view.document, key)
+            let (seat, mut remarks) = (Seat::of(&view.path).0, Vec::new());
+            if let Some(node) = view.document.root.descend(key).filter(|_| seat != Seat::Own && !key.is_empty()) {
+                remarks.extend(self.fleet.how_it_came(reader, seat, host, &node.origin.file)?);
+                remarks.extend(self.fleet.what_stays_away(reader, seat, host, conf, key)?);
+            }
+            remarks.extend(links::remarks(host, reader, context, conf, &view.document, key)?);
+            Ok(remarks)
         })
     }
 
     fn advice(&self, view: &View, key: &[Text]) -> Vec<String> {
         let Some((seat, context, conf)) = parse_view(&view.path) else { return Vec::new() };
+        if view.document.root.descend(key).is_some_and(|node| self.fleet.site.is_in_base(&node.origin.file)) {
+            return vec!["it comes from the base, so to change it, set it in the local/ of one of your apps".to_owned()];
+        }
         let layout = if seat == Seat::Own { &self.host.layout } else { &self.catalogue };
         advice::for_key(layout, context, conf, &view.document, key)
     }
 
     fn why_missing(&self, reader: &Reader, path: &ViewPath, key: &[Text]) -> Result<Vec<Cause>> {
         self.in_view(reader, path, |host, context, conf| {
-            missing::causes(host, reader, context.effective_for_key(conf, key), conf, key)
+            let (seat, mut causes) = (Seat::of(path).0, Vec::new());
+            if seat != Seat::Own {
+                causes = self.fleet.what_stays_away(reader, seat, host, conf, key)?;
+            }
+            causes.extend(missing::causes(host, reader, context.effective_for_key(conf, key), conf, key)?);
+            Ok(causes)
         })
     }
 }

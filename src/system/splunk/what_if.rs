@@ -2,12 +2,32 @@
 
 use super::apps::Apps;
 use super::host::Host;
+use super::hosts::Splunk;
+use super::layout::{APPS, SYSTEM};
 use super::owner::Side;
 use crate::model::{Error, Result, nearest};
-use crate::source::{Reader, Source};
+use crate::source::{Reader, Source, join};
 
 /// What an upgrade keeps of an installed app.
 pub const LOCAL_FILES: &[&str] = &["local", "metadata/local.meta"];
+
+impl Splunk {
+    /// The host at the top, or in a repository that is no host, the apps that it pushes.
+    pub fn what_if_host(&self) -> Host {
+        if self.fleet.site.has_own_host { self.host.clone() } else { self.host.with_layout(&self.catalogue) }
+    }
+
+    /// The folders that an upgrade of Splunk replaces, each with its place in the stock `etc` at `base`.
+    /// `None` for a source that has none of Splunk's own files.
+    pub fn upgraded_folders(&self, stock: &Reader, base: &str) -> Result<Option<Vec<(String, String)>>> {
+        if !self.fleet.site.is_installed {
+            return Ok(None);
+        }
+        let apps = super::apps::folders_in(stock, &join(base, APPS))?;
+        let folders = apps.iter().map(|app| join(APPS, app)).chain([SYSTEM.to_owned()]);
+        Ok(Some(folders.map(|folder| (folder.clone(), join(base, &folder))).collect()))
+    }
+}
 
 impl Host {
     /// The folder of an app, enabled or not.

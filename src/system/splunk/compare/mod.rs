@@ -1,5 +1,7 @@
 //! Compares two versions of one conf, context by context, and looks at each shared stanza only once.
 
+mod booleans;
+mod dangers;
 mod partial;
 mod reach;
 mod standing;
@@ -15,7 +17,7 @@ use reach::Reach;
 
 use crate::format::conf::DEFAULT_STANZA;
 use crate::model::{Document, Key, Map, Node, Syntax, Text};
-use crate::system::compare::{Addresses, Both, Comparison, Difference, Question, compare_maps};
+use crate::system::compare::{Addresses, Both, Comparison, Difference, Notice, Question, compare_maps};
 
 #[derive(Default)]
 pub struct ConfComparison {
@@ -44,6 +46,10 @@ impl Comparison for ConfComparison {
         self.reaches.entry(change).or_default().add(difference, documents)
     }
 
+    fn dangers(&self, [old, new]: Both) -> Vec<Notice> {
+        dangers::find(&self.conf, old, new)
+    }
+
     fn lookup(&self, document: &Document, path: &[Text]) -> Option<Node> {
         partial::lookup(document, path)
     }
@@ -64,6 +70,7 @@ impl ConfComparison {
         };
         let mut differences = compare_maps(Syntax::Conf, &old, &new, question.with_hidden_edits);
         add_changed_inheritance(&old, &new, &mut differences);
+        differences.retain(|difference| !booleans::is_respelling(difference));
         standing::judge(&self.conf, documents, [&old, &new], &mut differences);
         differences
     }

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::super::apps::{apps_in, disabled_by, folders_in};
+use super::super::apps::{Apps, apps_in, disabled_by, folders_in};
 use super::super::confs::PER_APP;
-use super::super::layout::{APPS, Layout, Parts, SHCLUSTER_USERS, SYSTEM, VERSION_FILE};
+use super::super::layout::{Layout, Parts, SHCLUSTER_USERS, SYSTEM};
 use super::super::owner::{Owner, OwnerKind, Placement, Side};
 use super::super::tree::confs_of;
 use super::Fleet;
@@ -123,7 +123,18 @@ impl Fleet {
     /// A pushed app takes the place of the base's namesake, unless it is a peer app or brings no default/.
     pub fn over_base(&self, reader: &Reader, mut parts: Parts) -> Result<Layout> {
         parts.is_elsewhere = true;
-        let Some(base) = &self.site.base else { return Ok(Layout::new(parts)) };
+        let Some(base) = &self.base else { return Ok(Layout::new(parts)) };
+        let pushed = parts.apps.len();
+        for stock in &Apps::load(reader, base)?.all {
+            let replaces = |app: &Arc<Owner>| {
+                app.name == stock.name && !app.is_peer_app() && app.sides().any(|side| side == Side::Default)
+            };
+            if !parts.apps[..pushed].iter().any(replaces) {
+                parts.apps.push(stock.clone());
+            }
+        }
+        Ok(Layout::new(Parts { systems: base.parts.systems.clone(), version_file: base.parts.version_file.clone(), ..parts }))
+    };
         let (folder, pushed) = (join(base, APPS), parts.apps.len());
         for name in folders_in(reader, &folder)? {
             let replaces = |app: &Arc<Owner>| {

@@ -21,6 +21,8 @@ pub struct List {
     pub written: Vec<String>,
     /// The first setting that makes it.
     pub origin: Option<Origin>,
+    /// The file that it takes entries from.
+    pub file: Option<String>,
     /// Why it may hold more than its entries: a pattern is invalid, or its file can't be read.
     pub flaws: Vec<Diagnostic>,
     /// The fields that some entry is written for, each with the error for a client that lacks it.
@@ -107,6 +109,7 @@ impl List {
         let path = site.locate(reader, &file.value).ok_or_else(absent)?;
         let text = reader.read_text(&path)?.ok_or_else(absent)?;
         let start = Origin::new(&path, 0);
+        self.file = Some(path.clone());
         let setting = |name: &str| stanza.get(&format!("{kind}.{name}"));
         let Some(select) = setting("select_field") else {
             for (line, name) in table::lines(&text.lossy()).filter(|(_, name)| !name.starts_with('#')) {

@@ -112,10 +112,10 @@ impl Server {
     }
 
     /// For a client that is in this class, in those that take everyone, and in no other.
-    pub fn matches_class(&self, own: &Class) -> Match<'_> {
+    pub fn matches_class(&self, own: Option<&Class>) -> Match<'_> {
         let (mut found, mut is_reached) = (Match::default(), true);
         for class in &self.classes {
-            let is_own = std::ptr::eq(class, own);
+            let is_own = own.is_some_and(|own| std::ptr::eq(class, own));
             if self.disabled_by.is_some() || !(is_own || is_reached && self.takes_everyone(&class.filter)) {
                 continue;
             }

@@ -5,12 +5,17 @@
 //! host. Nothing is read until a view needs it. The rest report on the whole fleet, by way of a `census`.
 
 mod census;
+mod check;
 mod client;
 mod clients;
+mod combinations;
+mod deployment;
+mod explain;
 mod layouts;
 mod lists;
 mod matching;
 mod pattern;
+mod rollout;
 mod seat;
 mod server;
 mod serverclass;
@@ -20,20 +25,24 @@ mod views;
 
 use std::sync::Arc;
 
+pub use deployment::Deployment;
+pub(super) use rollout::{Fate, rollout};
 pub(super) use seat::{Group, Seat};
 pub(super) use views::{at_seat, seated};
 
-use super::layout::{APPS, Layout, Parts, SHCLUSTER_USERS, SYSTEM};
+use super::layout::{APPS, Layout, Parts, SHCLUSTER_USERS, SYSTEM, VERSION_FILE};
 use super::options::SplunkOptions;
 use super::site::Site;
 use crate::model::{Error, Result, Weigh, nearest};
-use crate::source::{Reader, Source, join};
+use crate::source::{Changes, Reader, Source, join};
 use client::Client;
 use clients::Clients;
 use server::Server;
 
 pub struct Fleet {
     pub site: Site,
+    /// What lies under every host that is fed.
+    base: Option<Layout>,
     clients_file: Option<String>,
     given_clients: Vec<Client>,
     version: Option<serverclass::Version>,
@@ -64,8 +73,17 @@ impl Fleet {
         {
             return Err(no_list(path));
         }
+        let base = site.base.as_ref().map(|base| {
+            Layout::new(Parts {
+                systems: vec![Layout::system_at(&join(base, SYSTEM))],
+                app_folders: vec![join(base, APPS)],
+                version_file: Some(join(base, VERSION_FILE)),
+                ..Parts::default()
+            })
+        });
         Ok(Fleet {
             site,
+            base,
             clients_file,
             given_clients: options.client.iter().map(client).collect::<Result<_>>()?,
             version: options.splunk_version.as_ref().map(version).transpose()?,
@@ -95,6 +113,16 @@ impl Fleet {
         self.site.is_in_base(file) || self.clients_file.as_deref() == Some(file)
     }
 
+    fn has_same_base(&self, other: &Fleet, changes: &Changes) -> bool {
+        self.site.base == other.site.base && self.site.base.iter().all(|base| changes.within(base).is_empty())
+    }
+
+    /// Whether a file says which clients there are, or which of them are in a class.
+    pub fn is_list(&self, reader: &Reader, file: &str) -> bool {
+        let is_named = |server: Arc<Server>| server.lists.iter().any(|list| list.file.as_deref() == Some(file));
+        self.clients_file.as_deref() == Some(file) || self.server(reader).is_ok_and(is_named)
+    }
+
     /// `None` if there is no such host.
     pub fn layout(&self, reader: &Reader, seat: Seat) -> Result<Option<Arc<Layout>>> {
         if seat == Seat::Own {
@@ -117,7 +145,10 @@ impl Fleet {
             }
             Seat::In(Group::Classes, name) => {
                 let server = self.server(reader)?;
-                let Some(class) = server.class(name) else { return Ok(None) };
+                let class = server.class(name);
+                if class.is_none() && (name != seat::ANY_CLASS || server.classes.is_empty()) {
+                    return Ok(None);
+                }
                 self.client_layout(reader, &server.matches_class(class).apps, false).map(Some)
             }
             Seat::In(Group::LoneApps, name) => {
@@ -231,11 +262,10 @@ impl Fleet {
     /// Every folder that the source pushes apps from, as if one host had them all. It says what a file is, and no more.
     pub fn catalogue(&self) -> Layout {
         let site = &self.site;
-        let mut app_folders = vec![site.deployment_apps.clone(), site.shcluster_apps.clone()];
-        app_folders.extend(site.base.iter().map(|base| join(base, APPS)));
+        let base = self.base.as_ref().map(|base| base.parts.clone()).unwrap_or_default();
         Layout::new(Parts {
-            systems: site.base.iter().map(|base| Layout::system_at(&join(base, SYSTEM))).collect(),
-            app_folders,
+            systems: base.systems,
+            app_folders: [vec![site.deployment_apps.clone(), site.shcluster_apps.clone()], base.app_folders].concat(),
             peer_folders: site.manager_apps.clone(),
             users_folder: Some(SHCLUSTER_USERS.to_owned()),
             ..Parts::default()

@@ -2,6 +2,9 @@
 
 use super::super::layout::DEPLOYMENT_APPS;
 
+/// Stands for a client that is only in the classes that take everyone. It is not listed.
+pub const ANY_CLASS: &str = "*";
+
 const PEERS: &str = "peers";
 const MEMBERS: &str = "members";
 

@@ -1,12 +1,13 @@
 //! A deployment server: its classes, whom each is for, and the apps that each deploys.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::super::owner::Owner;
 use super::client::Field;
 use super::lists::List;
 use super::pattern::Index;
-use crate::model::{Diagnostic, Origin, Weigh};
+use crate::model::{Diagnostic, Origin, Weigh, digest};
 
 /// A place in [`Server::lists`].
 pub type ListId = usize;
@@ -68,6 +69,17 @@ pub struct Filter {
 impl Server {
     pub fn class(&self, name: &str) -> Option<&Class> {
         self.classes.iter().find(|class| class.name == name)
+    }
+
+    pub fn deployments(&self) -> impl Iterator<Item = (&Class, &Deployment)> {
+        self.classes.iter().flat_map(|class| class.apps.iter().map(move |deployment| (class, deployment)))
+    }
+
+    /// Equal for two filters that have the same patterns, in any order.
+    pub fn fingerprint(&self, filter: &Filter) -> u128 {
+        let texts = |list: ListId| self.lists[list].entries.iter().map(|entry| &entry.text).collect::<BTreeSet<_>>();
+        let fields: Vec<_> = filter.fields.iter().map(|(field, list)| (field, texts(*list))).collect();
+        digest(&(filter.takes_unlisted, filter.whitelist.map(texts), filter.blacklist.map(texts), fields))
     }
 
     fn is_unset(&self, list: Option<ListId>) -> bool {
