@@ -1,5 +1,6 @@
 //! Every speed target, as a ratio measured side by side. Run it with `scripts/bench`, which installs the rivals.
 
+mod fleet;
 mod measure;
 mod nested;
 mod scale;
@@ -20,6 +21,8 @@ const GROUPS: &[Group] = &[
     ("compare", splunk::compare),
     ("scale", scale::search_heads),
     ("shapes", scale::awkward_shapes),
+    ("fleet", fleet::deployment_server),
+    ("commit", fleet::one_line_commit),
     ("stack", nested::stack),
     ("hiera", nested::hiera),
     ("ansible", nested::ansible),

@@ -90,7 +90,8 @@ impl Btool {
     }
 
     fn list(&self, engine: &Engine, conf: &str) -> Result<Outcome> {
-        let (host, reader) = (engine.splunk()?.host(), engine.source.reader());
+        let reader = engine.source.reader();
+        let host = engine.splunk()?.host_at(&reader, "")?;
         let document = host.btool_document(&reader, conf, self.app.as_deref(), self.user.as_deref()).map_err(
             |error| match error {
                 Error::NoSuchPath(path) => engine.absence(&reader, &path.into()),
@@ -109,7 +110,7 @@ impl Btool {
 
     fn check(&self, engine: &Engine, conf: Option<&str>) -> Result<Outcome> {
         let reader = engine.source.reader();
-        let host = engine.splunk()?.host();
+        let host = engine.splunk()?.host_or_pushed_apps();
         let invalid = host.invalid_keys(&reader, conf, self.app.as_deref())?;
         let mut unchecked = host.confs_without_spec(&reader)?;
         unchecked.retain(|name| conf.is_none_or(|conf| conf == name));

@@ -124,7 +124,7 @@ impl Engine {
     pub fn with(self, change: AppChange) -> Result<Engine> {
         let (splunk, reader) = (self.splunk()?, self.source.reader());
         let (folder, package) = match change {
-            AppChange::Remove(name) => (splunk.what_if_host().installed_app(&reader, name)?, None),
+            AppChange::Remove(name) => (splunk.host_or_pushed_apps().installed_app(&reader, name)?, None),
             AppChange::Install(path) => {
                 let mut package = open_source(&self.request, &path.to_string_lossy(), &|_| ())?;
                 if package.is_archive()
@@ -132,7 +132,7 @@ impl Engine {
                 {
                     package = package.enter(&folder);
                 }
-                (splunk.what_if_host().place_for_app(&reader, &package)?, Some(package))
+                (splunk.host_or_pushed_apps().place_for_app(&reader, &package)?, Some(package))
             }
         };
         Ok(Engine { source: self.source.replace(folder, package, splunk::LOCAL_FILES), ..self })

@@ -13,6 +13,8 @@ use crate::system::compare::Standing;
 
 /// A new playbook has hundreds of keys, and the JSON report has them all.
 const EDITS_PER_FILE: usize = 25;
+/// Likewise for a new list of clients.
+const NAMED_CONTEXTS: usize = 100;
 
 impl Report for Diff {
     const NAME: &'static str = "diff";
@@ -21,7 +23,8 @@ impl Report for Diff {
         out.line(STRONG, format_args!("{}", self.summary()))?;
         for (label, only) in [(&self.old, &self.only_in_old), (&self.new, &self.only_in_new)] {
             if !only.is_empty() {
-                out.plain(format_args!("Only in {label}: {}", only.join(", ")))?;
+                let more = if only.len() > NAMED_CONTEXTS { format!(" and {} more", only.len() - NAMED_CONTEXTS) } else { String::new() };
+                out.plain(format_args!("Only in {label}: {}{more}", only[..only.len().min(NAMED_CONTEXTS)].join(", ")))?;
             }
         }
         if !self.deployments.is_empty() {

@@ -13,7 +13,7 @@ pub const LOCAL_FILES: &[&str] = &["local", "metadata/local.meta"];
 
 impl Splunk {
     /// The host at the top, or in a repository that is no host, the apps that it pushes.
-    pub fn what_if_host(&self) -> Host {
+    pub fn host_or_pushed_apps(&self) -> Host {
         if self.fleet.site.has_own_host { self.host.clone() } else { self.host.with_layout(&self.catalogue) }
     }
 

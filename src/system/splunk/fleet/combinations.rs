@@ -1,34 +1,53 @@
 //! Splunk's checks, on each combination of apps that some host has.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::super::check;
 use super::super::hosts::Splunk;
-use crate::model::{Code, Diagnostic, Result};
+use super::census::Hosts;
+use super::{Group, Seat};
+use crate::model::{Code, Diagnostic, Origin, Result};
 use crate::source::Reader;
 
 impl Splunk {
     pub fn check_hosts(&self, reader: &Reader, done_with: &mut dyn FnMut(&str)) -> Result<Vec<Diagnostic>> {
         let mut findings = self.fleet.findings(reader)?;
         findings.extend(self.fleet.changed_winners(reader, &self.host)?);
-        let (mut hosts_with, mut needless_on): (HashMap<String, usize>, HashMap<_, (Diagnostic, usize)>) = Default::default();
-        for hosts in self.fleet.census(reader)? {
-            let host = self.with_neighbours(reader, self.host.with_layout(&hosts.layout));
-            for app in &hosts.layout.parts.apps {
-                *hosts_with.entry(app.path.clone()).or_default() += 1;
-            }
-            for finding in check::run(&host, reader, &mut |_| ())? {
-                if finding.code == Code::Redundant {
-                    needless_on.entry(finding.origin.clone()).or_insert((finding, 0)).1 += 1;
-                } else {
-                    findings.push(finding);
-                }
-            }
-        }
-        let _ = (hosts_with, needless_on);
+        findings.extend(self.check_sample(reader)?);
         if self.fleet.site.has_own_host {
             findings.extend(check::run(&self.with_neighbours(reader, self.host.clone()), reader, done_with)?);
         }
         Ok(findings)
     }
+
+    /// A mistake on any host is a finding. A line is needless only if it is so on every host that has it.
+    fn check_sample(&self, reader: &Reader) -> Result<HashSet<Diagnostic>> {
+        let (sample, fork) = (self.fleet.sample(reader)?, reader.forks());
+        let check = |hosts: &Hosts| {
+            let reader = &fork();
+            check::run(&self.with_neighbours(reader, self.host.with_layout(&hosts.layout)), reader, &mut |_| ())
+        };
+        let (mut findings, mut needless) = (HashSet::default(), HashMap::<Origin, (Diagnostic, HashSet<usize>)>::default());
+        for (index, found) in crate::cores::map(&sample.0, check).into_iter().enumerate() {
+            for finding in found? {
+                if finding.code != Code::Redundant {
+                    findings.insert(finding);
+                } else if is_real(&sample.0[index]) {
+                    needless.entry(finding.origin.clone()).or_insert((finding, HashSet::default())).1.insert(index);
+                }
+            }
+        }
+        for (origin, (finding, on_hosts)) in needless {
+            let has_line = |hosts: &&Hosts| hosts.layout.role_of(&origin.file).is_some();
+            if sample.0.iter().filter(has_line).count() == on_hosts.len() {
+                findings.insert(finding);
+            }
+        }
+        Ok(findings)
+    }
+}
+
+/// A class's clients may have more apps than its views do, and one of those may need a line.
+fn is_real(hosts: &Hosts) -> bool {
+    !matches!(Seat::of(&hosts.folders[0]).0, Seat::In(Group::Classes | Group::LoneApps, _))
 }

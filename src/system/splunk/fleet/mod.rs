@@ -16,6 +16,7 @@ mod lists;
 mod matching;
 mod pattern;
 mod rollout;
+mod sample;
 mod seat;
 mod server;
 mod serverclass;

@@ -61,7 +61,7 @@ pub fn at_seat<'a>(seat: Seat<'a>, views: &'a [CoveringView]) -> impl Iterator<I
 }
 
 /// Each conf that some pushed app has, with a digest of those apps. Hosts with the same digest have the same views of it.
-pub fn holders_by_conf(reader: &Reader, layout: &Layout) -> Result<HashMap<String, u128>> {
+fn holders_by_conf(reader: &Reader, layout: &Layout) -> Result<HashMap<String, u128>> {
     let mut holders: HashMap<String, Vec<&Arc<Owner>>> = HashMap::default();
     let Parts { apps, is_windows, users_folder, .. } = &layout.parts;
     for app in apps {
@@ -92,15 +92,13 @@ impl Splunk {
         Ok(views)
     }
 
-    /// Of the hosts that have the same apps for a conf, only one's views of it.
+    /// Those of the hosts in the sample. A conf that only the base has is the same on all of them.
     pub fn views_of_each_combination(&self, reader: &Reader) -> Result<Vec<CoveringView>> {
         let (mut views, mut seen) = (self.own_views(reader)?, HashSet::default());
-        for hosts in self.fleet.census(reader)? {
+        for hosts in &self.fleet.sample(reader)?.0 {
             let holders = holders_by_conf(reader, &hosts.layout)?;
             let mut own = self.host.with_layout(&hosts.layout).covering_views(reader)?;
-            own.retain(|view| {
-                seen.insert((view.path.clone(), holders.get(view.family.trim_end_matches(".conf")).copied()))
-            });
+            own.retain(|view| seen.insert((view.path.clone(), holders.get(view.family.trim_end_matches(".conf")).copied())));
             views.extend(at_seat(Seat::of(&hosts.folders[0]).0, &own));
         }
         Ok(views)

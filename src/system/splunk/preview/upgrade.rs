@@ -59,7 +59,8 @@ fn against_specs(file: &ConfFile, [old, new]: &[Vec<Arc<Spec>>; 2]) -> Vec<Notic
 /// `None` where the spec does not declare the key.
 fn is_deprecated(spec: &Spec, stanza: &[u8], key: &Text) -> Option<bool> {
     let sections = spec.sections().iter().filter(|section| section.applies_to(stanza));
-    sections.flat_map(|section| section.keys()).find(|declared| *declared == key).map(|_| false)
+    let declarations = sections.flat_map(|section| &section.declarations).filter(|declared| declared.declares(key));
+    declarations.map(|declared| declared.deprecation().is_some()).min()
 }
 
 fn against_defaults(file: &ConfFile, old: &Document, new: &Document) -> Vec<Notice> {
