@@ -14,6 +14,7 @@ mod props;
 mod read;
 mod source;
 mod status;
+mod trace;
 mod watch;
 
 use std::process::ExitCode;
@@ -48,6 +49,7 @@ enum Command {
     Explain(explain::Explain),
     Btool(btool::Btool),
     Props(props::Props),
+    Trace(trace::Trace),
     Watch(watch::Watch),
     Diff(diff::Diff),
     Drift(drift::Drift),
@@ -89,6 +91,7 @@ pub fn main() -> ExitCode {
         Command::Explain(command) => command.run(&source),
         Command::Btool(command) => command.run(&source),
         Command::Props(command) => command.run(&source),
+        Command::Trace(command) => command.run(&source),
         Command::Watch(command) => command.run(&source),
         Command::Diff(command) => command.run(&source),
         Command::Drift(command) => command.run(&source),

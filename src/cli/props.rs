@@ -8,9 +8,10 @@ use super::output::{ReportArgs, warn};
 use super::source::SourceArgs;
 use crate::report::{self, Mask};
 use crate::source::join;
+use crate::system::splunk::Splunk;
 use crate::system::splunk::props::Event;
 
-const GLOBAL_PROPS: &str = "global/props.conf";
+const GLOBAL: &str = "global";
 
 /// Show the props.conf settings that apply to an event
 #[derive(Args)]
@@ -28,7 +29,7 @@ pub struct Props {
     /// The event's sourcetype [default: the one that its input sets, else a source:: stanza]
     #[arg(long, group = "event")]
     sourcetype: Option<String>,
-    /// global for index time; apps/APP or users/USER/APP for search time [default: global]
+    /// global for index time; apps/APP or users/USER/APP for search time. In a fleet, start with a host's folder [default: global]
     context: Option<String>,
     #[command(flatten)]
     report: ReportArgs,
@@ -37,12 +38,14 @@ pub struct Props {
 impl Props {
     pub fn run(self, source: &SourceArgs) -> Result<Outcome> {
         let (engine, paths) = source.open(self.context.as_slice())?;
-        let host = engine.splunk()?.host();
-        let context = paths.first().map_or("global", |path| path.trim_end_matches("/props.conf"));
-        let reader = engine.source.reader();
-        let view = engine.view(&reader, &join(context, "props.conf").into())?;
+        let (path, reader) =
+            (paths.first().map_or("", |path| path.trim_end_matches("/props.conf")), engine.source.reader());
+        let host = engine.splunk()?.host_at(&reader, path)?;
+        let (folder, context) = Splunk::split_at_host(path);
+        let context = if context.is_empty() { GLOBAL } else { context };
+        let view = engine.view(&reader, &join(&join(&folder, context), "props.conf").into())?;
         let event = Event { source: self.source, host: self.host, sourcetype: self.sourcetype };
-        let search_time = if view.path == GLOBAL_PROPS { None } else { Some(&*view.document) };
+        let search_time = if context == GLOBAL { None } else { Some(&*view.document) };
         let applied = host.props_for(&reader, &event, search_time)?;
         let props = report::props::Props::new(
             &view.document,

@@ -15,6 +15,7 @@ pub mod props;
 pub mod render;
 mod shown;
 mod text;
+pub mod trace;
 pub mod watch;
 
 use std::io::Write;

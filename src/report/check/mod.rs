@@ -95,7 +95,7 @@ fn examine(
 ) -> Result<(Vec<Diagnostic>, Marks, HashSet<crate::model::SourcePath>)> {
     let mut layers = HashSet::default();
     let (covering, mut findings, mut marks, mut done) =
-        (engine.covering_views(reader)?, Vec::new(), Marks::default(), 0);
+        (engine.distinct_views(reader)?, Vec::new(), Marks::default(), 0);
     let mut families: BTreeMap<&str, &[CoveringView]> =
         covering.chunk_by(|a, b| a.family == b.family).map(|views| (&*views[0].family, views)).collect();
     let mut visit = |family: &[CoveringView]| {

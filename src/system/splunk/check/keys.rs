@@ -15,8 +15,10 @@ use crate::format::conf::{ConfFile, Setting, Stanza};
 use crate::model::{Code, Diagnostic, Result, Severity, Text, nearest};
 use crate::source::Reader;
 
-/// splunkd writes these into any stanza.
-const UNIVERSAL: &[&str] = &["disabled"];
+/// splunkd writes the first into any stanza. Apps set the second for versions that are newer than the specs at hand.
+const UNIVERSAL: &[&str] = &["disabled", "python.required"];
+/// A custom key that is this short is easily one letter from a standard one.
+const SHORTEST_SLIP: usize = 7;
 
 /// The keys that one combination of spec sections allows.
 #[derive(Default)]
@@ -69,7 +71,9 @@ impl ValidKeys {
             return Ok(valid);
         }
         for owner in owners {
-            valid.specs.extend(Spec::read(reader, owner, conf)?);
+            // Some apps ship a spec that is all comments.
+            let has_keys = |spec: &Arc<Spec>| spec.sections().iter().any(|section| !section.declarations.is_empty());
+            valid.specs.extend(Spec::read(reader, owner, conf)?.filter(|spec| owner.is_system() || has_keys(spec)));
             if owner.is_system() {
                 valid.system_specs = valid.specs.len();
                 defaults = read_conf(reader, &owner.conf_file(Side::Default, conf)).ok().flatten().or(defaults);
@@ -113,8 +117,9 @@ impl ValidKeys {
         let mut from_apps = self.specs.iter().skip(self.system_specs).flat_map(|spec| spec.sections());
         let is_described_by_app = from_apps.any(|section| !section.is_global() && section.applies_to(stanza));
         // A modular input is a script, and takes a script's settings.
+        let is_modular = self.is_inputs && (is_described_by_app || stanza.starts_with(b"journald"));
         let applies = |(_, section): &(usize, &Section)| {
-            section.applies_to(stanza) || self.is_inputs && is_described_by_app && section.applies_to(b"script://")
+            section.applies_to(stanza) || is_modular && section.applies_to(b"script://")
         };
         let sections = self.specs.iter().flat_map(|spec| spec.sections());
         let (numbers, sections): (Vec<usize>, Vec<&Section>) = sections.enumerate().filter(applies).unzip();
@@ -168,6 +173,7 @@ impl ValidKeys {
                 findings.push(self.describe(file, name, setting, &allowed));
             } else if !self.shipped.contains_key(key)
                 && key.len() > SHORTEST_SLIP
+                && key.strip_prefix(b"action.").is_none_or(|action| action.contains(&b'.'))
                 && allowed.patterns.iter().any(|pattern| pattern.declares(key))
                 && let Some(meant) = allowed.slip_of(key)
             {
@@ -232,6 +238,3 @@ impl ValidKeys {
         Diagnostic::warning(Code::InvalidKey, origin, format!("no spec declares {key} in [{stanza}]"), fix)
     }
 }
-
-/// A custom key that is this short is easily one letter from a standard one.
-const SHORTEST_SLIP: usize = 7;

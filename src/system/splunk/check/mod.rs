@@ -19,10 +19,10 @@ mod values;
 use super::confs::is_global_only;
 use super::host::Host;
 use super::layout::Layout;
+use super::links::facts::HostFacts;
 use super::links::resolver::Resolver;
-use super::links::site::Site;
 use super::metadata::Metadata;
-use super::owner::read_conf;
+use super::owner::{Owner, read_conf};
 use crate::model::{Code, Diagnostic, Result, Severity};
 use crate::source::Reader;
 use dangling::Dangling;
@@ -33,41 +33,76 @@ use owners::Owners;
 use references::References;
 use values::Values;
 
-type Found = (Vec<Diagnostic>, Dangling);
+/// What parts of a check have found. References are judged last, since one conf may account for another's.
+#[derive(Default)]
+pub struct Findings {
+    settled: Vec<Diagnostic>,
+    dangling: Dangling,
+}
 
+impl Findings {
+    pub fn absorb(&mut self, other: Findings) {
+        self.settled.extend(other.settled);
+        self.dangling.absorb(other.dangling);
+    }
+
+    pub fn finish(mut self) -> Vec<Diagnostic> {
+        self.settled.extend(self.dangling.into_findings());
+        self.settled
+    }
+}
+
+/// A share of a host's check that needs no other.
+pub enum Part<'a> {
+    /// Its files, their precedence, their values and the references that start in them.
+    Conf(&'a str),
+    /// What belongs to no conf: the names of an owner's files, its metadata and its dashboards.
+    Folder(&'a Owner),
+}
+
+/// All of a host, on every core.
 pub fn run(host: &Host, reader: &Reader, done_with: &mut dyn FnMut(&str)) -> Result<Vec<Diagnostic>> {
-    let (owners, site) = (Owners::load(host, reader)?, Site::new(host, reader)?);
-    let (mut findings, mut dangling) = check_folders(&site, reader, &owners)?;
+    let (owners, facts, fork) = (Owners::load(host, reader)?, HostFacts::new(host, reader), reader.forks());
+    let mut confs: Vec<_> = owners.by_conf.iter().collect();
+    // The longest parts start first, so that no core is left with one of them at the end.
+    confs.sort_by_key(|(_, holders)| std::cmp::Reverse(holders.len()));
+    let mut parts: Vec<Part> = confs.into_iter().map(|(conf, _)| Part::Conf(conf)).collect();
+    parts.extend(owners.shared.iter().chain(&owners.of_users).map(|owner| Part::Folder(owner)));
+    let mut findings = Findings::default();
+    for found in crate::cores::map(&parts, |part| check_part(&facts, &fork(), &owners, part)) {
+        findings.absorb(found?);
+    }
     for conf in owners.by_conf.keys() {
-        let (more, references) = check_conf(&site, reader, &owners, conf)?;
-        findings.extend(more);
-        dangling.absorb(references);
         done_with(&format!("{conf}.conf"));
     }
-    findings.extend(dangling.into_findings());
-    Ok(findings)
+    Ok(findings.finish())
 }
 
-/// What belongs to no one conf: the names of files, metadata and dashboards.
-fn check_folders(site: &Site, reader: &Reader, owners: &Owners) -> Result<Found> {
-    let (resolver, mut findings) = (Resolver::new(site, reader), Vec::new());
+fn check_part(facts: &HostFacts, reader: &Reader, owners: &Owners, part: &Part) -> Result<Findings> {
+    match part {
+        Part::Conf(conf) => check_conf(facts, reader, owners, conf),
+        Part::Folder(owner) => check_folder(facts, reader, owner),
+    }
+}
+
+fn check_folder(facts: &HostFacts, reader: &Reader, owner: &Owner) -> Result<Findings> {
+    let resolver = Resolver::new(facts, reader);
     let mut references = References::new(&resolver);
-    let is_windows = site.host.paths(reader).is_ok_and(|paths| paths.is_windows);
-    for owner in &owners.shared {
+    let mut findings = references.check_dashboards(owner);
+    if !owner.is_users() {
+        let is_windows = facts.host.paths(reader).is_ok_and(|paths| paths.is_windows);
         ignored::check_names(reader, owner, is_windows, &mut findings, &mut references.dangling);
-        let Ok(metadata) = Metadata::load(reader, owner) else { continue };
-        findings.extend_from_slice(&metadata.warnings);
-        objects::check(reader, &site.host.layout, owner, &metadata, &mut findings)?;
-        references.check_access_rules(&metadata);
+        if let Ok(metadata) = Metadata::load(reader, owner) {
+            findings.extend_from_slice(&metadata.warnings);
+            objects::check(reader, &facts.host.layout, owner, &metadata, &mut findings)?;
+            references.check_access_rules(&metadata);
+        }
     }
-    for owner in owners.shared.iter().chain(&owners.of_users) {
-        findings.extend(references.check_dashboards(owner));
-    }
-    Ok((findings, references.dangling))
+    Ok(Findings { settled: findings, dangling: references.dangling })
 }
 
-fn check_conf(site: &Site, reader: &Reader, owners: &Owners, conf: &str) -> Result<Found> {
-    let (host, holders) = (site.host, &owners.by_conf[conf]);
+fn check_conf(facts: &HostFacts, reader: &Reader, owners: &Owners, conf: &str) -> Result<Findings> {
+    let (host, Some(holders)) = (facts.host, owners.by_conf.get(conf)) else { return Ok(Findings::default()) };
     let (mut valid_keys, mut written) = (ValidKeys::load(reader, &owners.shared, conf)?, Written::default());
     let files = Files { host, reader, conf, names: StanzaNames::load(reader, &host.layout, conf, &valid_keys) };
     for owner in holders {
@@ -79,7 +114,7 @@ fn check_conf(site: &Site, reader: &Reader, owners: &Owners, conf: &str) -> Resu
     let Written { mut findings, mut settled, beside_bad_keys, flawed_stanzas } = written;
     precedence::check(host, reader, conf, holders, &mut findings);
 
-    let resolver = Resolver::new(site, reader);
+    let resolver = Resolver::new(facts, reader);
     let (mut values, mut references) = (Values::new(&mut valid_keys), References::new(&resolver));
     settings::walk(host, reader, conf, holders, &mut [&mut values, &mut references]);
     for flaw in values.findings {
@@ -91,7 +126,7 @@ fn check_conf(site: &Site, reader: &Reader, owners: &Owners, conf: &str) -> Resu
     let mut dangling = references.dangling;
     dangling.forget_lines(&settled);
     dangling.excuse(conf, flawed_stanzas);
-    Ok((findings, dangling))
+    Ok(Findings { settled: findings, dangling })
 }
 
 /// A default that loses is the system at work, and nobody should edit what Splunk ships.

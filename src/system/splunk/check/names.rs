@@ -37,7 +37,7 @@ fn built_in(conf: &str) -> &'static str {
         "serverclass" => "global serverClass:<",
         "indexes" => "volume:< provider:< provider-family:<",
         "authorize" => "role_< capability::<",
-        "server" => "general sslConfig clustering shclustering license kvstore",
+        "server" => "general sslConfig clustering shclustering license kvstore lmpool:<",
         "deploymentclient" => "deployment-client target-broker:deploymentServer",
         "web" => "settings",
         "app" => "install launcher package triggers ui",
@@ -119,10 +119,11 @@ impl StanzaNames {
             let Some((written, rest)) = name.split_at_checked(length) else { continue };
             // A path keeps its own first slash.
             let marks = rest.len() - rest.trim_start_with(is_mark).len();
+            let is_path = mark.ends_with(b"//") && rest[..marks].ends_with(b"/") && marks < mark.len();
             let taken = rest[..marks]
                 .iter()
                 .take(mark.len())
-                .take_while(|byte| **byte != b'/' || marks > mark.len() - 1)
+                .take_while(|byte| **byte != b'/' || mark.ends_with(b"/") && !is_path)
                 .count();
             let (written_mark, tail) = rest.split_at(if rest.starts_with(mark) { mark.len() } else { taken });
             let is_same_word = written.eq_ignore_ascii_case(word);

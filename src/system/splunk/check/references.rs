@@ -94,8 +94,11 @@ impl<'a> References<'a> {
             return self.dangling.note_written(&reference.name);
         }
         // A file that can't be read is reported with its views, and nothing is known to be missing from it.
-        let Ok(Some(mut finding)) = self.examine(user, reference) else { return };
-        if user.is_disabled {
+        let Ok(outcome) = self.resolver.resolve(user.place.context, reference) else { return };
+        let is_slip = matches!(outcome, Outcome::Missing { near: Some(_) });
+        let Ok(Some(mut finding)) = self.examine(user, reference, outcome) else { return };
+        // Apps ship searches switched off for the administrator to fit, but a slip is one wherever it is.
+        if user.is_disabled && !is_slip {
             finding.severity = Severity::Note;
         }
         if let (Code::MissingFile, [TRANSFORMS, lookup, _]) = (finding.code, user.path) {
@@ -105,10 +108,10 @@ impl<'a> References<'a> {
         self.dangling.add(reference, folder, finding);
     }
 
-    fn examine(&self, user: &User, reference: &Reference) -> Result<Option<Diagnostic>> {
+    fn examine(&self, user: &User, reference: &Reference, outcome: Outcome) -> Result<Option<Diagnostic>> {
         let Reference { kind, name, usage } = reference;
         let at_user = |code, message, fix: String| Diagnostic::warning(code, user.place.origin.clone(), message, fix);
-        Ok(match self.resolver.resolve(user.place.context, reference)? {
+        Ok(match outcome {
             Outcome::Missing { near } if near.is_some() || *usage == Use::Needs => {
                 Some(self.missing(user, reference, near)?)
             }
@@ -135,7 +138,7 @@ impl<'a> References<'a> {
 
     /// How sure it is that a missing target is a mistake, and if it is not sure, why.
     fn certainty(&self, user: &User, kind: Kind) -> (Severity, Option<&'static str>) {
-        let blind_spot = match (self.resolver.site.blind_spot(kind), kind) {
+        let blind_spot = match (self.resolver.facts.blind_spot(kind), kind) {
             (_, Kind::Role) if user.path.is_empty() => Some("it may come from another host or from LDAP"),
             (None, Kind::LookupFile) if !user.place.owner.is_some_and(|owner| self.has_lookups(owner)) => {
                 Some("this copy of the app has no lookups at all")
@@ -159,7 +162,7 @@ impl<'a> References<'a> {
         let Reference { kind, name, .. } = reference;
         let (mut severity, blind_spot) = self.certainty(user, *kind);
         let place = match user.place.context.effective_for(kind.conf()).app() {
-            _ if *kind == Kind::Index && self.resolver.site.peers.is_some() => " on the cluster peers".to_owned(),
+            _ if *kind == Kind::Index && self.resolver.facts.peers.is_some() => " on the cluster peers".to_owned(),
             Some(app) if app != ANY_APP => format!(" in {app}, and no other app exports one"),
             _ => String::new(),
         };
@@ -194,11 +197,11 @@ impl<'a> References<'a> {
     fn unfit(&self, user: &User, reference: &Reference, target: &Definition) -> Result<Option<Diagnostic>> {
         const WRITERS: [&str; 5] = ["DEST_KEY", "INGEST_EVAL", "CLONE_SOURCETYPE", "STOP_PROCESSING_IF", "_definition"];
         const TABLES: [&str; 4] = ["filename", "collection", "external_cmd", "external_type"];
-        let (site, kind) = (self.resolver.site, reference.kind);
+        let (facts, kind) = (self.resolver.facts, reference.kind);
         if ![Kind::Index, Kind::Lookup, Kind::Transform].contains(&kind) {
             return Ok(None);
         }
-        let host = if kind == Kind::Index { site.indexing_host() } else { site.host };
+        let host = if kind == Kind::Index { facts.indexing_host() } else { facts.host };
         let context = user.place.context.effective_for(kind.conf());
         let document = host.own_share(self.resolver.reader, context, kind.conf(), None)?;
         let node = lookup(&document, &[Text::from(reference.stanza())]);
@@ -207,7 +210,7 @@ impl<'a> References<'a> {
         let class = user.path.get(2).map_or("", |key| table::class_of(key));
         let (problem, fix) = match (kind, class) {
             (Kind::Index, "index" | "FORMAT")
-                if is_true(value_in(stanza, "disabled")) && site.blind_spot(kind).is_none() =>
+                if is_true(value_in(stanza, "disabled")) && facts.blind_spot(kind).is_none() =>
             {
                 ("is disabled, so it takes no events", "enable the index, or choose another")
             }
@@ -236,7 +239,8 @@ impl<'a> References<'a> {
     fn narrower(&self, user: &User, reference: &Reference, target: &Definition) -> Result<Option<Diagnostic>> {
         let (Some(owner), [conf, below @ ..]) = (user.place.owner, user.path) else { return Ok(None) };
         let (reader, kind) = (self.resolver.reader, reference.kind);
-        if owner.is_users() || is_global_only(kind.conf()) {
+        // An alert runs only in its own app, and always as its owner.
+        if owner.is_users() || is_global_only(kind.conf()) || kind == Kind::AlertAction {
             return Ok(None);
         }
         let metadata = Metadata::load(reader, owner)?;

@@ -6,15 +6,16 @@
 mod catalog;
 pub(super) mod dashboard;
 mod expand;
+pub(super) mod facts;
 pub(super) mod objects;
 pub(super) mod permissions;
 pub(super) mod regex;
 mod remarks;
 pub(super) mod resolver;
 pub(super) mod sed;
-pub(super) mod site;
 pub(super) mod spelling;
 pub(super) mod spl;
 pub(super) mod table;
+pub mod trace;
 
 pub(super) use remarks::remarks;

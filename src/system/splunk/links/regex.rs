@@ -53,7 +53,8 @@ pub fn without_modules(pattern: &str) -> Cow<'_, str> {
         plain += if is_module { "(?:x)" } else { "[[" };
         rest = if is_module { &after[end + 2..] } else { after };
     }
-    plain += rest;
+    // In such a regex, this group takes the name of the field.
+    plain = (plain + rest).replace("(?<>", "(");
     if plain == pattern { pattern.into() } else { plain.into() }
 }
 

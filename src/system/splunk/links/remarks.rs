@@ -1,8 +1,8 @@
 //! What `explain` adds: where a value's references lead, a search with its macros expanded, and the spec's default.
 
 use super::expand::expand;
+use super::facts::HostFacts;
 use super::resolver::{Outcome, Resolver};
-use super::site::Site;
 use super::table::{self, Kind, Reference, Setting, Use};
 use crate::model::{Document, Node, Result, Text};
 use crate::source::Reader;
@@ -33,8 +33,8 @@ pub fn remarks(
         _ => Vec::new(),
     };
     let Some(stanza) = stanza else { return Ok(Vec::new()) };
-    let (site, stanza_name, mut remarks) = (Site::new(host, reader)?, key[0].lossy(), Vec::new());
-    let resolver = Resolver::new(&site, reader);
+    let (facts, stanza_name, mut remarks) = (HostFacts::new(host, reader), key[0].lossy(), Vec::new());
+    let resolver = Resolver::new(&facts, reader);
     let mut references = Vec::from_iter(table::in_stanza_name(conf, &stanza_name).map(|found| (context, found)));
     let mut expansions = Vec::new();
     for (name, node) in &settings {
@@ -71,10 +71,10 @@ fn visible_in(host: &Host, reader: &Reader, context: Context, kind: Kind) -> Res
 
 fn follow(resolver: &Resolver, context: Context, reference: &Reference) -> Result<Cause> {
     let Reference { kind, name, .. } = reference;
-    let (what, site) = (format!("the {} {name}", kind.noun()), resolver.site);
+    let (what, facts) = (format!("the {} {name}", kind.noun()), resolver.facts);
     let (origin, message) = match resolver.resolve(context, reference)? {
         Outcome::Found(definition) => {
-            let host = if *kind == Kind::Index { site.indexing_host() } else { site.host };
+            let host = if *kind == Kind::Index { facts.indexing_host() } else { facts.host };
             match visible_in(host, resolver.reader, context, *kind)?.root.child(reference.stanza()) {
                 Some(stanza) => (Some(stanza.origin.clone()), format!("{what} is defined here")),
                 None => {
@@ -95,7 +95,7 @@ fn follow(resolver: &Resolver, context: Context, reference: &Reference) -> Resul
             (Some(definition.origin), message)
         }
         Outcome::Missing { near: Some(near) } => (None, format!("{what} is not defined; did you mean {near}?")),
-        Outcome::Missing { near: None } => match site.blind_spot(*kind) {
+        Outcome::Missing { near: None } => match facts.blind_spot(*kind) {
             Some(why) => (None, format!("{what} is not defined here; {why}")),
             None => (None, format!("{what} is not defined")),
         },

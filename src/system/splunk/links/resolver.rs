@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::catalog::Catalog;
 pub use super::catalog::Definition;
-use super::site::Site;
+use super::facts::HostFacts;
 use super::spelling::is_slip;
 use super::spl::{split_arity, with_arity};
 use super::table::{Kind, Reference};
@@ -19,26 +19,6 @@ use crate::system::splunk::host::Host;
 use crate::system::splunk::owner::Owner;
 
 const MAX_ARITY: usize = 20;
-
-/// Every Splunk has these, so a source that leaves out system/default has them too.
-const STOCK_INDEXES: &[&str] = &[
-    "main",
-    "history",
-    "summary",
-    "_audit",
-    "_configtracker",
-    "_dsappevent",
-    "_dsclient",
-    "_dsphonehome",
-    "_internal",
-    "_introspection",
-    "_metrics",
-    "_metrics_rollup",
-    "_telemetry",
-    "_thefishbucket",
-];
-/// `sc_admin` is Splunk Cloud's, and apps name it in order to run there too.
-const STOCK_ROLES: &[&str] = &["admin", "can_delete", "power", "sc_admin", "splunk-system-role", "user"];
 
 pub enum Outcome {
     Found(Definition),
@@ -63,22 +43,22 @@ enum Shelf {
 }
 
 pub struct Resolver<'a> {
-    pub site: &'a Site<'a>,
+    pub facts: &'a HostFacts<'a>,
     pub reader: &'a Reader<'a>,
     /// The reader's cache has them too, but takes longer to ask than most references take to resolve.
     catalogs: RefCell<HashMap<(Shelf, &'static str), Arc<Catalog>>>,
 }
 
 impl<'a> Resolver<'a> {
-    pub fn new(site: &'a Site<'a>, reader: &'a Reader<'a>) -> Resolver<'a> {
-        Resolver { site, reader, catalogs: RefCell::default() }
+    pub fn new(facts: &'a HostFacts<'a>, reader: &'a Reader<'a>) -> Resolver<'a> {
+        Resolver { facts, reader, catalogs: RefCell::default() }
     }
 
     /// `context` is where the reference is used. Targets that splunkd reads only globally are sought there.
     pub fn resolve(&self, context: Context, reference: &Reference) -> Result<Outcome> {
         let (kind, stanza) = (reference.kind, reference.stanza());
         let (context, name) = (context.effective_for(kind.conf()), stanza.as_bytes());
-        if let Some(user) = self.site.host.layout.user_in(context) {
+        if let Some(user) = self.facts.host.layout.user_in(context) {
             let load = |reader: &Reader| Catalog::load(reader, vec![user.clone()], kind.conf());
             if let Some(own) = self.reader.cached(&[&user.cache_key(), kind.conf()].concat(), load)?.anywhere(name) {
                 return Ok(Outcome::Found(own.clone()));
@@ -88,7 +68,7 @@ impl<'a> Resolver<'a> {
         if let Some(definition) = catalog.visible(context, name) {
             return Ok(Outcome::Found(definition.clone()));
         }
-        if stock_names(kind).contains(&&*reference.name) {
+        if kind.stock_names().contains(&&*reference.name) {
             return Ok(Outcome::Stock);
         }
         if let Some(definition) = catalog.anywhere(name) {
@@ -115,7 +95,7 @@ impl<'a> Resolver<'a> {
             return Ok(Vec::new());
         }
         let defined = catalog.names().filter_map(|name| Some(name.lossy().strip_prefix(kind.prefix())?.to_owned()));
-        let mut names: Vec<String> = defined.chain(stock_names(kind).iter().map(|name| name.to_string())).collect();
+        let mut names: Vec<String> = defined.chain(kind.stock_names().iter().map(|name| name.to_string())).collect();
         names.sort_unstable();
         names.dedup();
         Ok(names)
@@ -129,7 +109,7 @@ impl<'a> Resolver<'a> {
         if let Some(catalog) = self.catalogs.borrow().get(&(shelf, conf)) {
             return Ok(catalog.clone());
         }
-        let host = if shelf == Shelf::Indexers { self.site.indexing_host() } else { self.site.host };
+        let host = if shelf == Shelf::Indexers { self.facts.indexing_host() } else { self.facts.host };
         let is_out_of_reach = shelf == Shelf::DisabledAndUsers;
         let key = host.layout.cache_key(&format!("{conf} {is_out_of_reach}"));
         let catalog = self.reader.cached(&key, |reader| {
@@ -149,14 +129,6 @@ fn out_of_reach(host: &Host, reader: &Reader) -> Result<Vec<Arc<Owner>>> {
     Ok(owners)
 }
 
-fn stock_names(kind: Kind) -> &'static [&'static str] {
-    match kind {
-        Kind::Index => STOCK_INDEXES,
-        Kind::Role => STOCK_ROLES,
-        _ => &[],
-    }
-}
-
 fn near_name(catalog: &Catalog, context: Context, reference: &Reference) -> Option<String> {
     let (kind, name) = (reference.kind, &*reference.name);
     let is_visible = |name: &str| catalog.visible(context, [kind.prefix(), name].concat().as_bytes()).is_some();
@@ -171,6 +143,6 @@ fn near_name(catalog: &Catalog, context: Context, reference: &Reference) -> Opti
             guesses.push(String::from_utf8_lossy(near).into_owned());
         }
     }
-    let stock = stock_names(kind).iter().find(|stock| is_slip(name.as_bytes(), stock.as_bytes()));
+    let stock = kind.stock_names().iter().find(|stock| is_slip(name.as_bytes(), stock.as_bytes()));
     guesses.into_iter().find(|guess| is_visible(guess)).or(stock.map(|stock| stock.to_string()))
 }

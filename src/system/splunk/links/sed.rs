@@ -5,7 +5,7 @@ use pcre2::bytes::Regex;
 use super::regex;
 
 /// No event that Splunk keeps comes near this, and a script that doubles its text could otherwise fill the memory.
-const LONGEST_RESULT: usize = 1 << 20;
+pub const LONGEST_RESULT: usize = 1 << 20;
 
 pub enum Command {
     /// `only` counts matches from 1. Without it, all are replaced.

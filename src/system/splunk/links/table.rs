@@ -5,6 +5,43 @@ use super::spl::{Search, Token};
 use crate::model::{Map, Node};
 use crate::system::splunk::confs::{INPUTS, PROPS, TRANSFORMS, is_true};
 
+/// Every Splunk has these, so a source that leaves out system/default has them too.
+const STOCK_INDEXES: &[&str] = &[
+    "main",
+    "history",
+    "summary",
+    "_audit",
+    "_configtracker",
+    "_dsappevent",
+    "_dsclient",
+    "_dsphonehome",
+    "_internal",
+    "_introspection",
+    "_metrics",
+    "_metrics_rollup",
+    "_telemetry",
+    "_thefishbucket",
+];
+/// `sc_admin` is Splunk Cloud's, and apps name it in order to run there too. `nobody` is how they say "no role".
+const STOCK_ROLES: &[&str] = &["admin", "can_delete", "nobody", "power", "sc_admin", "splunk-system-role", "user"];
+
+const STOCK_LOOKUPS: &[&str] =
+    &["dnslookup", "geo_attr_countries", "geo_attr_us_states", "geo_countries", "geo_us_states"];
+const STOCK_ACTIONS: &[&str] = &[
+    "email",
+    "logevent",
+    "lookup",
+    "outputtelemetry",
+    "populate_lookup",
+    "rss",
+    "script",
+    "summary_index",
+    "summary_metric_index",
+    "webhook",
+];
+/// A macro may start with any command, and the fields in these are not terms of a search.
+const NOT_FILTERS: &[&str] = &["eval", "fillnull", "foreach", "rename", "rex", "stats", "where"];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Kind {
     Transform,
@@ -20,6 +57,7 @@ pub enum Kind {
     Eventtype,
     SavedSearch,
     Role,
+    AlertAction,
 }
 
 impl Kind {
@@ -39,6 +77,7 @@ impl Kind {
             Kind::Eventtype => ("eventtype", "eventtypes", ""),
             Kind::SavedSearch => ("saved search", "savedsearches", ""),
             Kind::Role => ("role", "authorize", "role_"),
+            Kind::AlertAction => ("alert action", "alert_actions", ""),
         }
     }
 
@@ -52,6 +91,16 @@ impl Kind {
 
     pub fn prefix(self) -> &'static str {
         self.row().2
+    }
+
+    pub fn stock_names(self) -> &'static [&'static str] {
+        match self {
+            Kind::Index => STOCK_INDEXES,
+            Kind::Role => STOCK_ROLES,
+            Kind::Lookup => STOCK_LOOKUPS,
+            Kind::AlertAction => STOCK_ACTIONS,
+            _ => &[],
+        }
     }
 
     pub fn is_file(self) -> bool {
@@ -179,7 +228,11 @@ pub fn in_setting(setting: &Setting) -> Vec<Reference> {
         // A comma in these is a mistake of its own, and the names on either side of it are still meant.
         ("authorize", "importRoles" | "grantableRoles") => list(Kind::Role, &[';', ',']),
         ("authorize", "srchIndexesAllowed" | "srchIndexesDefault" | "srchIndexesDisallowed") => {
-            list(Kind::Index, &[';', ','])
+            // Splunk's own roles have `os`, for an index that only its Unix app brings.
+            names(value, &[';', ','])
+                .filter(|name| *name != "os")
+                .filter_map(|name| Reference::to(Kind::Index, name))
+                .collect()
         }
         ("savedsearches", "action.summary_index._name") if is_true(setting.beside("action.summary_index")) => {
             one(Kind::Index, value)
@@ -187,6 +240,10 @@ pub fn in_setting(setting: &Setting) -> Vec<Reference> {
         ("savedsearches", "action.lookup.filename" | "action.populate_lookup.dest") => {
             used(Use::Writes, one(Kind::LookupFile, value.rsplit('/').next().unwrap_or(value)))
         }
+        ("savedsearches", key) => match key.strip_prefix("action.") {
+            Some(action) if !action.contains('.') && is_true(value) => one(Kind::AlertAction, action),
+            _ => Vec::new(),
+        },
         _ => Vec::new(),
     }
 }
@@ -220,6 +277,7 @@ pub fn in_search(text: &str) -> Vec<Reference> {
             "savedsearch" if mark.is_some() => {
                 found.extend(first_operand(&tokens[1..]).and_then(|name| Reference::to(Kind::SavedSearch, name)));
             }
+            _ if NOT_FILTERS.contains(&command) => {}
             // Further down a pipeline, a field of these names may hold anything.
             _ if mark.is_none() || mark == Some(b'[') && command == "search" => found.extend(in_filter(tokens)),
             _ => {}

@@ -14,6 +14,7 @@ use super::resolve::Extent;
 use crate::format::conf::DEFAULT_STANZA;
 use crate::model::{Diagnostic, Document, Entries, Node, Origin, Result, Text};
 use crate::source::Reader;
+use input::Subject;
 pub(super) use pattern::pattern_flaw;
 use pattern::{OUT_OF_TIME, Pattern, left_out};
 
@@ -110,6 +111,17 @@ impl Host {
     }
 }
 
+/// The inputs whose path covers `file`, whether or not they take it, and those that could not be tried.
+pub(super) fn inputs_for_file<'a>(
+    inputs: &'a Document,
+    file: &str,
+    is_windows: bool,
+) -> (Vec<input::Input<'a>>, Vec<Diagnostic>) {
+    let mut matcher = Matcher::new(is_windows);
+    let found = input::covering(inputs, Subject::File(file), is_windows, matcher.deadline, &mut matcher.warnings);
+    (found, matcher.warnings)
+}
+
 /// A stanza's own value for a key, unless it is empty.
 fn own_text<'a>(stanza: &'a Node, key: &str) -> Option<(&'a str, &'a Origin)> {
     let node = stanza.as_map()?.get_own(key.as_bytes())?;
@@ -176,14 +188,16 @@ impl Matcher {
     }
 
     fn sourcetype_of_input(&mut self, inputs: &Document, source: &str, notes: &mut Vec<String>) -> Option<String> {
-        let found = input::taking(inputs, source, self.is_windows, self.deadline, &mut self.warnings);
+        let mut found =
+            input::covering(inputs, Subject::Source(source), self.is_windows, self.deadline, &mut self.warnings);
+        found.retain(|input| input.refused_by.is_none());
         let (first, others) = found.split_first()?;
-        let name = first.sourcetype.and_then(Node::as_str);
-        if let Some((name, node)) = name.zip(first.sourcetype) {
+        let name = first.sourcetype().and_then(Node::as_str);
+        if let Some((name, node)) = name.zip(first.sourcetype()) {
             notes.push(format!("the sourcetype is {name}, set for the input [{}] by {}", first.name, node.origin));
         }
         for other in others {
-            if let Some(node) = other.sourcetype
+            if let Some(node) = other.sourcetype()
                 && node.as_str() != name
             {
                 notes.push(format!(

@@ -39,7 +39,7 @@ pub fn is_bad_relative_time(time: &str) -> bool {
         let part = time[start + 1..].split(['-', '+', '@']).next().unwrap_or_default().trim();
         let is_digit = |c: char| c.is_ascii_digit();
         match mark {
-            "@" => is_unit(part) || matches!(part.as_bytes(), [b'w' | b'W', b'0'..=b'7']),
+            "@" => part.is_empty() || is_unit(part) || matches!(part.as_bytes(), [b'w' | b'W', b'0'..=b'7']),
             _ => is_unit(part.trim_start_matches(is_digit)) || !part.is_empty() && part.chars().all(is_digit),
         }
     };

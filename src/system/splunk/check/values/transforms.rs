@@ -19,7 +19,8 @@ const KEYS: [(&str, &str); 11] = [
     ("MetaData:Source", "source::"),
     ("MetaData:Sourcetype", "sourcetype::"),
 ];
-const QUEUES: [&str; 6] = ["nullQueue", "indexQueue", "parsingQueue", "aggQueue", "typingQueue", "rulesetQueue"];
+const QUEUES: [&str; 7] =
+    ["nullQueue", "tcpOutQueue", "indexQueue", "parsingQueue", "aggQueue", "typingQueue", "rulesetQueue"];
 
 pub fn check(setting: &Setting) -> Option<Flaw> {
     match setting.key {

@@ -27,6 +27,9 @@ const WITHOUT_SPEC: &[(&str, &str, &str)] = &[
     ("transforms", "WRITE_META", "<boolean>"),
 ];
 
+/// Splunk writes these itself, with more values than their specs list.
+const UNTYPED_CONFS: &[&str] = &["sourcetypes", "ui-prefs", "viewstates"];
+
 /// Words that Splunk still takes, after its specs have dropped them.
 const FORMER_WORDS: &[(&str, &str)] = &[("mode", "master"), ("mode", "slave"), ("INDEXED_EXTRACTIONS", "none")];
 
@@ -42,6 +45,9 @@ enum Alternative<'a> {
 
 pub fn check(setting: &Setting, declarations: &[&Declaration], valid_keys: &ValidKeys) -> Option<Flaw> {
     let Setting { conf, key, value, .. } = *setting;
+    if UNTYPED_CONFS.contains(&conf) || (conf, key) == ("app", "build") {
+        return None;
+    }
     let built_in = WITHOUT_SPEC.iter().find(|(of, name, _)| *of == conf && *name == key).map(|(.., kind)| *kind);
     let mut types: Vec<&str> = declarations.iter().map(|found| found.value_type.to_str().unwrap_or_default()).collect();
     match declarations {
@@ -108,7 +114,9 @@ fn alternatives(value_type: &str) -> Option<Vec<Alternative<'_>>> {
 fn alternative(text: &str) -> Option<Alternative<'_>> {
     let Some((name, rest)) = text.strip_prefix('<').and_then(|text| text.split_once('>')) else {
         let word = text.split(":<").next()?;
-        let is_word = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-. ".contains(c));
+        let is_word = !word.is_empty()
+            && text.matches('<').count() < 2
+            && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-. ".contains(c));
         return if is_word { Some(Alternative::Word(text)) } else { None };
     };
     let is_integer = name.rsplit([' ', '_']).next().is_some_and(|noun| ["integer", "int"].contains(&noun));
@@ -179,7 +187,7 @@ pub fn deprecation(setting: &Setting, declarations: &[&Declaration]) -> Option<F
     let message = format!("{} says that {} is deprecated", declarations[0].origin, setting.key);
     Some(match successor {
         // Both are set where one file serves old and new versions of Splunk.
-        Some(successor) if setting.stanza.get_own(successor.as_bytes()).is_some() => {
+        Some(successor) if !setting.beside(&successor).is_empty() => {
             let fix = format!("{successor} is set too; keep one of them, unless older versions read this file");
             Flaw::new(Code::DeprecatedKey, message, fix).rated(Severity::Note)
         }
