@@ -15,6 +15,7 @@ mod read;
 mod search;
 mod source;
 mod status;
+mod trace;
 mod watch;
 
 use std::process::ExitCode;
@@ -51,6 +52,7 @@ enum Command {
     Table(search::Table),
     Btool(btool::Btool),
     Props(props::Props),
+    Trace(trace::Trace),
     Watch(watch::Watch),
     Diff(diff::Diff),
     Drift(drift::Drift),
@@ -94,6 +96,7 @@ pub fn main() -> ExitCode {
         Command::Table(command) => command.run(&source),
         Command::Btool(command) => command.run(&source),
         Command::Props(command) => command.run(&source),
+        Command::Trace(command) => command.run(&source),
         Command::Watch(command) => command.run(&source),
         Command::Diff(command) => command.run(&source),
         Command::Drift(command) => command.run(&source),

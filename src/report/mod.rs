@@ -22,6 +22,7 @@ pub mod render;
 mod shown;
 pub mod table;
 mod text;
+pub mod trace;
 pub mod watch;
 
 use std::io::Write;
