@@ -1,7 +1,5 @@
 //! `check`
 
-use std::path::PathBuf;
-
 use anyhow::{Result, bail};
 use clap::Args;
 
@@ -21,17 +19,15 @@ pub struct Check {
     /// Also show notes on the files that Splunk ships, such as system/default
     #[arg(long)]
     shipped: bool,
-    /// Ansible: also find inventory variables that this playbook always shadows
-    #[arg(long, value_name = "FILE")]
-    playbook: Option<PathBuf>,
+
     #[command(flatten)]
     report: ReportArgs,
 }
 
 impl Check {
     pub fn run(self, source: &SourceArgs) -> Result<Outcome> {
-        let (mut request, _) = source.resolve(&[])?;
-        request.options.ansible.playbook = self.playbook.map(std::path::absolute).transpose()?;
+        let (request, _) = source.resolve(&[])?;
+
         let engine = source::keep(source::open(request)?);
         if self.shipped && !engine.system.vendor().ships_files() {
             bail!("--shipped does not apply to this {} source", engine.system.name());

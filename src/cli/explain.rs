@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -37,9 +37,7 @@ pub struct Explain {
     /// Show who sees another value for the key, in every context
     #[arg(long, requires = "key")]
     everywhere: bool,
-    /// Ansible: also rank what this playbook's plays, roles and tasks set
-    #[arg(long, value_name = "FILE", requires = "key")]
-    playbook: Option<PathBuf>,
+
     #[command(flatten)]
     merge: MergeArgs,
     #[command(flatten)]
@@ -49,7 +47,7 @@ pub struct Explain {
 impl Explain {
     pub fn run(self, source: &SourceArgs) -> Result<Outcome> {
         let (mut request, paths) = source.resolve(&[self.path])?;
-        request.options.ansible.playbook = self.playbook.map(std::path::absolute).transpose()?;
+
         self.merge.apply(&mut request, self.key.as_ref());
         let engine = source::keep(source::open(request)?);
         let reader = engine.source.reader();
@@ -57,7 +55,7 @@ impl Explain {
             (Err(error @ Error::NoSuchPath(_)), Some(key)) => {
                 view_of_no_layer(engine, &reader, &paths[0], key).ok_or(error)?
             }
-            (view, _) => view?,
+            (view, _) => engine.system.explainer().explained(&reader, view?)?,
         };
         let mask = Mask::of_view(engine, &reader, &view, self.report.show_secrets);
         let key =

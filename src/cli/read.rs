@@ -111,6 +111,7 @@ impl Get {
         let engine = source::keep(source::open(request)?);
         let reader = engine.source.reader();
         let view = engine.view(&reader, &paths[0])?;
+        engine.system.require_whole(&view)?;
         let document = &view.document;
         warn(&document.warnings);
         let path = engine.system.explainer().parse_key(&reader, &view, self.key.as_bytes())?;

@@ -131,6 +131,14 @@ impl Node {
         earlier.into_iter().for_each(|step| self.record(step));
     }
 
+    pub fn template(&self) -> Option<&Text> {
+        self.history().iter().find_map(|step| if let Step::Template(text) = step { Some(text) } else { None })
+    }
+
+    pub fn is_verbatim(&self) -> bool {
+        self.history().iter().any(|step| matches!(step, Step::Verbatim))
+    }
+
     pub fn holds_anchor(&self) -> bool {
         self.history().iter().any(|step| matches!(step, Step::Anchor)) || self.own_children().any(Node::holds_anchor)
     }

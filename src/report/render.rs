@@ -38,7 +38,15 @@ impl Renderer {
 
     /// Like [`Renderer::new`], for a path that has been located.
     pub fn at(engine: &Engine, reader: &Reader, path: &ViewPath, target: &Target) -> Result<Renderer> {
-        let view = engine.view_at(reader, path, target)?;
+        let mut view = engine.view_at(reader, path, target)?;
+        match target {
+            Target::File { rendering: Rendering::Explain | Rendering::Provenance, .. } => {
+                view = engine.system.explainer().explained(reader, view)?;
+            }
+            // A part has lost the warnings of its view.
+            Target::Part { view, .. } => engine.system.require_whole(&engine.system.resolve(reader, view)?)?,
+            _ => engine.system.require_whole(&view)?,
+        }
         let form = match *target {
             Target::File { rendering: Rendering::Btool, .. } => {
                 let conf = split(&view.path).1.trim_end_matches(".conf");
@@ -54,6 +62,7 @@ impl Renderer {
             Target::Part { ref view, .. } => Form::Values(Rendering::of(view).unwrap_or(Rendering::Json)),
             Target::Folder | Target::Parts { .. } => return Err(Error::Usage(format!("{path} is a folder"))),
         };
+
         Ok(Renderer { view, form })
     }
 

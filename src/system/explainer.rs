@@ -35,6 +35,10 @@ pub struct Alternatives {
 }
 
 pub trait Explainer {
+    /// The view with what only a report adds to it, such as the results of its templates.
+    fn explained(&self, _: &Reader, view: View) -> Result<View> {
+        Ok(view)
+    }
     /// Reads a key as the user typed it. A system may know other names for a key than the view's.
     fn parse_key(&self, _: &Reader, view: &View, spelt: &[u8]) -> Result<KeyPath> {
         view.document.syntax.parse_key(spelt, &view.document.root)

@@ -14,6 +14,11 @@ pub trait FileRoles {
         None
     }
 
+    /// What the views do not show about a file that has changed. `real_name` follows the links in a path.
+    fn reach(&self, _: &Reader, _path: &str, _real_name: &dyn Fn(&str) -> String) -> Reach {
+        Reach::default()
+    }
+
     /// The mistakes in a file of configuration that no view shows, beyond those of its syntax.
     fn check_file(&self, _: &Reader, _path: &str) -> Vec<Diagnostic> {
         Vec::new()
@@ -23,6 +28,24 @@ pub trait FileRoles {
     fn checks_left_out(&self, _: &Reader) -> Result<Vec<String>> {
         Ok(Vec::new())
     }
+}
+
+#[derive(Default, serde::Serialize)]
+pub struct Reach {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub loaded_by: Vec<Loader>,
+    /// Files that can't be read, and that beat this one somewhere.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub outranked_by: Vec<String>,
+}
+
+/// Something that may load a file, such as a playbook.
+#[derive(serde::Serialize)]
+pub struct Loader {
+    pub name: String,
+    pub hosts: Vec<String>,
+    /// Hosts that can't be listed, as the pattern or the condition that picks them.
+    pub other_hosts: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

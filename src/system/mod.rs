@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 pub use contexts::{Contexts, CoveringView};
 pub use explainer::{Alternative, Alternatives, Cause, Explainer};
-pub use files::{FileFormat, FileRole, FileRoles};
+pub use files::{FileFormat, FileRole, FileRoles, Loader, Reach};
 pub use vendor::Vendor;
 
 use crate::model::secrets::Declared;
@@ -40,6 +40,11 @@ pub trait System: Send + Sync {
 
     /// `path` is a file that `find` knows.
     fn resolve(&self, reader: &Reader, path: &ViewPath) -> Result<View>;
+
+    /// Fails for a view that lacks a file which can't be read. A report can name that file, but bare values can't.
+    fn require_whole(&self, _: &View) -> Result<()> {
+        Ok(())
+    }
 
     /// Mistakes that only this system can see. What shows in any document is found by `report::check`.
     /// A system that works family by family calls `done_with` after each, while that family's files are still cached.

@@ -38,6 +38,20 @@ pub fn anchor<'a>(paths: impl IntoIterator<Item = &'a mut PathBuf>, folder: &Pat
     }
 }
 
+/// For an option that can be repeated, and mostly is not.
+pub fn one_or_more<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a string, or a list of strings")]
+    enum Given<T> {
+        More(Vec<T>),
+        One(T),
+    }
+    Ok(match Given::deserialize(deserializer)? {
+        Given::More(all) => all,
+        Given::One(only) => vec![only],
+    })
+}
+
 /// `NAME=VALUE`
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]

@@ -60,6 +60,7 @@ struct Anchored {
     line: u32,
     size: usize,
     height: usize,
+    is_unsafe: bool,
 }
 
 struct Composer<'a> {
@@ -124,12 +125,28 @@ impl Composer<'_> {
     /// The value that begins with `event`, which is the current one.
     #[inline(always)]
     fn node(&mut self, event: Event, line: u32, depth: usize) -> Result<Node> {
-        if self.events.anchor().is_none() {
+        let (is_unsafe, has_anchor) = (self.is_unsafe(event), self.events.anchor().is_some());
+        if !is_unsafe && !has_anchor {
             return Ok(Node::new(self.bare_value(event, depth)?, self.origin(line)));
         }
-        let mut node = Node::new(self.anchored(event, depth)?, self.origin(line));
-        node.record(Step::Anchor);
+        let value = if has_anchor { self.anchored(event, depth) } else { self.bare_value(event, depth) };
+        let mut node = Node::new(value?, self.origin(line));
+        if has_anchor {
+            node.record(Step::Anchor);
+        }
+        if is_unsafe {
+            node.record(Step::Verbatim);
+        }
         Ok(node)
+    }
+
+    #[inline(always)]
+    fn is_unsafe(&self, event: Event) -> bool {
+        match event {
+            _ if self.dialect != Dialect::PyYaml => false,
+            Event::Alias => self.anchors.get(self.events.bytes()).is_some_and(|anchored| anchored.is_unsafe),
+            _ => self.events.tag() == Some(b"!unsafe"),
+        }
     }
 
     #[inline(always)]
@@ -152,9 +169,15 @@ impl Composer<'_> {
     fn anchored(&mut self, event: Event, depth: usize) -> Result<Value> {
         let (name, line) = (self.events.anchor().unwrap_or_default().to_vec(), self.events.line());
         let (size_before, deepest_before) = (self.size, std::mem::replace(&mut self.deepest, depth));
+        let is_unsafe = self.is_unsafe(event);
         let value = self.bare_value(event, depth)?;
-        let anchored =
-            Anchored { value: value.clone(), line, size: self.size - size_before, height: self.deepest - depth };
+        let anchored = Anchored {
+            value: value.clone(),
+            line,
+            size: self.size - size_before,
+            height: self.deepest - depth,
+            is_unsafe,
+        };
         if self.anchors.insert(name, anchored).is_some() && self.dialect == Dialect::PyYaml {
             return self.fail(line, "this anchor is defined twice");
         }

@@ -11,9 +11,10 @@ use super::{Options, Pair, Side};
 use crate::model::{Document, Node, Origin, Reason, Result, Step};
 use crate::report::Mask;
 use crate::report::files::written;
+use crate::report::text::some_of;
 use crate::source::Files;
 use crate::system::compare::Difference;
-use crate::system::{FileFormat, FileRole};
+use crate::system::{FileFormat, FileRole, Reach};
 
 /// In the order of reporting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -40,6 +41,28 @@ pub struct ChangedFile {
     /// Its edits that no view shows: those that a higher layer hides, and those that are compared as written.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub edits: Vec<Change>,
+    #[serde(flatten)]
+    pub reach: Reach,
+}
+
+impl ChangedFile {
+    fn new(path: &str, outcome: Outcome, reason: &str, edits: Vec<Change>) -> ChangedFile {
+        ChangedFile { path: path.to_owned(), outcome, reason: reason.to_owned(), edits, reach: Reach::default() }
+    }
+
+    fn set_reach(&mut self, reach: Reach) {
+        if !reach.loaded_by.is_empty() {
+            let names: Vec<&str> = reach.loaded_by.iter().map(|loader| &*loader.name).collect();
+            let listed: BTreeSet<&String> = reach.loaded_by.iter().flat_map(|loader| &loader.hosts).collect();
+            let others: BTreeSet<&String> = reach.loaded_by.iter().flat_map(|loader| &loader.other_hosts).collect();
+            let hosts: Vec<&String> = listed.into_iter().chain(others).collect();
+            self.reason += &format!("; {} may load it for {}", some_of(&names), some_of(&hosts));
+        }
+        if !reach.outranked_by.is_empty() {
+            self.reason += &format!("; {} can't be read, and may override it", some_of(&reach.outranked_by));
+        }
+        self.reach = reach;
+    }
 }
 
 /// What the comparison of the views learned about one side's files.
@@ -143,7 +166,13 @@ impl Account<'_> {
                 file.reason = "it bears on which settings apply".into();
             }
         }
+        let (side, real_names) = (self.sides[1], &files[1]);
         let mut files: Vec<ChangedFile> = judged.into_iter().map(|judged| judged.file).collect();
+        for file in files.iter_mut().filter(|file| file.outcome.is_difference()) {
+            file.set_reach(
+                side.engine.system.files().reach(&side.reader, &file.path, &|path| real_names.real_name(path)),
+            );
+        }
         for file in files.iter_mut().filter(|file| has_failures && file.outcome == Outcome::NoEffect) {
             file.outcome = Outcome::NotCompared;
             file.reason = "a view that may need it fails".into();
@@ -170,7 +199,7 @@ impl Account<'_> {
         let is_layer = names.iter().any(|name| self.traces.iter().any(|traces| traces.layers.contains_key(*name)));
         let is_read = !names.is_empty();
         let plain = |outcome, reason: &str| Judged {
-            file: ChangedFile { path: path.to_owned(), outcome, reason: reason.to_owned(), edits: Vec::new() },
+            file: ChangedFile::new(path, outcome, reason, Vec::new()),
             may_steer: is_read && outcome.is_difference(),
         };
         if self.options.hide_shipped && system.vendor().is_shipped(&Origin::new(path, 0)) && !is_layer {
@@ -221,7 +250,7 @@ impl File<'_> {
         let versions = [old?, new?];
         let is_on_both_sides = versions.iter().all(Option::is_some);
         let judged = |outcome, reason: &str, edits, may_steer: bool| {
-            let file = ChangedFile { path: self.path.to_owned(), outcome, reason: reason.to_owned(), edits };
+            let file = ChangedFile::new(self.path, outcome, reason, edits);
             Ok(Judged { file, may_steer: may_steer && self.is_read })
         };
         if versions.iter().flatten().any(|bytes| written::is_encrypted(bytes)) {

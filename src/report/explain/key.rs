@@ -4,7 +4,7 @@ use arcstr::ArcStr;
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
-use crate::model::{Document, KeyPath, Level, Node, Origin, Reason, Step, Syntax, Text};
+use crate::model::{Document, KeyPath, Level, Node, Origin, Reason, Step, Syntax, Text, Value};
 use crate::report::{KeyMask, Mask, Shown};
 
 /// How many interpolated keys one report follows.
@@ -16,6 +16,9 @@ pub struct KeyReport {
     /// Left out for a stanza, and for a list or map whose contents are reported next.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub value: Option<Shown>,
+    /// What the value was evaluated from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub template: Option<Shown>,
     pub origin: Origin,
     pub level: Option<Level>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -95,7 +98,8 @@ impl<'a> Reporter<'a> {
     ) -> Result<(), E> {
         let node = trail[path.len()];
         let is_leaf = node.children().next().is_none();
-        let has_history = node.history().iter().any(|step| !matches!(step, Step::Anchor | Step::Spliced));
+        let has_history =
+            node.history().iter().any(|step| !matches!(step, Step::Anchor | Step::Spliced | Step::Verbatim));
         if has_history || !path.is_empty() && (is_asked || is_leaf) {
             visit(self.report(path, trail, is_asked, is_leaf))?;
         }
@@ -119,6 +123,7 @@ impl<'a> Reporter<'a> {
         let mut report = KeyReport {
             key: self.mask.key(syntax, path),
             value: has_value.then(|| show(node)),
+            template: node.template().map(|text| show(&node.with_value(Value::String(text.clone())))),
             origin: node.origin.clone(),
             // A map that was merged has the rank of its highest part, which is not that of a key from another file.
             level: trail

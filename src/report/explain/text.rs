@@ -3,9 +3,11 @@
 use std::io::{Result, Write};
 
 use super::{AlternativeReport, Explanation, KeyReport};
-use crate::model::Syntax;
+
 use crate::report::text::{ALERT, FAINT, NEW, PLAIN, STRONG};
 use crate::report::{Report, Terminal};
+
+const MAX_ALTERNATIVES: usize = 12;
 
 impl Report for Explanation<'_> {
     const NAME: &'static str = "explain";
@@ -15,22 +17,21 @@ impl Report for Explanation<'_> {
         let (winners, others): (Vec<_>, Vec<_>) = self.alternatives.iter().partition(|alternative| alternative.wins);
         if is_whole_view {
             out.line(FAINT, format_args!("# {} ({})", self.view, self.context))?;
-        } else if !winners.is_empty() {
-            out.line(
-                ALERT,
-                format_args!("{} gets another value {}:", Syntax::Nested.spell(&self.keys.start), self.rivals_from),
-            )?;
-            winners.iter().try_for_each(|alternative| alternative.write(out))?;
-            out.plain(format_args!("Everywhere else:"))?;
         }
         if let Some(missing) = &self.missing {
             out.line(STRONG, format_args!("{} is not in {}", missing.key, self.view))?;
             missing.causes.iter().try_for_each(|cause| write_cause(out, cause))?;
         }
         self.keys.reporter.each(&self.keys.start, &mut |report| report.write(out))?;
-        if !others.is_empty() {
-            out.plain(format_args!("Weaker values {}:", self.rivals_from))?;
-            others.iter().try_for_each(|alternative| alternative.write(out))?;
+        for (heading, alternatives) in [("It gets another value", winners), ("Weaker values", others)] {
+            if !alternatives.is_empty() {
+                out.line(ALERT, format_args!("{heading} {}:", self.rivals_from))?;
+            }
+            alternatives.iter().take(MAX_ALTERNATIVES).try_for_each(|alternative| alternative.write(out))?;
+            if alternatives.len() > MAX_ALTERNATIVES {
+                let more = alternatives.len() - MAX_ALTERNATIVES;
+                out.line(FAINT, format_args!("  and {more} more, which --format json lists"))?;
+            }
         }
         self.remarks.iter().try_for_each(|remark| write_cause(out, remark))?;
         for sentence in self.caveat.iter().copied().chain(self.advice.iter().map(String::as_str)) {
@@ -76,6 +77,9 @@ impl KeyReport {
         }
         if !self.key.is_empty() {
             out.line(NEW, format_args!("  set by     {}{}", self.origin, level(&self.level)))?;
+        }
+        if let Some(template) = &self.template {
+            out.plain(format_args!("  written as {template}"))?;
         }
         self.notes.iter().try_for_each(|note| out.plain(format_args!("             {note}")))?;
         self.merged_with.iter().try_for_each(|origin| out.plain(format_args!("  merged     {origin}")))?;

@@ -6,14 +6,14 @@ use super::inventory::Inventory;
 use super::invocation::Invocation;
 use super::ladder::is_extra_var;
 use super::level::Level;
-use super::repository::Repository;
+
 use super::setup::Setup;
 use super::unread::{OwnerKind, Unread, VarsEntry, vars_entries};
 use super::uses::Uses;
 use super::vars_files::read_data;
-use super::{playbook, sources, views};
+use super::{playbook, sources, undefined, views};
 use crate::model::{Code, Diagnostic, Document, KeyPath, Map, Node, Origin, Result, Severity, Syntax, nearest};
-use crate::source::{Reader, join, split};
+use crate::source::{Reader, split};
 use crate::system::merge::losers::{Loser, Losers};
 
 /// Each suggestion is a comparison with every host, and more unread files than this are no misspellings.
@@ -22,14 +22,11 @@ const MAX_SUGGESTIONS: usize = 100;
 pub fn run(invocation: &Invocation, reader: &Reader) -> Result<Vec<Diagnostic>> {
     let (setup, inventory) = (Setup::load(invocation, reader)?, sources::load(invocation, reader)?);
     let mut findings = [&inventory.warnings[..], &inventory.findings].concat();
-    let plays = match &invocation.playbook {
-        Some(path) => playbook::load(&setup, reader, path)?,
-        None => Vec::new(),
-    };
+    findings.extend(undefined::findings(invocation, reader)?);
     let (mut losers, mut saw_every_host) = (Losers::default(), true);
     for (host, name) in inventory.hosts.keys().enumerate() {
         // A host that fails is reported with the other views.
-        let Ok(document) = views::document(invocation, reader, &join("hosts", &views::to_file_name(name))) else {
+        let Ok(document) = views::document(invocation, reader, &views::host_path(name)) else {
             saw_every_host = false;
             continue;
         };
@@ -41,12 +38,11 @@ pub fn run(invocation: &Invocation, reader: &Reader) -> Result<Vec<Diagnostic>> 
             findings.push(Diagnostic::warning(Code::MisplacedPriority, priority.origin.clone(), message, fix));
         }
         find_ties(name, &mut KeyPath::new(), &document.root, &mut findings);
-        for (play, _) in playbook::targeting(&plays, &inventory, host).into_iter().filter(|(_, is_sure)| *is_sure) {
+        for play in playbook::for_host(invocation, reader, host)?.plays.iter().filter(|play| play.is_sure) {
             find_shadows(play, &document, &mut findings);
         }
     }
-    let repository = Repository::list(&setup, reader, invocation.playbook.as_deref());
-    let uses = Uses::find(&setup, reader, &repository, &inventory);
+    let uses = super::files::uses(invocation, reader)?;
     if uses.is_open {
         // A source that was left out has a finding of its own.
         if !inventory.is_incomplete {
@@ -190,9 +186,9 @@ fn holds_variables(reader: &Reader, path: &str) -> bool {
     !is_prose(path) && data.plain().is_none_or(|data| data.root.as_map().is_some())
 }
 
-fn find_shadows(play: &playbook::Play, document: &Document, findings: &mut Vec<Diagnostic>) {
+fn find_shadows(play: &playbook::HostPlay, document: &Document, findings: &mut Vec<Diagnostic>) {
     for definition in &play.definitions {
-        if !definition.scope.covers_play() || definition.depends_on_run || definition.level == Level::RoleDefaults {
+        if !definition.holds_throughout() || definition.level == Level::RoleDefaults {
             continue;
         }
         for (key, shadow) in definition.vars.children() {

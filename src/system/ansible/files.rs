@@ -40,7 +40,7 @@ impl Weigh for Uses {
     }
 }
 
-fn uses(invocation: &Invocation, reader: &Reader) -> Result<Arc<Uses>> {
+pub fn uses(invocation: &Invocation, reader: &Reader) -> Result<Arc<Uses>> {
     reader.cached("", |reader| {
         let setup = Setup::load(invocation, reader)?;
         let repository = Repository::list(&setup, reader, invocation.playbook.as_deref());

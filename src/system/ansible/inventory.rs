@@ -1,5 +1,8 @@
 //! Hosts and groups, and the variables that inventory files give them.
 
+use std::sync::OnceLock;
+
+use super::jinja::{Gaps, Scope};
 use crate::model::SourcePath;
 use indexmap::{IndexMap, IndexSet};
 
@@ -18,6 +21,9 @@ pub struct Group {
     /// The longest way from `all`.
     pub depth: usize,
     parents: IndexMap<usize, Origin>,
+    /// Both in the order in which they were added.
+    children: Vec<usize>,
+    hosts: Vec<usize>,
 }
 
 pub struct Host {
@@ -41,6 +47,12 @@ pub struct Inventory {
     pub expansion: Expansion,
     forces_valid_names: bool,
     ranges: Budget,
+    groups_variable: OnceLock<Node>,
+}
+
+pub fn made_valid(name: &str) -> String {
+    let is_valid = |index, c: char| c.is_alphabetic() || index > 0 && c.is_numeric();
+    name.char_indices().map(|(index, c)| if is_valid(index, c) { c } else { '_' }).collect()
 }
 
 impl Weigh for Inventory {
@@ -60,10 +72,11 @@ impl Inventory {
 
     /// Once every source is read.
     pub fn finish(&mut self) -> Result<()> {
-        for host in self.hosts.values_mut() {
-            host.groups.retain(|group| ![ALL, UNGROUPED].contains(group));
-            if host.groups.is_empty() {
-                host.groups.insert(UNGROUPED);
+        self.groups[UNGROUPED].hosts.clear();
+        for index in 0..self.hosts.len() {
+            self.hosts[index].groups.retain(|group| ![ALL, UNGROUPED].contains(group));
+            if self.hosts[index].groups.is_empty() {
+                self.join(index, UNGROUPED);
             }
         }
         self.measure_depths()
@@ -78,17 +91,42 @@ impl Inventory {
         if !self.forces_valid_names {
             return written.to_owned();
         }
-        let is_valid = |index, c: char| c.is_alphabetic() || index > 0 && c.is_numeric();
-        written.char_indices().map(|(index, c)| if is_valid(index, c) { c } else { '_' }).collect()
+        made_valid(written)
     }
 
     pub fn add_group(&mut self, name: &str) -> usize {
-        let new = || Group { vars: Vec::new(), priority: 1, depth: 0, parents: IndexMap::new() };
+        let new = || Group {
+            vars: Vec::new(),
+            priority: 1,
+            depth: 0,
+            parents: IndexMap::new(),
+            children: Vec::new(),
+            hosts: Vec::new(),
+        };
         self.groups.get_index_of(name).unwrap_or_else(|| self.groups.insert_full(name.to_owned(), new()).0)
     }
 
     pub fn add_child(&mut self, parent: usize, child: usize, origin: &Origin) {
-        self.groups[child].parents.entry(parent).or_insert_with(|| origin.clone());
+        if !self.groups[child].parents.contains_key(&parent) {
+            self.groups[child].parents.insert(parent, origin.clone());
+            self.groups[parent].children.push(child);
+        }
+    }
+
+    /// `name` is taken as it stands, with no range or port.
+    pub fn add_host(&mut self, name: impl Into<String>, group: usize, origin: &Origin) -> usize {
+        let entry = self.hosts.entry(name.into());
+        let host = entry.index();
+        let new = || Host { vars: Vec::new(), last_named_at: origin.clone(), groups: IndexSet::default() };
+        entry.or_insert_with(new).last_named_at = origin.clone();
+        self.join(host, group);
+        host
+    }
+
+    pub fn join(&mut self, host: usize, group: usize) {
+        if self.hosts[host].groups.insert(group) {
+            self.groups[group].hosts.push(host);
+        }
     }
 
     pub fn add_hosts(&mut self, pattern: &str, group: usize, vars: Entries, origin: &Origin) -> Result<()> {
@@ -102,17 +140,15 @@ impl Inventory {
         for name in names {
             // Ansible gives a host's variables to a group of the same name.
             let namesake = self.groups.get_index_of(&name);
+            let known = self.hosts.len();
+            let host = self.add_host(name, group, origin);
             // A port counts only where the host is first named.
-            let host = self.hosts.entry(name).or_insert_with(|| Host {
-                vars: port.iter().cloned().collect(),
-                last_named_at: origin.clone(),
-                groups: IndexSet::default(),
-            });
-            host.last_named_at = origin.clone();
-            host.groups.insert(group);
+            if host == known {
+                self.hosts[host].vars.extend(port.clone());
+            }
             match (vars.clone(), namesake) {
                 (Some(vars), Some(namesake)) => self.set_vars(namesake, vars)?,
-                (Some(vars), None) => host.vars.push(vars),
+                (Some(vars), None) => self.hosts[host].vars.push(vars),
                 (None, _) => {}
             }
         }
@@ -137,20 +173,14 @@ impl Inventory {
     }
 
     /// Parents before children. What is left over is on a cycle, or below one.
-    fn measure_depths(&mut self) -> Result<()> {
-        let mut children = vec![Vec::new(); self.groups.len()];
-        for (child, group) in self.groups.values().enumerate() {
-            for &parent in group.parents.keys() {
-                children[parent].push(child);
-            }
-        }
+    pub fn measure_depths(&mut self) -> Result<()> {
         let mut waiting: Vec<usize> = self.groups.values().map(|group| group.parents.len()).collect();
         let mut ready: Vec<usize> = (0..waiting.len()).filter(|&group| waiting[group] == 0).collect();
         for &group in &ready {
             self.groups[group].depth = usize::from(group != ALL);
         }
         while let Some(parent) = ready.pop() {
-            for &child in &children[parent] {
+            for child in self.groups[parent].children.clone() {
                 self.groups[child].depth = self.groups[child].depth.max(self.groups[parent].depth + 1);
                 waiting[child] -= 1;
                 if waiting[child] == 0 {
@@ -183,6 +213,46 @@ impl Inventory {
 
     pub fn groups_of_host(&self, host: usize) -> Vec<usize> {
         self.with_ancestors(self.hosts[host].groups.clone())
+    }
+
+    /// A group's own hosts and then its descendants', in Ansible's order.
+    pub fn hosts_of(&self, group: usize) -> IndexSet<usize> {
+        let mut groups = IndexSet::from([group]);
+        if group == ALL {
+            groups.insert(UNGROUPED);
+            groups.extend(&self.groups[ALL].children);
+            groups.extend((0..self.groups.len()).filter(|&group| self.groups[group].parents.is_empty()));
+        }
+        let (mut hosts, mut next) = (IndexSet::new(), 0);
+        while let Some(&group) = groups.get_index(next) {
+            hosts.extend(&self.groups[group].hosts);
+            groups.extend(&self.groups[group].children);
+            next += 1;
+        }
+        hosts
+    }
+
+    /// Jinja's `groups`, once every source is read.
+    pub fn groups_variable(&self) -> &Node {
+        self.groups_variable.get_or_init(|| {
+            let named = |(name, host): (&String, &Host)| Node::new(Value::string(&**name), host.last_named_at.clone());
+            let names: Vec<Node> = self.hosts.iter().map(named).collect();
+            let whole = Origin::new(self.files.first().cloned().unwrap_or_default(), 0);
+            let members = |(group, name): (usize, &String)| {
+                let hosts: Vec<Node> = self.hosts_of(group).into_iter().map(|host| names[host].clone()).collect();
+                let origin = hosts.first().map_or(&whole, |first| &first.origin).clone();
+                (Key::from(&**name), Node::new(Value::list(hosts), origin))
+            };
+            Node::new(
+                Value::Map(self.groups.keys().enumerate().map(members).collect::<Entries>().into()),
+                whole.clone(),
+            )
+        })
+    }
+
+    pub fn scope_of(&self, host: usize, vars: Node, gaps: Gaps) -> Scope {
+        let groups = self.groups_of_host(host).into_iter().map(|group| self.group_name(group)).collect();
+        Scope::new(vars, gaps).of_host(self.host_name(host), groups, &self.hosts[host].last_named_at)
     }
 
     /// Weakest first, and without `all`.

@@ -18,6 +18,8 @@ pub enum ExtraVars {
 pub struct Invocation {
     /// A file in the source's root, or empty if the root itself was named.
     pub source: String,
+    /// In place of those that the source stands for.
+    pub inventories: Vec<String>,
     pub more_inventories: Vec<String>,
     pub playbook_dir: Option<String>,
     pub playbook: Option<String>,
@@ -25,6 +27,9 @@ pub struct Invocation {
     pub extra_vars: Vec<ExtraVars>,
     pub merges_hashes: Option<bool>,
     pub skips_unknown: bool,
+    pub resolves: bool,
+    /// The source is one side of a comparison.
+    pub is_compared: bool,
     pub environment: BTreeMap<String, String>,
     pub working_folder: String,
     /// An archive has no playbook folder outside itself.
@@ -49,6 +54,9 @@ impl Invocation {
         let beside_playbook = playbook.as_ref().map(|path| split(path).0.to_owned());
         let invocation = Invocation {
             source: inventory,
+            inventories: options.inventory.iter().map(|path| source.path_to(path)).collect(),
+            resolves: options.resolve,
+            is_compared: surroundings.is_compared,
             more_inventories: options.more_inventories.iter().map(|path| source.path_to(path)).collect(),
             playbook_dir: options.playbook_dir.as_ref().map(|path| source.path_to(path)).or(beside_playbook),
             playbook,
@@ -60,7 +68,16 @@ impl Invocation {
             is_archive: source.is_archive(),
         };
         let reader = source.reader();
-        for path in invocation.more_inventories.iter().chain(&invocation.playbook).chain(&invocation.playbook_dir) {
+        if !invocation.source.is_empty() && !invocation.inventories.is_empty() {
+            return Err(Error::Usage("the source is an inventory already; add another with a second --from".into()));
+        }
+        for path in invocation
+            .inventories
+            .iter()
+            .chain(&invocation.more_inventories)
+            .chain(&invocation.playbook)
+            .chain(&invocation.playbook_dir)
+        {
             if reader.kind(path)?.is_none() {
                 return Err(Error::Usage(format!("{} does not exist", source.root.join(path).display())));
             }

@@ -2,13 +2,15 @@
 
 use crate::model::SourcePath;
 
+use super::encrypted;
 use super::inventory::{ALL, Inventory};
 use super::invocation::{ExtraVars, Invocation};
 use super::level::Level;
+use super::playbook::Definition;
 use super::setup::{GroupStep, Setup};
-use super::vars_files::{self, ENCRYPTED, Folder};
+use super::vars_files::{self, Folder};
 use crate::format::Expansion;
-use crate::model::{Diagnostic, Document, Error, Key, Layer, Node, Origin, Reason, Result, Rule, Step, Syntax, Value};
+use crate::model::{Diagnostic, Document, Error, Key, Layer, Node, Reason, Result, Rule, Step, Syntax, Value};
 use crate::source::{Reader, join, split};
 use crate::system::merge::{Input, RuleTree, Rules, merge};
 
@@ -77,8 +79,20 @@ struct Ladder<'a> {
     warnings: Vec<Diagnostic>,
 }
 
+/// The number of the level that a variable comes from.
+pub fn rank_of(node: &Node) -> Option<u32> {
+    node.history().iter().find_map(|step| if let Step::Rank(rank) = step { Some(rank.number) } else { None })
+}
+
 pub fn is_extra_var(node: &Node) -> bool {
-    node.history().iter().any(|step| matches!(step, Step::Rank(rank) if Level::ExtraVars.is(rank)))
+    rank_of(node) == Some(Level::ExtraVars as u32)
+}
+
+/// Weakest first, without those of an encrypted file.
+pub fn extra_vars(invocation: &Invocation, reader: &Reader) -> Result<Vec<Node>> {
+    let setup = &*Setup::load(invocation, reader)?;
+    Ladder { setup, reader, rungs: Vec::new(), step: 0, expansion: Expansion::default(), warnings: Vec::new() }
+        .read_extra_vars(invocation)
 }
 
 pub fn is_host_vars(layer: &Layer) -> bool {
@@ -95,7 +109,14 @@ pub fn host_file(document: &Document, host: &str) -> String {
     }
 }
 
-pub fn resolve(invocation: &Invocation, reader: &Reader, inventory: &Inventory, subject: Subject) -> Result<Document> {
+/// `from_plays` come in the order in which they are loaded.
+pub fn resolve(
+    invocation: &Invocation,
+    reader: &Reader,
+    inventory: &Inventory,
+    subject: Subject,
+    from_plays: &[&Definition],
+) -> Result<Document> {
     let groups = match subject {
         Subject::Host(host) => inventory.groups_of_host(host),
         Subject::Group(group) => inventory.with_ancestors([group].into()),
@@ -107,6 +128,7 @@ pub fn resolve(invocation: &Invocation, reader: &Reader, inventory: &Inventory, 
     let mut ladder = Ladder { setup, reader, rungs: Vec::new(), step: 0, expansion, warnings };
     let inline = |group: &usize| (&inventory.groups[*group].vars, Some(*group));
     let (all, others) = (named(&[ALL]), named(&groups));
+    ladder.definitions(Level::RoleDefaults, from_plays);
     for step in &setup.precedence {
         match step {
             GroupStep::AllInline => ladder.inline(Level::InlineGroupVars, [inline(&ALL)]),
@@ -123,18 +145,37 @@ pub fn resolve(invocation: &Invocation, reader: &Reader, inventory: &Inventory, 
             ladder.files(level, "host_vars", &[(inventory.host_name(host), None)])?;
         }
     }
-    let mut extra_vars = Vec::new();
-    for extra in &invocation.extra_vars {
-        match extra {
-            ExtraVars::Values(vars) => extra_vars.push(vars.clone()),
-            ExtraVars::File(file) => extra_vars.extend(ladder.read(file)?),
-        }
+    for level in [Level::PlayVars, Level::VarsFiles, Level::RoleVars] {
+        ladder.definitions(level, from_plays);
     }
+    let extra_vars = ladder.read_extra_vars(invocation)?;
     ladder.inline(Level::ExtraVars, [(&extra_vars, None)]);
     Ok(ladder.merge(inventory))
 }
 
 impl Ladder<'_> {
+    fn read_extra_vars(&mut self, invocation: &Invocation) -> Result<Vec<Node>> {
+        let mut extra_vars = Vec::new();
+        for extra in &invocation.extra_vars {
+            match extra {
+                ExtraVars::Values(vars) => extra_vars.push(vars.clone()),
+                ExtraVars::File(file) => extra_vars.extend(self.read(file)?),
+            }
+        }
+        Ok(extra_vars)
+    }
+
+    fn definitions(&mut self, level: Level, definitions: &[&Definition]) {
+        self.step += 1;
+        for Definition { vars, is_encrypted, .. } in definitions.iter().filter(|definition| definition.level == level) {
+            let (file, nesting) = (vars.origin.file.clone(), [self.step, 0]);
+            if *is_encrypted {
+                self.warnings.push(encrypted::warning(&file));
+            }
+            let vars = if *is_encrypted { None } else { Some(vars.clone()) };
+            self.rungs.push(Rung { file, vars, level, label: level.labelled(), is_file: true, nesting, group: None });
+        }
+    }
     fn inline<'v>(&mut self, level: Level, owners: impl IntoIterator<Item = (&'v Vec<Node>, Option<usize>)>) {
         let label = level.labelled();
         self.step += 1;
@@ -185,7 +226,7 @@ impl Ladder<'_> {
         let data = vars_files::read_data(self.reader, path)?;
         let data = data.ok_or_else(|| Error::unreadable(path, "there is no such file"))?;
         let Some(data) = data.plain() else {
-            self.warnings.push(vars_files::skip(self.setup.skips_unknown, Origin::new(path, 1), ENCRYPTED)?);
+            self.warnings.push(encrypted::warning(path));
             return Ok(None);
         };
         self.expansion.add(data)?;

@@ -1,22 +1,31 @@
 //! Ansible: `hosts/HOST.yaml` and `groups/GROUP.yaml`.
 
+mod changes;
 mod check;
 mod config;
+mod constructed;
+mod discovery;
+mod encrypted;
+mod evaluated;
 mod files;
 mod host_patterns;
 mod ini;
 mod inventory;
 mod invocation;
+mod jinja;
 mod ladder;
 mod level;
 mod missing;
 mod options;
 mod playbook;
+mod possible_groups;
 mod project;
 mod repository;
+mod saved;
 mod setup;
 mod sources;
 mod structured;
+mod undefined;
 mod unread;
 mod uses;
 mod vars_files;
@@ -25,8 +34,11 @@ mod words;
 
 pub use options::AnsibleOptions;
 
+use super::compare::{Comparison, PlainComparison};
 use super::options::Surroundings;
-use super::{Alternatives, Cause, Contexts, CoveringView, Explainer, FileRole, FileRoles, System, View, entries};
+use super::{
+    Alternatives, Cause, Contexts, CoveringView, Explainer, FileRole, FileRoles, Reach, System, View, entries,
+};
 use crate::model::{Diagnostic, Error, Key, Node, Origin, Result, Text, Value, ViewPath};
 use crate::source::{Entry, Kind, Reader, Source, split};
 use invocation::Invocation;
@@ -53,17 +65,27 @@ impl Ansible {
         Ok(Ansible { invocation })
     }
 
+    /// Whether a comparison of values as they are written also gets their evaluated forms.
+    fn shows_effects(&self) -> bool {
+        self.invocation.is_compared && !self.invocation.resolves
+    }
+
     pub fn is_at(reader: &Reader, folder: &str) -> Result<bool> {
         let is_a_sign = |name: &str| {
             let stem = name.strip_suffix(".yml").or(name.strip_suffix(".yaml")).unwrap_or(name);
             ["group_vars", "host_vars", config::FILE_NAME, "inventory"].contains(&stem)
                 || stem.ends_with("hosts")
-                || stem.ends_with(".ini")
+                || stem.ends_with(".ini") && !["tox.ini", "pytest.ini", "mypy.ini", "alembic.ini"].contains(&stem)
         };
         // Beside passwd, a file named hosts is the resolver's.
         let entries = reader.list(folder)?;
+        let has = |name: &str| entries.iter().any(|entry| entry.name == name);
+        let may_be_playbook = |entry: &&Entry| entry.name.ends_with(".yml") || entry.name.ends_with(".yaml");
+        let mut playbooks = entries.iter().filter(may_be_playbook);
         Ok(reader.kind(folder)? == Some(Kind::File)
-            || entries.iter().any(|entry| is_a_sign(&entry.name)) && entries.iter().all(|entry| entry.name != "passwd"))
+            || has("roles") && (has("playbooks") || has("inventories"))
+            || playbooks.any(|entry| project::is_playbook(reader, &crate::source::join(folder, &entry.name)))
+            || entries.iter().any(|entry| is_a_sign(&entry.name)) && !has("passwd"))
     }
 }
 
@@ -98,12 +120,16 @@ impl System for Ansible {
         let (folder, name) = split(path.trim_end_matches(".yaml"));
         let context =
             if folder == "hosts" { format!("host {name}") } else { format!("a member of only the group {name}") };
-        Ok(View {
-            path: path.to_owned(),
-            context,
-            caveat: None,
-            document: views::document(&self.invocation, reader, path)?,
-        })
+        let document = if self.invocation.resolves {
+            evaluated::load(&self.invocation, reader, path)?.document.clone()
+        } else {
+            views::written(&self.invocation, reader, path)?
+        };
+        Ok(View { path: path.to_owned(), context, caveat: None, document })
+    }
+
+    fn require_whole(&self, view: &View) -> Result<()> {
+        encrypted::refuse(&self.invocation, &view.document)
     }
 
     fn check(&self, reader: &Reader, _: &mut dyn FnMut(&str)) -> Result<Vec<Diagnostic>> {
@@ -133,6 +159,10 @@ impl Contexts for Ansible {
         super::views_under(self, reader, &"hosts".into())
     }
 
+    fn comparison(&self, _family: &str) -> Box<dyn Comparison> {
+        if self.shows_effects() { Box::new(changes::WrittenFirst) } else { Box::new(PlainComparison) }
+    }
+
     /// Plays choose their hosts by group, so a host that changes groups changes though its variables do not.
     fn implied_keys(&self, reader: &Reader, path: &ViewPath) -> Result<Vec<(Key, Node)>> {
         let inventory = sources::load(&self.invocation, reader)?;
@@ -142,7 +172,11 @@ impl Contexts for Ansible {
         names.sort_unstable();
         let origin: &Origin = &inventory.hosts[host].last_named_at;
         let names = names.into_iter().map(|name| Node::new(Value::string(name), origin.clone())).collect();
-        Ok(vec![("group_names".into(), Node::new(Value::list(names), origin.clone()))])
+        let mut keys = vec![("group_names".into(), Node::new(Value::list(names), origin.clone()))];
+        if self.shows_effects() {
+            keys.extend(evaluated::load(&self.invocation, reader, path)?.document.top().own().iter().cloned());
+        }
+        Ok(keys)
     }
 }
 
@@ -154,17 +188,42 @@ impl FileRoles for Ansible {
     fn other_readers(&self, reader: &Reader, path: &str) -> Option<String> {
         files::other_readers(&self.invocation, reader, path).map(str::to_owned)
     }
+
+    fn reach(&self, reader: &Reader, path: &str, real_name: &dyn Fn(&str) -> String) -> Reach {
+        Reach {
+            loaded_by: playbook::loaders(&self.invocation, reader, path, real_name).unwrap_or_default(),
+            outranked_by: encrypted::outranking(&self.invocation, reader, path).unwrap_or_default(),
+        }
+    }
+
+    fn checks_left_out(&self, reader: &Reader) -> Result<Vec<String>> {
+        let obstacle = undefined::obstacle(&self.invocation, reader)?;
+        Ok(obstacle.map(|why| format!("the check for undefined Jinja names, since {why}")).into_iter().collect())
+    }
 }
 
 impl Explainer for Ansible {
+    fn explained(&self, reader: &Reader, view: View) -> Result<View> {
+        Ok(View { document: evaluated::load(&self.invocation, reader, &view.path)?.document.clone(), ..view })
+    }
+
+    fn remarks(&self, reader: &Reader, view: &View, key: &[Text]) -> Result<Vec<Cause>> {
+        let mut remarks = encrypted::remarks(&view.document, key);
+        if let Some(Subject::Host(host)) = subject(&*sources::load(&self.invocation, reader)?, &view.path) {
+            remarks.extend(possible_groups::remarks(&self.invocation, reader, host, key)?);
+        }
+        Ok(remarks)
+    }
     fn advice(&self, view: &View, key: &[Text]) -> Vec<String> {
-        let Some(origin) = view.document.root.descend(key).map(|node| &node.origin) else { return Vec::new() };
+        let Some(Node { origin, .. }) = view.document.root.descend(key) else { return Vec::new() };
+        let rank = view.document.root.child(&*key[0]).and_then(ladder::rank_of);
+        let beats_hosts = rank.is_some_and(|rank| rank > Level::PlaybookHost as u32);
         let layer = view.document.layers.iter().find(|layer| layer.file == origin.file);
         if layer.is_some_and(|layer| Level::ExtraVars.is(&layer.level)) {
             return vec!["extra vars beat everything, so change the -e option".into()];
         }
         match view.path.strip_prefix("hosts/") {
-            Some(name) if !layer.is_some_and(ladder::is_host_vars) => {
+            Some(name) if !beats_hosts && !layer.is_some_and(ladder::is_host_vars) => {
                 let file = ladder::host_file(&view.document, name.trim_end_matches(".yaml"));
                 vec![format!("to change it, edit {origin}, or for this host alone set it in {file}")]
             }
@@ -173,16 +232,17 @@ impl Explainer for Ansible {
     }
 
     fn why_missing(&self, reader: &Reader, path: &ViewPath, key: &[Text]) -> Result<Vec<Cause>> {
-        missing::causes(&self.invocation, reader, &*views::document(&self.invocation, reader, path)?, key)
+        missing::causes(&self.invocation, reader, &*views::written(&self.invocation, reader, path)?, key)
     }
 
     fn alternatives(&self, reader: &Reader, view: &View, key: &[Text]) -> Result<Alternatives> {
-        let Some(path) = &self.invocation.playbook else { return Ok(Alternatives::default()) };
+        if self.invocation.playbook.is_none() {
+            return Ok(Alternatives::default());
+        }
         let inventory = sources::load(&self.invocation, reader)?;
         let Some(Subject::Host(host)) = subject(&inventory, &view.path) else {
             return Err(Error::Usage("plays target hosts, so --playbook needs a view under hosts/".into()));
         };
-        let plays = playbook::load(&*Setup::load(&self.invocation, reader)?, reader, path)?;
-        Ok(playbook::alternatives(&plays, &inventory, host, &view.document, key))
+        Ok(playbook::alternatives(&*playbook::for_host(&self.invocation, reader, host)?, &view.document, key))
     }
 }

@@ -4,12 +4,22 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::system::options::{SystemOptions, anchor};
+use crate::system::options::{SystemOptions, anchor, one_or_more};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[command(next_help_heading = "Ansible options")]
 pub struct AnsibleOptions {
+    /// Which of a project's inventories to read; repeatable [default: from ansible.cfg, else the only one]
+    #[arg(short, long, global = true, value_name = "PATH")]
+    #[serde(deserialize_with = "one_or_more")]
+    pub inventory: Vec<PathBuf>,
+    /// Give each host's variables as this playbook's tasks see them
+    #[arg(long, global = true, value_name = "FILE")]
+    pub playbook: Option<PathBuf>,
+    /// Evaluate Jinja. What can't be known stays as written
+    #[arg(long, global = true)]
+    pub resolve: bool,
     /// Where the playbook's group_vars and host_vars are [default: the current folder]
     #[arg(long, global = true, value_name = "DIR")]
     pub playbook_dir: Option<PathBuf>,
@@ -23,8 +33,7 @@ pub struct AnsibleOptions {
     #[arg(skip)]
     #[serde(rename = "from")]
     pub more_inventories: Vec<PathBuf>,
-    #[arg(skip)]
-    pub playbook: Option<PathBuf>,
+
     #[arg(skip)]
     pub skip_unknown: bool,
 }
@@ -49,6 +58,7 @@ impl AnsibleOptions {
 impl SystemOptions for AnsibleOptions {
     fn anchor(&mut self, folder: &Path) {
         anchor(self.playbook_dir.iter_mut().chain(&mut self.playbook).chain(&mut self.more_inventories), folder);
+        anchor(&mut self.inventory, folder);
         for vars in &mut self.extra_vars {
             if let Some(file) = vars.strip_prefix('@') {
                 *vars = format!("@{}", folder.join(file).display());
@@ -62,7 +72,9 @@ impl SystemOptions for AnsibleOptions {
             extra_vars: [weaker.extra_vars, self.extra_vars].concat(),
             hash_behaviour: self.hash_behaviour.or(weaker.hash_behaviour),
             more_inventories: [weaker.more_inventories, self.more_inventories].concat(),
+            inventory: if self.inventory.is_empty() { weaker.inventory } else { self.inventory },
             playbook: self.playbook.or(weaker.playbook),
+            resolve: self.resolve || weaker.resolve,
             skip_unknown: self.skip_unknown || weaker.skip_unknown,
         }
     }

@@ -2,7 +2,7 @@
 
 use super::config;
 use super::vars_files::read_data;
-use crate::model::{Error, Result};
+use crate::model::Result;
 use crate::source::{Kind, Reader, join};
 
 /// Whether anything in `folder` shows that Ansible is run there.
@@ -24,7 +24,7 @@ pub fn is_project(reader: &Reader, folder: &str) -> Result<bool> {
     Ok(false)
 }
 
-fn is_playbook(reader: &Reader, path: &str) -> bool {
+pub fn is_playbook(reader: &Reader, path: &str) -> bool {
     // An inventory can be large, so only what starts as a list is parsed.
     let Ok(Some(text)) = reader.read_text(path) else { return false };
     let mut lines = text.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii);
@@ -36,18 +36,4 @@ fn is_playbook(reader: &Reader, path: &str) -> bool {
     let plays = data.plain().and_then(|data| data.root.as_list()).unwrap_or_default();
     let keys = ["hosts", "import_playbook", "ansible.builtin.import_playbook"];
     plays.iter().any(|play| keys.iter().any(|key| play.child(key).is_some()))
-}
-
-/// The inventory of a project whose settings name none.
-pub fn usual_inventory(reader: &Reader) -> Result<String> {
-    let is_usual = |name: &String| {
-        let (stem, extension) = name.split_once('.').unwrap_or((name, "ini"));
-        ["inventory", "hosts"].contains(&stem) && ["ini", "yml", "yaml", "json", "toml"].contains(&extension)
-    };
-    match &reader.list("")?.into_iter().map(|entry| entry.name).filter(is_usual).collect::<Vec<_>>()[..] {
-        [only] => Ok(only.clone()),
-        _ => {
-            Err(Error::Usage("this is an Ansible project with no one inventory; name the inventory with --from".into()))
-        }
-    }
 }

@@ -6,8 +6,8 @@ use fancy_regex::Regex;
 
 use super::config::{Config, Setting};
 use super::invocation::Invocation;
-use super::project;
 use super::vars_files::{self, EXTENSIONS};
+use super::{discovery, project};
 use crate::model::{Code, Diagnostic, Error, Result, Weigh};
 use crate::source::{Reader, split};
 
@@ -90,8 +90,9 @@ impl Setup {
             };
             let is_run_at_root = invocation.source.is_empty() && folder.is_empty();
             match config.get("ANSIBLE_INVENTORY", &["defaults.inventory"]) {
+                _ if !invocation.inventories.is_empty() => setup.inventories.clone_from(&invocation.inventories),
                 Some(setting) if is_run_at_root => setup.add_inventories(reader, &setting)?,
-                _ if is_project => setup.inventories.push(project::usual_inventory(reader)?),
+                _ if is_project => setup.inventories.push(discovery::only_inventory(&setup, reader)?),
                 _ => setup.inventories.push(invocation.source.clone()),
             }
             setup.inventories.extend_from_slice(&invocation.more_inventories);
@@ -190,11 +191,11 @@ fn roles_path(invocation: &Invocation, config: &Config) -> Vec<String> {
     }
 }
 
-fn short_name(plugin: &str) -> &str {
+pub fn short_name(plugin: &str) -> &str {
     plugin.trim_start_matches("ansible.builtin.").trim_start_matches("ansible.legacy.")
 }
 
-/// Any other plugin needs a file with a `plugin` key, and such a file is never evaluated.
+/// Any other plugin needs a file with a `plugin` key, which is looked for first.
 fn plugins(config: &Config) -> Vec<Plugin> {
     let known = [("script", Plugin::Script), ("yaml", Plugin::Yaml), ("ini", Plugin::Ini), ("toml", Plugin::Toml)];
     let named = |name| known.iter().find(|(known, _)| *known == short_name(name)).map(|(_, plugin)| *plugin);

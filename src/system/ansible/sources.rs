@@ -8,7 +8,7 @@ use super::inventory::Inventory;
 use super::invocation::Invocation;
 use super::setup::{Plugin, Setup};
 use super::vars_files::{self, ENCRYPTED};
-use super::{ini, structured};
+use super::{constructed, ini, saved, structured};
 use crate::format::{DataFile, toml};
 use crate::model::{Code, Diagnostic, Error, Origin, Result, Text, Value};
 use crate::source::{Reader, split};
@@ -65,20 +65,32 @@ pub fn read_file(setup: &Setup, reader: &Reader, path: &str, inventory: &mut Inv
     }
     let extension = extension_of(path);
     let yaml = match extension {
-        None | Some("yml" | "yaml" | "json") => Some(vars_files::parse(&file, bytes.clone())),
+        None | Some("yml" | "yaml" | "json" | "config") => Some(vars_files::parse(&file, bytes.clone())),
         Some(_) => None,
     };
     if let Some(Ok(data)) = &yaml
         && let Some(plugin) = data.root.child("plugin")
         && let Some(name) = plugin.as_str()
     {
-        let what = format!("this configures the inventory plugin {name}, which is never run");
-        return skip(setup, plugin.origin.clone(), &what, inventory);
+        if !constructed::is_plugin(name) {
+            let what = format!("this configures the inventory plugin {name}, which is never run");
+            return skip(setup, plugin.origin.clone(), &what, inventory);
+        }
+        let Err((origin, why)) = constructed::apply(&data.root, inventory) else { return Ok(()) };
+        return skip(setup, origin, &format!("this constructed inventory can't be evaluated: {why}"), inventory);
+    }
+    if let Some(Ok(data)) = &yaml
+        && saved::is_listing(&data.root)
+    {
+        inventory.expansion.add(data)?;
+        return saved::read(&data.root, inventory);
     }
     let mut ini_error = None;
     for plugin in &setup.plugins {
         match (plugin, &yaml) {
-            (Plugin::Yaml, Some(Ok(data))) if matches!(data.root.value, Value::Map(_) | Value::Null) => {
+            (Plugin::Yaml, Some(Ok(data)))
+                if extension != Some("config") && matches!(data.root.value, Value::Map(_) | Value::Null) =>
+            {
                 return read_structured(data, false, inventory);
             }
             (Plugin::Toml, _) if extension == Some("toml") => {

@@ -71,11 +71,11 @@ impl Uses {
                 (mentions.is_open, opened_by) = (true, Some(path.clone()));
                 break;
             };
-            if is_code && !mentions.is_open {
+            if is_code {
+                let was_open = mentions.is_open;
                 mentions.read(reader, path, &bytes);
-                if mentions.is_open {
+                if mentions.is_open && !was_open {
                     opened_by = Some(path.clone());
-                    break;
                 }
             }
             if may_be_inventory && !own.contains(&digest(&bytes)) {
@@ -110,6 +110,11 @@ impl Uses {
     pub fn makes_group(&self, name: &str) -> bool {
         // Ansible turns what a name can't hold into underscores.
         self.made_groups.is_match(name) || self.made_groups.is_match(name.replace('_', "-"))
+    }
+
+    /// Whether some group's name is all template.
+    pub fn makes_any_group(&self) -> bool {
+        self.made_groups.is_match("")
     }
 
     pub fn makes_groups(&self) -> bool {
@@ -211,6 +216,20 @@ fn may_be_inventory(path: &str) -> bool {
     let not_inventories = ["group_vars", "host_vars", "roles", "files", "templates", "tasks", "vars"];
     let has_its_extension = matches!(extension_of(path), None | Some("ini" | "yml" | "yaml" | "json" | "toml"));
     (has_its_extension || is_named_as_inventory(path)) && !is_in_folder_named(path, &not_inventories)
+}
+
+/// Whether a file with any name is an inventory with hosts in groups.
+pub fn holds_inventory(setup: &Setup, reader: &Reader, path: &str) -> bool {
+    let Ok(Some(bytes)) = reader.read(path) else { return false };
+    let is_named = is_named_as_inventory(path);
+    other_inventory(setup, reader, path, &bytes, &HashSet::default()).is_some_and(
+        |OtherInventory { inventory, .. }| {
+            // Any line is a host's name to the INI reader, so `key=value` in a tool's own settings would be one.
+            let is_a_host = |name: &String| name.chars().all(|c| c.is_alphanumeric() || ".-_:".contains(c));
+            is_named
+                || !inventory.hosts.is_empty() && inventory.groups.len() > 2 && inventory.hosts.keys().all(is_a_host)
+        },
+    )
 }
 
 /// `own` has the digests of the inventory files at hand.

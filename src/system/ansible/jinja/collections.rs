@@ -118,7 +118,13 @@ fn flatten(arguments: &Arguments) -> Result<Value, Error> {
     Ok(flat.into())
 }
 
-fn flatten_into(flat: &mut Vec<Value>, list: &Value, levels: usize, skips_nulls: bool, depth: usize) -> Result<(), Error> {
+fn flatten_into(
+    flat: &mut Vec<Value>,
+    list: &Value,
+    levels: usize,
+    skips_nulls: bool,
+    depth: usize,
+) -> Result<(), Error> {
     python::refuse_if_large(if depth > MAX_NESTING { usize::MAX } else { flat.len() * size_of::<Value>() })?;
     for item in items(list)? {
         if is_list(&item) && depth < levels {

@@ -71,7 +71,11 @@ pub type Table = &'static [(&'static str, usize, Filter)];
 const GUARDS: Table = &[
     ("default", 3, default),
     ("d", 3, default),
-    ("mandatory", 2, |arguments| if arguments.value().is_undefined() { Err(refusal()) } else { Ok(arguments.value().clone()) }),
+    (
+        "mandatory",
+        2,
+        |arguments| if arguments.value().is_undefined() { Err(refusal()) } else { Ok(arguments.value().clone()) },
+    ),
     ("ternary", 4, ternary),
 ];
 
@@ -83,7 +87,9 @@ const TESTS: Table = &[
     ("version_compare", 3, strings::version),
     ("truthy", 1, |arguments| Ok(arguments.value().is_true().into())),
     ("falsy", 1, |arguments| Ok((!arguments.value().is_true()).into())),
-    ("contains", 2, |arguments| collections::holds_all(arguments.value(), &vec![arguments.required(1, "value")?].into())),
+    ("contains", 2, |arguments| {
+        collections::holds_all(arguments.value(), &vec![arguments.required(1, "value")?].into())
+    }),
     ("superset", 2, |arguments| collections::holds_all(arguments.value(), &arguments.required(1, "b")?)),
     ("subset", 2, |arguments| collections::holds_all(&arguments.required(1, "b")?, arguments.value())),
     ("number", 1, |arguments| Ok(matches!(arguments.value().kind(), ValueKind::Number | ValueKind::Bool).into())),
@@ -148,7 +154,9 @@ fn defined(arguments: Rest<ValueOrKwargs>) -> Option<Vec<Value>> {
 
 fn add_filters(environment: &mut Environment<'static>) {
     for &(name, most, filter) in GUARDS {
-        environment.add_filter(name, move |given: Rest<ValueOrKwargs>| Arguments::new(given.into_values())?.call(filter, most));
+        environment.add_filter(name, move |given: Rest<ValueOrKwargs>| {
+            Arguments::new(given.into_values())?.call(filter, most)
+        });
     }
     for &(name, most, filter) in [strings::FILTERS, collections::FILTERS, regexes::FILTERS].into_iter().flatten() {
         environment.add_filter(name, move |given: Rest<ValueOrKwargs>| match defined(given) {
@@ -186,7 +194,8 @@ fn add_tests(environment: &mut Environment<'static>) {
 pub fn new() -> Environment<'static> {
     static SHARED: LazyLock<Environment<'static>> = LazyLock::new(|| {
         let mut environment = Environment::empty();
-        environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).build().expect("the delimiters are the usual"));
+        environment
+            .set_syntax(SyntaxConfig::builder().trim_blocks(true).build().expect("the delimiters are the usual"));
         environment.set_undefined_behavior(UndefinedBehavior::Strict);
         environment.set_fuel(Some(FUEL));
         environment.set_debug(false);
@@ -206,10 +215,6 @@ pub fn new() -> Environment<'static> {
         environment
     });
     SHARED.clone()
-}
-
-pub fn short_name(name: &str) -> &str {
-    name.trim_start_matches("ansible.builtin.").trim_start_matches("ansible.legacy.")
 }
 
 pub fn has_filter(name: &str) -> bool {

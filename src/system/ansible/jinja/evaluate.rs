@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use minijinja::{Error, ErrorKind, Value as Jinja};
 use parking_lot::Mutex;
 
-use super::frame::{Container, Frame, Place, Reads, Variables, is_verbatim};
+use super::frame::{Container, Frame, Place, Reads, Variables};
 use super::template::{PRINTED, Template, is_template};
 use super::{Doubt, Hosts, Scope, python};
 use crate::model::{Node, Origin, Step, Text, Value};
@@ -176,7 +176,12 @@ impl Evaluation {
         Ok(Outcome { result, steps })
     }
 
-    fn add_input(self: &Arc<Self>, name: arcstr::ArcStr, place: Option<&Place>, steps: &mut Vec<Step>) -> Result<(), Doubt> {
+    fn add_input(
+        self: &Arc<Self>,
+        name: arcstr::ArcStr,
+        place: Option<&Place>,
+        steps: &mut Vec<Step>,
+    ) -> Result<(), Doubt> {
         let Some(place) = place else { return Ok(steps.push(Step::BuiltFrom { name, is_key: true, input: None })) };
         let node = self.whole(place);
         self.charge(&node)?;
@@ -217,7 +222,7 @@ fn has_template(node: &Node) -> bool {
         Value::List(_) | Value::Map(_) => node.own_children().any(has_template),
         _ => false,
     };
-    has_one && !is_verbatim(node)
+    has_one && !node.is_verbatim()
 }
 
 /// One printed value keeps its type, nothing at all is null, and anything else is a string.
@@ -259,7 +264,7 @@ fn result_of(
 
 /// An evaluated value with its templates back in place.
 pub fn as_written(node: &Node) -> Node {
-    if let Some(Step::Template(text)) = node.history().iter().find(|step| matches!(step, Step::Template(_))) {
+    if let Some(text) = node.template() {
         return node.with_value(Value::String(text.clone()));
     }
     let mut written = node.clone();

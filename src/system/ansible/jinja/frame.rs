@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use super::evaluate::Evaluation;
 use super::{Doubt, Scope, environment, python};
-use crate::model::{Node, Step, Syntax, Text, Value};
+use crate::model::{Node, Syntax, Text, Value};
 
 /// A value that a template has reached, under the name that it used.
 #[derive(Clone)]
@@ -25,12 +25,8 @@ pub struct Place {
 
 impl Place {
     pub fn new(name: ArcStr, scope: &Arc<Scope>, node: &Node, is_final: bool) -> Place {
-        Place { name, scope: scope.clone(), node: node.clone(), is_final: is_final || is_verbatim(node) }
+        Place { name, scope: scope.clone(), node: node.clone(), is_final: is_final || node.is_verbatim() }
     }
-}
-
-pub fn is_verbatim(node: &Node) -> bool {
-    node.history().iter().any(|step| matches!(step, Step::Verbatim))
 }
 
 #[derive(Default)]
@@ -141,7 +137,7 @@ impl Object for HostVars {
         let (frame, host) = (&self.0, key.as_str()?);
         let Some(hosts) = &frame.evaluation.hosts else { return frame.give_up(Doubt::NeedsHosts) };
         match hosts.0.get(host) {
-            Some(Some(scope)) => Some(Jinja::from_object(Variables { frame: frame.clone(), scope: scope.clone() })),
+            Some(scope) => Some(Jinja::from_object(Variables { frame: frame.clone(), scope: scope.clone() })),
             // `add_host` can make any host, and `localhost` is always there.
             _ => frame.give_up(Doubt::SetByRun("a host whose variables are not known".into())),
         }

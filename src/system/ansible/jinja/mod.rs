@@ -21,4 +21,3 @@ pub use doubt::Doubt;
 pub use evaluate::{Evaluation, as_written};
 pub use python::text_of;
 pub use scope::{Gaps, Hosts, Scope};
-pub use template::is_template;

@@ -117,7 +117,8 @@ pub fn from_data(node: &Node) -> Result<Jinja, Error> {
 /// Python's `str`.
 pub fn text(value: &Jinja) -> Result<String, Error> {
     // Whether a tuple prints with round brackets depends on the way that it came.
-    let has_tuple = || value.is_tuple() || is_list(value) && items(value).is_ok_and(|items| items.iter().any(Jinja::is_tuple));
+    let has_tuple =
+        || value.is_tuple() || is_list(value) && items(value).is_ok_and(|items| items.iter().any(Jinja::is_tuple));
     match value.as_str() {
         Some(text) => Ok(text.to_owned()),
         None if has_tuple() => Err(refusal()),
@@ -184,7 +185,11 @@ pub fn dumps(node: &Node, indent: Option<usize>, sorts_keys: bool, depth: usize)
                 pairs.sort_by_key(|(key, _)| *key);
             }
             for (key, child) in pairs {
-                parts.push(format!("{}: {}", ascii(serde_json::Value::from(key.name.lossy()).to_string()), below(child)?));
+                parts.push(format!(
+                    "{}: {}",
+                    ascii(serde_json::Value::from(key.name.lossy()).to_string()),
+                    below(child)?
+                ));
             }
             ('{', '}', parts)
         }
@@ -193,7 +198,9 @@ pub fn dumps(node: &Node, indent: Option<usize>, sorts_keys: bool, depth: usize)
         Value::Float(_) => return Err(refusal()),
         other => return Ok(json::compact(other)),
     };
-    let Some(indent) = indent.filter(|_| !parts.is_empty()) else { return Ok(format!("{open}{}{close}", parts.join(", "))) };
+    let Some(indent) = indent.filter(|_| !parts.is_empty()) else {
+        return Ok(format!("{open}{}{close}", parts.join(", ")));
+    };
     refuse_if_large(indent.saturating_mul((depth + 1) * parts.len()))?;
     let [outer, inner] = [depth, depth + 1].map(|depth| format!("\n{}", " ".repeat(indent * depth)));
     Ok(format!("{open}{inner}{}{outer}{close}", parts.join(&format!(",{inner}"))))

@@ -44,7 +44,8 @@ impl<'a> Match<'a> {
 
 impl Pattern {
     fn new(written: &Value, ignores_case: bool, is_multiline: bool) -> Result<Arc<Pattern>, Error> {
-        static CACHE: LazyLock<Cache<(String, bool, bool), Arc<Pattern>>> = LazyLock::new(|| Cache::new(CACHED_PATTERNS));
+        static CACHE: LazyLock<Cache<(String, bool, bool), Arc<Pattern>>> =
+            LazyLock::new(|| Cache::new(CACHED_PATTERNS));
         let written = written.as_str().ok_or_else(refusal)?;
         // These mean something else to Python.
         if [r"\Z", r"\v", "{,", "[:", "(*"].iter().any(|part| written.contains(part)) {

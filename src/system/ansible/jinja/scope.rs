@@ -3,9 +3,7 @@
 use std::sync::Arc;
 
 use arcstr::ArcStr;
-use foldhash::HashSet;
-use indexmap::IndexMap;
-
+use foldhash::{HashMap, HashSet};
 
 use super::Doubt;
 
@@ -37,21 +35,20 @@ pub struct Scope {
     pub gaps: Gaps,
     /// For a scope that is reached through `hostvars`: what stands before its names.
     pub prefix: Option<String>,
-    
 }
 
-/// `hostvars`. A host whose files fail has no scope.
-pub struct Hosts(pub IndexMap<String, Option<Arc<Scope>>>);
+/// `hostvars`. A host whose files fail is left out.
+pub struct Hosts(pub HashMap<String, Arc<Scope>>);
 
 impl Weigh for Hosts {
     fn weight(&self) -> usize {
-        self.0.values().flatten().map(|scope| scope.vars.weight()).sum()
+        self.0.values().map(|scope| scope.vars.weight()).sum()
     }
 }
 
 impl Scope {
     pub fn new(vars: Node, gaps: Gaps) -> Scope {
-        Scope { vars, magic: Entries::default(), gaps, prefix: None}
+        Scope { vars, magic: Entries::default(), gaps, prefix: None }
     }
 
     pub fn of_host(mut self, name: &str, mut group_names: Vec<&str>, origin: &Origin) -> Scope {

@@ -163,10 +163,10 @@ fn split(arguments: &Arguments) -> Result<Value, Error> {
     let (text, separator) = (string(arguments)?, arguments.get(1, "sep"));
     let most = arguments.get(2, "maxsplit").and_then(|most| most.as_usize());
     match (separator.as_ref().and_then(Value::as_str), most) {
-        (None, None) => Ok(text.split_whitespace().collect::<Vec<_>>().into()),
+        (None, None) => Ok(text.split_whitespace().map(Value::from).collect::<Vec<_>>().into()),
         (None, Some(_)) | (Some(""), _) => Err(refusal()),
         (Some(separator), _) => {
-            Ok(text.splitn(most.unwrap_or(usize::MAX).saturating_add(1), separator).collect::<Vec<_>>().into())
+            Ok(text.splitn(most.unwrap_or(usize::MAX).saturating_add(1), separator).map(Value::from).collect::<Vec<_>>().into())
         }
     }
 }

@@ -9,6 +9,7 @@ use regex_lite::{Captures, Regex};
 
 use super::{Doubt, environment};
 use crate::model::Text;
+use crate::system::ansible::setup::short_name;
 
 const MAX_LENGTH: usize = 64 << 10;
 const CACHED_TEMPLATES: usize = 4096;
@@ -145,7 +146,7 @@ impl Template {
     }
 
     fn installed<'a>(&mut self, kind: &str, written: &'a str, exists: fn(&str) -> bool) -> &'a str {
-        let name = environment::short_name(written);
+        let name = short_name(written);
         if !exists(name) && self.unsupported.is_none() {
             self.unsupported = Some(Doubt::Unsupported(arcstr::format!("the {kind} {name}")));
         }

@@ -1,65 +1,42 @@
-//! Walks plays, roles, imports and includes whose names are written out.
+//! Walks plays, roles, imports and includes whose names are the same for every host.
+
+use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::play::{Definition, Play, Scope};
-use crate::model::{Entries, Error, MAX_DEPTH, Node, Origin, Result, Value};
+use super::names;
+use super::play::{Definition, Play, Playbook, Scope, VarsFile};
+use super::task::{ROLE_KEYWORDS, action, arguments, items, map_of, title};
+use crate::model::{Error, MAX_DEPTH, Node, Origin, Result, Value};
 use crate::source::{Kind, Reader, join, split};
+use crate::system::ansible::invocation::Invocation;
+use crate::system::ansible::ladder;
 use crate::system::ansible::level::Level;
 use crate::system::ansible::setup::Setup;
 use crate::system::ansible::vars_files::{self, Folder, as_vars, read_data};
-use crate::system::ansible::words;
+
 use crate::system::glob::tidy;
 
-/// Any other key beside a role's name is a parameter.
-const ROLE_KEYWORDS: &[&str] = &[
-    "any_errors_fatal",
-    "become",
-    "become_exe",
-    "become_flags",
-    "become_method",
-    "become_user",
-    "check_mode",
-    "collections",
-    "connection",
-    "debugger",
-    "delegate_facts",
-    "delegate_to",
-    "diff",
-    "environment",
-    "ignore_errors",
-    "ignore_unreachable",
-    "module_defaults",
-    "name",
-    "no_log",
-    "port",
-    "remote_user",
-    "role",
-    "run_once",
-    "tags",
-    "throttle",
-    "timeout",
-    "vars",
-    "when",
-];
-
-pub fn load(setup: &Setup, reader: &Reader, path: &str) -> Result<Vec<Play>> {
-    let mut walker = Walker {
-        reader,
-        roles_path: setup.roles_path.clone(),
-        plays: Vec::new(),
-        play: Play::default(),
-        seen: HashSet::default(),
-        depth: 0,
-    };
-    walker.playbook(path, &[], &mut Vec::new())?;
-    Ok(walker.plays)
+pub fn load(invocation: &Invocation, reader: &Reader, path: &str) -> Result<Arc<Playbook>> {
+    reader.cached(path, |reader| {
+        let extra_vars = names::variables(&ladder::extra_vars(invocation, reader)?);
+        let mut walker = Walker {
+            reader,
+            roles_path: Setup::load(invocation, reader)?.roles_path.clone(),
+            book: Playbook { path: path.to_owned(), plays: Vec::new(), extra_vars, group_by: None },
+            play: Play::default(),
+            seen: HashSet::default(),
+            depth: 0,
+        };
+        walker.playbook(path, &[], &mut Vec::new())?;
+        Ok(walker.book)
+    })
 }
 
 struct Walker<'a> {
     reader: &'a Reader<'a>,
     roles_path: Vec<String>,
-    plays: Vec<Play>,
+    book: Playbook,
     play: Play,
     /// The files of this play that were read. Each is read once, which also ends loops.
     seen: HashSet<String>,
@@ -75,83 +52,56 @@ struct Place {
     is_conditional: bool,
 }
 
-/// A task's action, under its short name or its full one.
-fn action<'a>(task: &'a Node, name: &str) -> Option<&'a Node> {
-    ["", "ansible.builtin.", "ansible.legacy."].iter().find_map(|prefix| task.child([prefix, name].concat()))
-}
-
-fn items(node: Option<&Node>) -> &[Node] {
-    node.filter(|node| node.value != Value::Null)
-        .map_or(&[], |node| node.as_list().unwrap_or(std::slice::from_ref(node)))
-}
-
-/// An action's arguments as a map. Free text is `name=value` words, or else the one argument `file`.
-fn arguments(node: &Node) -> Node {
-    let as_file = || [("file".into(), node.clone())].into_iter().collect::<Entries>();
-    node.as_str().map_or_else(
-        || node.clone(),
-        |text| node.with_value(Value::Map(words::assignments(text, &node.origin).unwrap_or_else(as_file).into())),
-    )
-}
-
-fn map_of(entries: impl IntoIterator<Item = (crate::model::Text, Node)>, origin: &Origin) -> Node {
-    Node::new(
-        Value::Map(entries.into_iter().map(|(name, node)| (name.into(), node)).collect::<Entries>().into()),
-        origin.clone(),
-    )
-}
-
-fn title(node: &Node, kind: &str) -> String {
-    node.child("name")
-        .and_then(Node::as_str)
-        .map_or_else(|| format!("the {kind} at {}", node.origin), |name| format!("the {kind} \"{name}\""))
-}
-
 impl Walker<'_> {
     fn define(&mut self, vars: Option<&Node>, level: Level, scope: &Scope, depends_on_run: bool) {
         for vars in items(vars).iter().filter(|vars| vars.as_map().is_some()) {
-            self.play.definitions.push(Definition { vars: vars.clone(), level, scope: scope.clone(), depends_on_run });
+            let definition = Definition::new(vars.clone(), level, scope.clone());
+            self.play.definitions.push(Definition { depends_on_run, ..definition });
         }
     }
 
-    fn give_up(&mut self, origin: &Origin, what: &str) {
-        self.play.unknown.push(format!("{origin}: {what}, so what it sets is not shown"));
-    }
-
-    /// A file's content, or `None` with a note if it is encrypted.
+    /// A file's content, or `None` if it is encrypted.
     fn content(&mut self, path: &str) -> Result<Option<Node>> {
         let data = read_data(self.reader, path)?.ok_or_else(|| Error::unreadable(path, "there is no such file"))?;
         if data.plain().is_none() {
-            self.give_up(&Origin::new(path, 1), "this file is encrypted");
+            self.play.unknown.push(Origin::new(path, 0));
         }
+        self.play.paths.push(path.to_owned());
         Ok(data.plain().map(|data| data.root.clone()))
+    }
+
+    /// A name that the play's own vars and the extra vars settle. With `is_per_host`, a host's variables count too.
+    fn evaluate(&self, name: &Node, is_per_host: bool) -> Option<String> {
+        if let Some(text) = name.as_str().filter(|text| !text.contains('{')) {
+            return Some(text.to_owned());
+        }
+        let own = self.play.definitions.iter().filter(|definition| definition.level == Level::PlayVars);
+        let vars = names::variables(own.map(|definition| &definition.vars).chain([&self.book.extra_vars]));
+        let has_prompt = self.play.definitions.iter().any(|definition| definition.level == Level::Prompt);
+        names::evaluate(&names::scope(vars, is_per_host || has_prompt), name)
     }
 
     /// The first of `folders` that has what `name` names.
     fn find(&mut self, name: &Node, folders: &[String], kind: Kind) -> Result<Option<String>> {
-        let text = name
-            .as_str()
-            .unwrap_or("{{")
-            .trim_start_matches("{{ playbook_dir }}/")
-            .trim_start_matches("{{ role_path }}/");
-        if text.contains("{{") {
-            self.give_up(&name.origin, "this name is known only at run time");
-            return Ok(None);
-        }
-        for path in folders.iter().map(|folder| tidy(&join(folder, text))) {
-            if self.reader.kind(&path)? == Some(kind) {
-                return Ok(Some(path));
+        let name = names::relative(name);
+        if let Some(text) = self.evaluate(&name, self.depth > 0) {
+            for path in folders.iter().map(|folder| tidy(&join(folder, &text))) {
+                if self.reader.kind(&path)? == Some(kind) {
+                    return Ok(Some(path));
+                }
             }
         }
-        self.give_up(&name.origin, &format!("{text} was not found"));
+        self.play.unknown.push(name.origin.clone());
+        self.play.named_at_run.push(VarsFile { choices: vec![name], folders: folders.to_vec() });
         Ok(None)
     }
 
     fn playbook(&mut self, path: &str, inherited: &[&Node], above: &mut Vec<String>) -> Result<()> {
-        if above.iter().any(|earlier| earlier == path) || above.len() > MAX_DEPTH || self.plays.len() > 100_000 {
+        if above.iter().any(|earlier| earlier == path) || above.len() > MAX_DEPTH || self.book.plays.len() > 100_000 {
             return Err(Error::unreadable(path, "playbooks import each other without end"));
         }
         let content = self.content(path)?;
+        self.play.paths.clear();
         if let Some(other) = content.as_ref().filter(|content| !matches!(content.value, Value::List(_) | Value::Null)) {
             return Err(Error::invalid(&other.origin, "a playbook must be a list of plays"));
         }
@@ -165,7 +115,9 @@ impl Walker<'_> {
                 Some(Some(imported)) => {
                     self.playbook(&imported, &[inherited, play.child("vars").as_slice()].concat(), above)?
                 }
-                Some(None) => self.plays.push(Play { hosts: "all".into(), ..std::mem::take(&mut self.play) }),
+                Some(None) => {
+                    self.book.plays.push(Play { hosts: Some("all".into()), ..std::mem::take(&mut self.play) })
+                }
                 None => {
                     self.play(play, inherited, &Place { playbook_folder: folder, role: None, is_conditional: false })?
                 }
@@ -178,7 +130,9 @@ impl Walker<'_> {
     fn play(&mut self, play: &Node, inherited: &[&Node], place: &Place) -> Result<()> {
         self.seen.clear();
         self.play.name = title(play, "play");
-        self.play.hosts = items(play.child("hosts")).iter().filter_map(Node::as_str).collect::<Vec<_>>().join(",");
+        self.play.paths.push(play.origin.file.to_string());
+        self.play.written_hosts =
+            items(play.child("hosts")).iter().filter_map(Node::as_str).collect::<Vec<_>>().join(",");
         for vars in play.child("vars").into_iter().chain(inherited.iter().copied()) {
             self.define(Some(vars), Level::PlayVars, &Scope::Play, false);
         }
@@ -187,13 +141,12 @@ impl Walker<'_> {
                 name.as_text().map(|text| (text.clone(), name.with_value(Value::string("(typed at the prompt)"))));
             self.define(Some(&map_of(asked, &name.origin)), Level::Prompt, &Scope::Play, true);
         }
+        self.play.hosts = play.child("hosts").and_then(|hosts| self.evaluate(hosts, false));
         for choices in items(play.child("vars_files")) {
-            let folders = [join(&place.playbook_folder, "vars"), place.playbook_folder.clone()];
-            let found = items(Some(choices))
-                .iter()
-                .find_map(|name| self.find(name, &folders, Kind::File).transpose())
-                .transpose()?;
-            self.define_files(found, Level::VarsFiles, &Scope::Play, false)?;
+            let folders = vec![join(&place.playbook_folder, "vars"), place.playbook_folder.clone()];
+            self.play
+                .vars_files
+                .push(VarsFile { choices: items(Some(choices)).iter().map(names::relative).collect(), folders });
         }
         self.tasks(play.child("pre_tasks"), place)?;
         for entry in items(play.child("roles")) {
@@ -202,7 +155,7 @@ impl Walker<'_> {
         for section in ["tasks", "post_tasks", "handlers"] {
             self.tasks(play.child(section), place)?;
         }
-        self.plays.push(std::mem::take(&mut self.play));
+        self.book.plays.push(std::mem::take(&mut self.play));
         Ok(())
     }
 
@@ -215,6 +168,11 @@ impl Walker<'_> {
     ) -> Result<()> {
         for path in paths {
             let content = self.content(&path)?;
+            if content.is_none() {
+                self.play
+                    .definitions
+                    .push(Definition { depends_on_run, ..Definition::encrypted(&path, level, scope.clone()) });
+            }
             self.define(content.as_ref().map(as_vars).transpose()?.flatten(), level, scope, depends_on_run);
         }
         Ok(())
@@ -242,9 +200,13 @@ impl Walker<'_> {
             .into_iter()
             .chain(self.roles_path.clone())
             .chain(beside)
-            .chain([place.playbook_folder.clone()])
+            .chain([place.playbook_folder.clone(), String::new()])
             .collect();
-        let Some(role) = self.find(name, &folders, Kind::Folder)? else { return Ok(()) };
+        let Some(role) = self.find(name, &folders, Kind::Folder)? else {
+            self.play.missing_roles.extend(name.as_str().filter(|name| !name.contains('{')).map(str::to_owned));
+            return Ok(());
+        };
+        self.play.paths.push(role.clone());
         let place = Place { role: Some(role.clone()), ..place.clone() };
         let scope = if is_public {
             Scope::FromRole(split(&role).1.to_owned())
@@ -342,6 +304,9 @@ impl Walker<'_> {
     /// What a task leaves behind once it has run.
     fn effects(&mut self, task: &Node, place: &Place) -> Result<()> {
         let scope = Scope::Part(format!("after {}", title(task, "task")));
+        if action(task, "group_by").is_some() {
+            self.book.group_by.get_or_insert_with(|| task.origin.clone());
+        }
         if let Some(facts) = action(task, "set_fact").map(arguments) {
             let facts =
                 facts.children().filter(|(name, _)| *name != *"cacheable").map(|(name, node)| (name, node.clone()));

@@ -1,0 +1,112 @@
+//! All the playbooks of a project, and which of them may load a file.
+
+use std::sync::{Arc, LazyLock};
+
+use regex_lite::Regex;
+
+use super::host::targets;
+use super::play::{Play, Playbook};
+use super::reader::load;
+use crate::model::{Node, Result, Weigh};
+use crate::source::{Reader, inside, join};
+use crate::system::Loader;
+use crate::system::ansible::invocation::Invocation;
+use crate::system::ansible::project::is_playbook;
+use crate::system::ansible::repository::{Repository, is_in_folder_named};
+use crate::system::ansible::setup::Setup;
+use crate::system::ansible::sources::{self, extension_of};
+use crate::system::glob::tidy;
+
+static EXPRESSION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{\{.*?\}\}").expect("the pattern is valid"));
+
+struct Playbooks(Vec<Arc<Playbook>>);
+
+impl Weigh for Playbooks {
+    fn weight(&self) -> usize {
+        self.0.iter().map(|playbook| playbook.weight()).sum()
+    }
+}
+
+/// One that does not parse is left out, and `check` reports its syntax.
+pub fn of_project(invocation: &Invocation, reader: &Reader) -> Result<Vec<Arc<Playbook>>> {
+    let playbooks = reader.cached("", |reader| {
+        let mut paths = Repository::list(&*Setup::load(invocation, reader)?, reader, None).files;
+        paths.retain(|path| {
+            matches!(extension_of(path), Some("yml" | "yaml"))
+                && !is_in_folder_named(path, &["roles", "tasks", "handlers", "files", "templates", "tests"])
+                && is_playbook(reader, path)
+        });
+        Ok(Playbooks(paths.iter().filter_map(|path| load(invocation, reader, path).ok()).collect()))
+    })?;
+    Ok(playbooks.0.clone())
+}
+
+/// `real_name` follows the links in a path.
+pub fn loaders(
+    invocation: &Invocation,
+    reader: &Reader,
+    path: &str,
+    real_name: &dyn Fn(&str) -> String,
+) -> Result<Vec<Loader>> {
+    let inventory = sources::load(invocation, reader)?;
+    let playbooks = match &invocation.playbook {
+        Some(named) => vec![load(invocation, reader, named)?],
+        None => of_project(invocation, reader)?,
+    };
+    let mut loaders = Vec::new();
+    for playbook in playbooks {
+        let mut loader = Loader { name: playbook.path.clone(), hosts: Vec::new(), other_hosts: Vec::new() };
+        let patterns: Vec<String> =
+            playbook.plays.iter().filter_map(|play| hosts_with(play, path, real_name)).collect();
+        for pattern in &patterns {
+            let is_picked = |host: &usize| targets(Some(pattern), &inventory, *host, &[]) != Some(false);
+            let picked = (0..inventory.hosts.len()).filter(|host| !pattern.contains("{{") && is_picked(host));
+            let names: Vec<String> = picked.map(|host| inventory.host_name(host).to_owned()).collect();
+            if names.is_empty() && !loader.other_hosts.contains(pattern) {
+                loader.other_hosts.push(pattern.clone());
+            }
+            loader.hosts.extend(names);
+        }
+        loader.hosts.sort_unstable();
+        loader.hosts.dedup();
+        if !patterns.is_empty() {
+            loaders.push(loader);
+        }
+    }
+    Ok(loaders)
+}
+
+/// If the play may load the file: the pattern of the hosts that it then runs on.
+fn hosts_with(play: &Play, path: &str, real_name: &dyn Fn(&str) -> String) -> Option<String> {
+    if play.paths.iter().any(|own| inside(path, &real_name(own)).is_some()) {
+        return Some(play.written_hosts.clone());
+    }
+    for entry in play.vars_files.iter().chain(&play.named_at_run) {
+        for name in entry.choices.iter().filter_map(Node::as_str) {
+            let expressions: Vec<&str> = EXPRESSION.find_iter(name).map(|found| found.as_str()).collect();
+            let name = EXPRESSION.replace_all(name, "\0");
+            // A name that is all template would match every file.
+            if name == "\0" {
+                continue;
+            }
+            for folder in &entry.folders {
+                let Some(values) = wildcards(&tidy(&join(&real_name(folder), &name)), path) else { continue };
+                // What the expression must be for this file, it also is in the pattern of hosts.
+                let fill = |hosts: String, (expression, value): (&&str, &str)| hosts.replace(expression, value);
+                return Some(expressions.iter().zip(values).fold(play.written_hosts.clone(), fill));
+            }
+        }
+    }
+    None
+}
+
+/// What each NUL in `pattern` stands for in `path`, within one name.
+fn wildcards<'a>(pattern: &str, path: &'a str) -> Option<Vec<&'a str>> {
+    let (start, _) = pattern.split_once('\0').unwrap_or((pattern, ""));
+    if !path.starts_with(start) {
+        return None;
+    }
+    let parts: Vec<String> = pattern.split('\0').map(regex_lite::escape).collect();
+    let found = Regex::new(&format!("^{}$", parts.join("([^/]+)"))).ok()?.captures(path)?;
+    Some(found.iter().skip(1).flatten().map(|value| value.as_str()).collect())
+}
