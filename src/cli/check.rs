@@ -23,9 +23,6 @@ pub struct Check {
     /// Also show notes on the files that Splunk ships, such as system/default
     #[arg(long)]
     shipped: bool,
-    /// Ansible: also find inventory variables that this playbook always shadows
-    #[arg(long, value_name = "FILE")]
-    playbook: Option<PathBuf>,
     /// Give only the findings that this source does not have, such as git:main
     #[arg(long, value_name = "SOURCE")]
     since: Option<String>,
@@ -51,8 +48,8 @@ enum CheckFormat {
 
 impl Check {
     pub fn run(self, source: &SourceArgs) -> Result<Outcome> {
-        let (mut request, _) = source.resolve(&[])?;
-        request.options.ansible.playbook = self.playbook.map(std::path::absolute).transpose()?;
+        let (request, _) = source.resolve(&[])?;
+
         let engine = source::keep(source::open(request)?);
         if self.shipped && !engine.system.vendor().ships_files() {
             bail!("--shipped does not apply to this {} source", engine.system.name());
