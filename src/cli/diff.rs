@@ -118,7 +118,10 @@ impl Diff {
         };
         let diff = keep(diff);
         self.report.print(diff)?;
-        diff.failures.iter().for_each(|failure| say(format_args!("can't compare {failure}")));
+        // The report names them too, but it may be going to a file.
+        if !std::io::IsTerminal::is_terminal(&std::io::stdout()) {
+            diff.failures.iter().for_each(|failure| say(format_args!("can't compare {failure}")));
+        }
         Ok(if diff.failures.is_empty() { diff.is_same().into() } else { Outcome::Trouble })
     }
 }

@@ -41,6 +41,8 @@ pub struct Explain {
     #[command(flatten)]
     merge: MergeArgs,
     #[command(flatten)]
+    shipped: super::search::ShippedArgs,
+    #[command(flatten)]
     report: ReportArgs,
 }
 
@@ -65,6 +67,10 @@ impl Explain {
         {
             view.caveat = Some(view.caveat.map_or(note.clone(), |caveat| format!("{caveat}; {note}")));
         }
+        let hides_shipped = self.shipped.is_hidden(engine)?;
+        if hides_shipped && (self.everywhere || key.as_ref().is_some_and(|key| key.len() > 1)) {
+            anyhow::bail!("--hide-shipped applies to a whole view or a stanza, and not to one key or --everywhere");
+        }
         let mut explanation = match &key {
             Some(key) if self.everywhere => {
                 let everywhere = Everywhere::new(engine, &reader, &view, &mask, key)?;
@@ -77,6 +83,12 @@ impl Explain {
         };
         if self.layers {
             explanation = explanation.with_every_layer(engine.system.explainer().layers(&reader, &view)?);
+        }
+        if hides_shipped {
+            explanation = explanation.without_shipped(engine.system.vendor());
+        }
+        if matches!(self.report.format, Format::Html | Format::Markdown) {
+            explanation = explanation.in_full();
         }
         self.report.print(&explanation)?;
         if key.is_some() && self.report.format == Format::Text {

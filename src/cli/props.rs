@@ -32,6 +32,8 @@ pub struct Props {
     /// global for index time; apps/APP or users/USER/APP for search time. In a fleet, start with a host's folder [default: global]
     context: Option<String>,
     #[command(flatten)]
+    shipped: super::search::ShippedArgs,
+    #[command(flatten)]
     report: ReportArgs,
 }
 
@@ -47,11 +49,14 @@ impl Props {
         let event = Event { source: self.source, host: self.host, sourcetype: self.sourcetype };
         let search_time = if context == GLOBAL { None } else { Some(&*view.document) };
         let applied = host.props_for(&reader, &event, search_time)?;
-        let props = report::props::Props::new(
+        let mut props = report::props::Props::new(
             &view.document,
             applied,
             &Mask::of_view(engine, &reader, &view, self.report.show_secrets),
         );
+        if self.shipped.is_hidden(engine)? {
+            props.hide_shipped(engine.system.vendor());
+        }
         warn(view.document.warnings.iter().chain(&props.warnings));
         self.report.print(&props)?;
         Ok(Outcome::Yes)

@@ -41,6 +41,15 @@ impl Props {
     }
 }
 
+impl Props {
+    pub fn hide_shipped(&mut self, vendor: &dyn crate::system::Vendor) {
+        let hidden = self.settings.extract_if(.., |setting| vendor.is_shipped(&setting.origin)).count();
+        if hidden > 0 {
+            self.notes.push(format!("--hide-shipped leaves out {}", super::count(hidden, "setting")));
+        }
+    }
+}
+
 /// Names each index-time key for which splunkd uses another line than the one in this app's context.
 fn index_time_notes(in_app: &[KeyReport], global: &[KeyReport]) -> Vec<String> {
     let is_index_time = |report: &&KeyReport| is_index_time_prop(report.key.as_bytes());

@@ -48,8 +48,7 @@ fn each_file_that_differs_has_an_outcome_in_a_folder_an_archive_and_a_revision()
 
 #[test]
 fn a_hidden_edit_names_what_hides_it_and_an_unread_one_shows_its_keys() {
-    let scratch =
-        after("sed -i s/hidden/web/ apps/a/default/inputs.conf; sed -i s/31536000/3153/ apps/a/limits.json");
+    let scratch = after("sed -i s/hidden/web/ apps/a/default/inputs.conf; sed -i s/31536000/3153/ apps/a/limits.json");
     assert_has(
         &scratch.run(1, "diff etc new"),
         &["still main from system/local/inputs.conf:2", "retention", "+ 3153 "],

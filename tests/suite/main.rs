@@ -17,6 +17,8 @@ mod model;
 mod mount;
 mod promises;
 mod reference;
+mod review;
+mod search;
 mod secrets;
 mod service;
 mod sources;

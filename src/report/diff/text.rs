@@ -19,8 +19,20 @@ const NAMED_CONTEXTS: usize = 100;
 impl Report for Diff {
     const NAME: &'static str = "diff";
 
+    fn title(&self) -> String {
+        format!("From {} to {}", self.old, self.new)
+    }
+
     fn write_text(&self, out: &mut Terminal<impl Write>) -> Result<()> {
-        out.line(STRONG, format_args!("{}", self.summary()))?;
+        out.summary(format_args!("{}", self.summary()))?;
+        let (owners, shipped) = self.changes.split_at(self.changes.len() - self.shipped_changes);
+        if self.changes.len() > MANY_CHANGES {
+            write_overview(out, "your files", owners)?;
+            write_overview(out, "what Splunk ships", shipped)?;
+        }
+        for failure in &self.failures {
+            out.line(ALERT, format_args!("Can't compare {failure}"))?;
+        }
         for (label, only) in [(&self.old, &self.only_in_old), (&self.new, &self.only_in_new)] {
             if !only.is_empty() {
                 let more = if only.len() > NAMED_CONTEXTS { format!(" and {} more", only.len() - NAMED_CONTEXTS) } else { String::new() };
@@ -28,12 +40,11 @@ impl Report for Diff {
             }
         }
         if !self.deployments.is_empty() {
-            write_heading(out, "Who is affected")?;
+            out.heading( "Who is affected")?;
             self.deployments.iter().try_for_each(|deployment| out.plain(format_args!("{}", deployment.sentence)))?;
         }
         write_notices(out, "Changes that destroy or stop data", &self.dangers)?;
         write_notices(out, "Local settings to review", &self.upgrade_notes)?;
-        let (owners, shipped) = self.changes.split_at(self.changes.len() - self.shipped_changes);
         write_sections(out, owners, "")?;
         write_sections(out, shipped, ", in what Splunk ships")?;
         self.write_edits(out, Section::Hidden.heading(), |change| change.kind == ChangeKind::Ignored)?;
@@ -46,10 +57,10 @@ impl Report for Diff {
 
 fn write_notices(out: &mut Terminal<impl Write>, heading: &str, notices: &[Notice]) -> Result<()> {
     if !notices.is_empty() {
-        write_heading(out, heading)?;
+        out.heading( heading)?;
     }
     for notices in notices.chunk_by(|a, b| a.views == b.views) {
-        out.line(STRONG, format_args!("{}", some_of(&notices[0].views)))?;
+        out.group(format_args!("{}", some_of(&notices[0].views)))?;
         notices.iter().try_for_each(|notice| out.plain(format_args!("  {}: {}", notice.origin, notice.message)))?;
     }
     Ok(())
@@ -57,9 +68,9 @@ fn write_notices(out: &mut Terminal<impl Write>, heading: &str, notices: &[Notic
 
 fn write_sections(out: &mut Terminal<impl Write>, changes: &[Change], whose: &str) -> Result<()> {
     for section in changes.chunk_by(|a, b| a.section() == b.section()) {
-        write_heading(out, &format!("{}{whose}", section[0].section().heading()))?;
+        out.heading( &format!("{}{whose}", section[0].section().heading()))?;
         for changes in section.chunk_by(|a, b| a.views == b.views) {
-            out.line(STRONG, format_args!("{}", some_of(&changes[0].views)))?;
+            out.group(format_args!("{}", some_of(&changes[0].views)))?;
             for changes in changes.chunk_by(|a, b| a.path[0] == b.path[0]) {
                 write_together(out, changes)?;
             }
@@ -68,9 +79,26 @@ fn write_sections(out: &mut Terminal<impl Write>, changes: &[Change], whose: &st
     Ok(())
 }
 
-fn write_heading(out: &mut Terminal<impl Write>, heading: &str) -> Result<()> {
-    out.blank()?;
-    out.line(ALERT, format_args!("== {heading} =="))
+/// A report with more changes than this opens with where they are.
+const MANY_CHANGES: usize = 40;
+
+fn write_overview(out: &mut Terminal<impl Write>, whose: &str, changes: &[Change]) -> Result<()> {
+    const PLACES: usize = 12;
+    let mut counts: indexmap::IndexMap<&str, usize> = indexmap::IndexMap::new();
+    for change in changes {
+        let place = match (change.syntax, change.cause()) {
+            (Syntax::Nested, Some(cause)) => &cause.file,
+            _ => change.views.first().map_or("", |view| crate::source::split(view).1),
+        };
+        *counts.entry(place).or_default() += 1;
+    }
+    counts.sort_by(|_, a, _, b| b.cmp(a));
+    let places: Vec<String> = counts.iter().take(PLACES).map(|(place, keys)| format!("{place} {keys}")).collect();
+    let more = if counts.len() > PLACES { format!(", and {} more", counts.len() - PLACES) } else { String::new() };
+    if !changes.is_empty() {
+        out.plain(format_args!("{} in {whose}: {}{more}", count(changes.len(), "key"), places.join(", ")))?;
+    }
+    Ok(())
 }
 
 impl Diff {
@@ -117,10 +145,10 @@ impl Diff {
     ) -> Result<()> {
         let files: Vec<&ChangedFile> = self.files.iter().filter(|file| file.edits.iter().any(&belongs)).collect();
         if !files.is_empty() {
-            write_heading(out, heading)?;
+            out.heading( heading)?;
         }
         for file in files {
-            out.line(STRONG, format_args!("{}", file.path))?;
+            out.group(format_args!("{}", file.path))?;
             let mut edits = file.edits.iter().filter(|edit| belongs(edit));
             for edit in edits.by_ref().take(EDITS_PER_FILE) {
                 edit.write(out, "  ")?;
@@ -137,7 +165,7 @@ impl Diff {
 
     fn write_files(&self, out: &mut Terminal<impl Write>) -> Result<()> {
         if !self.files.is_empty() {
-            write_heading(out, &format!("Files that differ: {}", self.files.len()))?;
+            out.heading( &format!("Files that differ: {}", self.files.len()))?;
         }
         // What hides an edit is told above, and would make a group of each file.
         let reason = |file: &'_ ChangedFile| match file.outcome {

@@ -63,12 +63,14 @@ pub struct Reporter<'a> {
     document: &'a Document,
     mask: &'a Mask,
     levels: HashMap<&'a str, &'a Level>,
+    /// Whose values are left out, unless they are asked for by name.
+    pub(super) hidden_vendor: Option<&'a dyn crate::system::Vendor>,
 }
 
 impl<'a> Reporter<'a> {
     pub fn new(document: &'a Document, mask: &'a Mask) -> Reporter<'a> {
         let levels = document.layers.iter().rev().map(|layer| (&*layer.file, &layer.level)).collect();
-        Reporter { document, mask, levels }
+        Reporter { document, mask, levels, hidden_vendor: None }
     }
 
     /// Reports the key at `start`, then everything below it that has a value or a history.
@@ -98,6 +100,12 @@ impl<'a> Reporter<'a> {
     ) -> Result<(), E> {
         let node = trail[path.len()];
         let is_leaf = node.children().next().is_none();
+        let is_all_shipped = |vendor: &dyn crate::system::Vendor| {
+            node.contributors().chain(node.own_children().map(|child| &child.origin)).all(|origin| vendor.is_shipped(origin))
+        };
+        if !is_asked && self.hidden_vendor.is_some_and(is_all_shipped) {
+            return Ok(());
+        }
         let has_history =
             node.history().iter().any(|step| !matches!(step, Step::Anchor | Step::Spliced | Step::Verbatim));
         if has_history || !path.is_empty() && (is_asked || is_leaf) {

@@ -35,6 +35,8 @@ pub struct Explanation<'a> {
     warnings: Vec<&'a Diagnostic>,
     #[serde(skip)]
     lists_layers: bool,
+    #[serde(skip)]
+    lists_warnings: bool,
 }
 
 /// A key and all below it. They are reported as they are written, since a view may have millions.
@@ -77,6 +79,7 @@ impl<'a> Explanation<'a> {
             layers: view.document.layers.iter().filter(|layer| layer.contributes).cloned().collect(),
             warnings: view.document.notable_warnings().collect(),
             lists_layers: false,
+            lists_warnings: false,
         }
     }
 
@@ -126,6 +129,17 @@ impl<'a> Explanation<'a> {
             });
         }
         Ok(explanation)
+    }
+
+    pub fn without_shipped(mut self, vendor: &'a dyn crate::system::Vendor) -> Explanation<'a> {
+        self.keys.reporter.hidden_vendor = Some(vendor);
+        self.advice.push("--hide-shipped leaves out the keys whose values Splunk ships".into());
+        self
+    }
+
+    /// For a page or a comment, whose reader sees no stderr and can't ask again.
+    pub fn in_full(self) -> Explanation<'a> {
+        Explanation { lists_layers: true, lists_warnings: true, ..self }
     }
 
     pub fn with_every_layer(self, layers: Vec<Layer>) -> Explanation<'a> {

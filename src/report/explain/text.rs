@@ -12,6 +12,10 @@ const MAX_ALTERNATIVES: usize = 12;
 impl Report for Explanation<'_> {
     const NAME: &'static str = "explain";
 
+    fn title(&self) -> String {
+        format!("{} ({})", self.view, self.context)
+    }
+
     fn write_text(&self, out: &mut Terminal<impl Write>) -> Result<()> {
         let is_whole_view = self.keys.start.is_empty();
         let (winners, others): (Vec<_>, Vec<_>) = self.alternatives.iter().partition(|alternative| alternative.wins);
@@ -37,6 +41,7 @@ impl Report for Explanation<'_> {
         for sentence in self.caveat.iter().copied().chain(self.advice.iter().map(String::as_str)) {
             out.plain(format_args!("note: {sentence}"))?;
         }
+        out.new_part();
         if self.lists_layers {
             out.line(STRONG, format_args!("Layers of {} ({}), highest first:", self.view, self.context))?;
             for (index, layer) in self.layers.iter().enumerate() {
@@ -46,7 +51,7 @@ impl Report for Explanation<'_> {
         }
         self.warnings
             .iter()
-            .filter(|_| is_whole_view)
+            .filter(|_| is_whole_view || self.lists_warnings)
             .try_for_each(|warning| out.line(ALERT, format_args!("warning: {warning}")))
     }
 }
