@@ -23,10 +23,19 @@ fn server(generator: &Generator) {
             _ if class % 3 == 0 => format!(r"whitelist.0 = role{class}-\d+.example.com"),
             _ => format!("whitelist.0 = role{class}-*\nblacklist.0 = role{class}-7.example.com"),
         };
-        writeln!(classes, "[serverClass:c{class}]\n{lists}\nrestartSplunkd = true\n[serverClass:c{class}:app:app{class}]").unwrap();
-        let inputs = repeat(10, |input| format!("[monitor:///var/log/app{class}/{input}]\nindex = main\nsourcetype = t{class}\n"));
+        writeln!(
+            classes,
+            "[serverClass:c{class}]\n{lists}\nrestartSplunkd = true\n[serverClass:c{class}:app:app{class}]"
+        )
+        .unwrap();
+        let inputs = repeat(10, |input| {
+            format!("[monitor:///var/log/app{class}/{input}]\nindex = main\nsourcetype = t{class}\n")
+        });
         generator.write(&format!("deployment-apps/app{class}/local/inputs.conf"), inputs);
-        generator.write(&format!("deployment-apps/app{class}/default/props.conf"), format!("[t{class}]\nEVENT_BREAKER_ENABLE = true\n"));
+        generator.write(
+            &format!("deployment-apps/app{class}/default/props.conf"),
+            format!("[t{class}]\nEVENT_BREAKER_ENABLE = true\n"),
+        );
         generator.write(&format!("deployment-apps/app{class}/default/app.conf"), "[launcher]\nversion = 1.0\n");
     }
     generator.write("serverclass.conf", classes);
@@ -42,7 +51,9 @@ fn clients(random: &mut Rng, count: usize) -> String {
 
 /// Makes `tree` a repository in which each of `edits` is a commit that adds to one file.
 fn commit(bench: &Bench, tree: &str, edits: &[(&str, &str)]) {
-    let git = |line: &str| time(&mut bench.command(&format!("git -C {tree} -c user.name=b -c user.email=b@example.com {line}")));
+    let git = |line: &str| {
+        time(&mut bench.command(&format!("git -C {tree} -c user.name=b -c user.email=b@example.com {line}")))
+    };
     for line in ["init -q", "add -A", "commit -qm start"] {
         git(line);
     }
@@ -85,7 +96,12 @@ pub fn deployment_server(bench: &mut Bench) {
         bench.compare(&title, Target::Within(13.0), in_fleet(line, 10_000), in_fleet(line, 1000));
     }
     let mount = |count: usize| clock(|| other.mount(&format!("fleet --clients clients{count}.csv"), "mnt"));
-    bench.compare("Mount until it answers, 10,000 clients against 1", Target::Within(1.3), || mount(10_000), || mount(1));
+    bench.compare(
+        "Mount until it answers, 10,000 clients against 1",
+        Target::Within(1.3),
+        || mount(10_000),
+        || mount(1),
+    );
     let peak = peak_mebibytes(bench, &format!("{widest} --clients ../clients10000.csv"));
     bench.row("The peak of that `diff`", &format!("| | {peak} MiB"), "256", peak < 256);
 }
@@ -96,15 +112,18 @@ fn peak_mebibytes(bench: &Bench, line: &str) -> u64 {
 subprocess.run(sys.argv[1:], cwd='fleet', stdout=subprocess.DEVNULL)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)";
     let (measured, mut python) = (bench.command(line), bench.command("python3 -c"));
-    let output = python.arg(SCRIPT).arg(measured.get_program()).args(measured.get_args()).stdout(Stdio::piped()).output();
+    let output =
+        python.arg(SCRIPT).arg(measured.get_program()).args(measured.get_args()).stdout(Stdio::piped()).output();
     String::from_utf8_lossy(&output.unwrap().stdout).trim().parse().unwrap()
 }
 
 pub fn one_line_commit(bench: &mut Bench) {
     bench.generate("commit", |generator| generator.search_head(500));
     commit(bench, "commit", &[("apps/app_7/default/savedsearches.conf", "setting.1 = edited\n")]);
-    for (title, line) in [("two revisions", "git:HEAD~1 git:HEAD"), ("a revision and the working tree", "git:HEAD~1 .")] {
-        let [mut diff, mut cat] = [&format!("diff {line}"), "cat global/savedsearches.conf"].map(|line| bench.command(&format!("effectivefs {line}")));
+    for (title, line) in [("two revisions", "git:HEAD~1 git:HEAD"), ("a revision and the working tree", "git:HEAD~1 .")]
+    {
+        let [mut diff, mut cat] = [&format!("diff {line}"), "cat global/savedsearches.conf"]
+            .map(|line| bench.command(&format!("effectivefs {line}")));
         let tree = bench.scratch.join("commit");
         let title = format!("`diff` of one line in 500 apps, between {title}, against `cat` of that conf");
         bench.compare(&title, Target::Within(6.0), || time(diff.current_dir(&tree)), || time(cat.current_dir(&tree)));

@@ -80,7 +80,8 @@ pub fn open_copy(mut request: Request) -> Result<Engine> {
 impl Diff {
     pub fn run(self, source: &SourceArgs) -> Result<Outcome> {
         let is_what_if = !self.with_app.is_empty() || !self.without_app.is_empty() || self.with_base.is_some();
-        let options = Options { is_what_if: is_what_if && !self.all, is_upgrade: is_what_if, ..self.hide.options(&self.report) };
+        let options =
+            Options { is_what_if: is_what_if && !self.all, is_upgrade: is_what_if, ..self.hide.options(&self.report) };
         if self.all && !is_what_if {
             bail!("--all applies only with --with-app, --without-app or --with-base");
         }
@@ -114,7 +115,9 @@ impl Diff {
                 let [before, after] = as_one_app(open(old)?, open(new)?)?;
                 of_sources(&Side::new(old, keep(before)), &Side::new(new, keep(after)), paths, options)?
             }
-            _ => bail!("diff needs two sources or two views, or one source and --with-app, --without-app or --with-base"),
+            _ => {
+                bail!("diff needs two sources or two views, or one source and --with-app, --without-app or --with-base")
+            }
         };
         let diff = keep(diff);
         self.report.print(diff)?;

@@ -207,7 +207,8 @@ impl Store {
                 _ => overlay.base.behind(path),
             },
             Store::Part(whole, folder) => {
-                let (store, path) = whole.behind(&join(folder, path)).map(|(store, path)| (store, path.into_owned()))?;
+                let (store, path) =
+                    whole.behind(&join(folder, path)).map(|(store, path)| (store, path.into_owned()))?;
                 Some((store, path.into()))
             }
             plain => Some((plain, path.into())),

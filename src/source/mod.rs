@@ -221,7 +221,12 @@ impl Source {
     }
 
     /// Like [`Source::replace`], for several folders. Each comes with the folder of `other` that takes its place.
-    pub fn replace_from(mut self, other: Source, folders: Vec<(String, String)>, kept: &'static [&'static str]) -> Source {
+    pub fn replace_from(
+        mut self,
+        other: Source,
+        folders: Vec<(String, String)>,
+        kept: &'static [&'static str],
+    ) -> Source {
         let whole = std::sync::Arc::new(other.store);
         for (at, from) in folders {
             self = self.replace(at, Some(Source::new(Store::Part(whole.clone(), from), PathBuf::new())), kept);

@@ -230,7 +230,8 @@ impl<'a> Collector<'a> {
             }
         }
         let vendor = self.system.vendor();
-        let is_shipped = |change: &Change| change.old.iter().chain(&change.new).all(|setting| vendor.is_shipped(&setting.origin));
+        let is_shipped =
+            |change: &Change| change.old.iter().chain(&change.new).all(|setting| vendor.is_shipped(&setting.origin));
         sort(&mut diff.changes, is_shipped);
         diff.shipped_changes = diff.changes.len() - diff.changes.partition_point(|change| !is_shipped(change));
         diff.dangers = self.dangers.finish();

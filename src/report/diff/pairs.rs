@@ -111,7 +111,9 @@ pub(super) fn pairs_for_other_rights(old: &Side, new: &Side) -> Result<Vec<Pair>
     let mut pairs = Vec::new();
     for folder in with_other_rights(old, new)? {
         for side in [old, new] {
-            pairs.extend(side.engine.system.contexts().views_for_person(&side.reader, &folder)?.into_iter().map(Pair::from));
+            pairs.extend(
+                side.engine.system.contexts().views_for_person(&side.reader, &folder)?.into_iter().map(Pair::from),
+            );
         }
     }
     Ok(pairs)

@@ -23,8 +23,15 @@ impl Report for Diff {
         out.line(STRONG, format_args!("{}", self.summary()))?;
         for (label, only) in [(&self.old, &self.only_in_old), (&self.new, &self.only_in_new)] {
             if !only.is_empty() {
-                let more = if only.len() > NAMED_CONTEXTS { format!(" and {} more", only.len() - NAMED_CONTEXTS) } else { String::new() };
-                out.plain(format_args!("Only in {label}: {}{more}", only[..only.len().min(NAMED_CONTEXTS)].join(", ")))?;
+                let more = if only.len() > NAMED_CONTEXTS {
+                    format!(" and {} more", only.len() - NAMED_CONTEXTS)
+                } else {
+                    String::new()
+                };
+                out.plain(format_args!(
+                    "Only in {label}: {}{more}",
+                    only[..only.len().min(NAMED_CONTEXTS)].join(", ")
+                ))?;
             }
         }
         if !self.deployments.is_empty() {
@@ -103,7 +110,9 @@ impl Diff {
         let parts = parts.iter().filter(|(_, list)| !list.is_empty()).map(|(what, list)| format!("{what}: {list}."));
         match parts.collect::<Vec<_>>().join(" ") {
             summary if !summary.is_empty() => summary,
-            _ if !self.upgrade_notes.is_empty() => "No effective value differs, but some local settings need a look.".to_owned(),
+            _ if !self.upgrade_notes.is_empty() => {
+                "No effective value differs, but some local settings need a look.".to_owned()
+            }
             _ if self.is_same() => "No effective value differs.".to_owned(),
             _ => "Files differ that bear on which settings apply.".to_owned(),
         }

@@ -31,7 +31,9 @@ impl Changes {
             }
         }
         for source in [old, new].into_iter().filter(|source| is_git && source.is_on_disk()) {
-            changes.possible.extend(git::ignored(&source.root).iter().map(|path| path.trim_end_matches('/').to_owned()));
+            changes
+                .possible
+                .extend(git::ignored(&source.root).iter().map(|path| path.trim_end_matches('/').to_owned()));
         }
         changes.possible.extend(changes.differing.iter().cloned());
         add_other_names(&mut changes.differing, &links);
@@ -46,7 +48,10 @@ impl Changes {
         for (path, found) in &files.0 {
             match found {
                 Found::Link(_) => match files.real_name(path) {
-                    real if real == *path || real.starts_with("..") || matches!(files.0.get(&real), Some(Found::Link(_))) => {
+                    real if real == *path
+                        || real.starts_with("..")
+                        || matches!(files.0.get(&real), Some(Found::Link(_))) =>
+                    {
                         self.possible.insert(path.clone());
                     }
                     real => links.push((path.clone(), real)),
@@ -89,7 +94,10 @@ fn add_other_names(paths: &mut BTreeSet<String>, links: &[(String, String)]) -> 
         let before = paths.len();
         for (link, target) in links {
             let inner = below(paths, target).filter_map(|path| inside(path, target));
-            let names: Vec<String> = if covers(paths, target) { vec![link.clone()] } else { inner.map(|rest| join(link, rest)).collect() };
+            let mut names: Vec<String> = inner.map(|rest| join(link, rest)).collect();
+            if covers(paths, target) {
+                names.push(link.clone());
+            }
             paths.extend(names);
             if paths.len() > MAX_NAMES {
                 return false;

@@ -76,8 +76,7 @@ impl Host {
         }
         findings
     }
-
-    }
+}
 
 /// Words to follow "Left out", for the confs that no spec describes.
 pub fn unchecked_keys(mut confs: Vec<String>) -> Option<String> {

@@ -130,7 +130,13 @@ impl Splunk {
     }
 
     /// Why a host that is fed has nothing at `inner`, which is a path in its own tree.
-    pub(super) fn why_not_pushed(&self, reader: &Reader, seat: Seat, host: &Host, inner: &str) -> Result<Option<String>> {
+    pub(super) fn why_not_pushed(
+        &self,
+        reader: &Reader,
+        seat: Seat,
+        host: &Host,
+        inner: &str,
+    ) -> Result<Option<String>> {
         let names: Vec<&str> = inner.split('/').collect();
         let Some((context, rest)) = Context::parse(&names) else { return Ok(None) };
         let (what, causes) = match (context.app(), rest.first()) {
@@ -156,7 +162,11 @@ impl Splunk {
 
     /// A layout that can say what a file is.
     pub(super) fn layout_knowing(&self, file: &str) -> &Arc<Layout> {
-        if self.host.layout.role_of(file).is_some() || self.catalogue.role_of(file).is_none() { &self.host.layout } else { &self.catalogue }
+        if self.host.layout.role_of(file).is_some() || self.catalogue.role_of(file).is_none() {
+            &self.host.layout
+        } else {
+            &self.catalogue
+        }
     }
 }
 

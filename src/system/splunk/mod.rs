@@ -45,7 +45,6 @@ mod what_if;
 use std::sync::Arc;
 
 pub use files::is_likely_read;
-pub use host::Host;
 pub use hosts::Splunk;
 pub use options::SplunkOptions;
 pub use site::Evidence;
@@ -217,7 +216,9 @@ impl FileRoles for Splunk {
     fn file_role(&self, reader: &Reader, path: &str) -> FileRole {
         match self.host.file_role(reader, path) {
             _ if self.fleet.site.is_in_base(path) => FileRole::Unused("part of the base".to_owned()),
-            FileRole::Opaque(_) | FileRole::Data(_) if self.fleet.is_list(reader, path) => FileRole::Configuration(super::FileFormat::Lines),
+            FileRole::Opaque(_) | FileRole::Data(_) if self.fleet.is_list(reader, path) => {
+                FileRole::Configuration(super::FileFormat::Lines)
+            }
             role => role,
         }
     }
@@ -285,7 +286,9 @@ impl Explainer for Splunk {
     fn advice(&self, view: &View, key: &[Text]) -> Vec<String> {
         let Some((seat, context, conf)) = parse_view(&view.path) else { return Vec::new() };
         if view.document.root.descend(key).is_some_and(|node| self.fleet.site.is_in_base(&node.origin.file)) {
-            return vec!["it comes from the base, so to change it, set it in the local/ of one of your apps".to_owned()];
+            return vec![
+                "it comes from the base, so to change it, set it in the local/ of one of your apps".to_owned(),
+            ];
         }
         let layout = if seat == Seat::Own { &self.host.layout } else { &self.catalogue };
         advice::for_key(layout, context, conf, &view.document, key)

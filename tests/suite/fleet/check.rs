@@ -41,7 +41,10 @@ fn an_app_or_a_client_that_no_class_has_is_found() {
     let scratch = example();
     scratch.sh("sed -i '2s/.*/whitelist.0 = web*/' etc/serverclass.conf");
     scratch.add("-- etc/deployment-apps/spare/local/x.conf\n[s]");
-    assert_eq!(scratch.findings(""), ["warning client-without-class clients.csv:6", "warning undeployed-app deployment-apps/spare"]);
+    assert_eq!(
+        scratch.findings(""),
+        ["warning client-without-class clients.csv:6", "warning undeployed-app deployment-apps/spare"]
+    );
 }
 
 #[test]
@@ -66,7 +69,9 @@ fn a_winner_that_the_deployer_changes_is_found() {
     let scratch = Scratch::new(
         "-- etc/shcluster/apps/a/default/limits.conf\n[search]\nttl = 1\n-- etc/shcluster/apps/b/local/limits.conf\n[search]\nttl = 2",
     );
-    assert!(scratch.findings("").contains(&"warning push-changes-winner shcluster/apps/b/local/limits.conf:2".to_owned()));
+    assert!(
+        scratch.findings("").contains(&"warning push-changes-winner shcluster/apps/b/local/limits.conf:2".to_owned())
+    );
     scratch.add("-- etc/shcluster/apps/b/local/app.conf\n[shclustering]\ndeployer_push_mode = full");
     assert_eq!(scratch.findings(""), [""; 0]);
 }
@@ -74,12 +79,14 @@ fn a_winner_that_the_deployer_changes_is_found() {
 #[test]
 fn an_export_tests_our_matching() {
     let scratch = example();
-    let table = "hostname,utsname,serverClasses.everyone.loadTime,serverClasses.web.loadTime,serverClasses.linux.loadTime
+    let table =
+        "hostname,utsname,serverClasses.everyone.loadTime,serverClasses.web.loadTime,serverClasses.linux.loadTime
 web1,linux-x86_64,1,1,1\nweb-canary,sunos,1,1,\n";
     scratch.write("etc/clients.csv", table);
     assert_eq!(scratch.findings(""), ["warning client-disagrees clients.csv:3"]);
     let entry = r#"{"content": {"hostname": "web1", "utsname": "linux-x86_64", "applications": {"all_outputs": {}, "old": {}}}}"#;
     scratch.write("etc/clients.csv", format!(r#"{{"entry": [{entry}], "paging": {{"total": 31}}}}"#));
-    let parts = ["only Splunk gives it the app old", "only these files give it the app linux_inputs, web_inputs", "30 clients"];
+    let parts =
+        ["only Splunk gives it the app old", "only these files give it the app linux_inputs, web_inputs", "30 clients"];
     assert_has(&scratch.run(1, "check"), &parts);
 }

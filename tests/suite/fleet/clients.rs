@@ -56,7 +56,8 @@ fn a_bad_list_gets_its_line_and_spares_the_other_views() {
 #[test]
 fn any_bytes_give_a_list_or_an_error() {
     let (scratch, mut random) = (example(), fastrand::Rng::with_seed(17));
-    let parts = ["hostname", "ip", ",", ";", "\"", "\n", "\r", "é", "[", "{", "}", "]", "\"entry\":", "#", "sep=", "\0"];
+    let parts =
+        ["hostname", "ip", ",", ";", "\"", "\n", "\r", "é", "[", "{", "}", "]", "\"entry\":", "#", "sep=", "\0"];
     for _ in 0..60 {
         let list: String = (0..random.usize(..10)).map(|_| crate::support::pick(&mut random, &parts)).collect();
         scratch.write("etc/clients.csv", &list);

@@ -10,7 +10,8 @@ use crate::support::{Scratch, pick};
 const APPS: [&str; 4] = ["B", "a", "c", "search"];
 const CLIENTS: [&str; 4] = ["ax", "ay", "bx", "by"];
 /// Each with the clients that it matches.
-const PATTERNS: [(&str, &str); 5] = [("*", "ax ay bx by"), ("A*", "ax ay"), ("*x", "ax bx"), ("(a|b)y", "ay by"), ("bx", "bx")];
+const PATTERNS: [(&str, &str); 5] =
+    [("*", "ax ay bx by"), ("A*", "ax ay"), ("*x", "ax bx"), ("(a|b)y", "ay by"), ("bx", "bx")];
 const MODES: [&str; 4] = ["merge_to_default", "full", "local_only", "default_only"];
 
 #[derive(Clone)]
@@ -38,7 +39,14 @@ struct Fleet {
 }
 
 fn conf(random: &mut Rng) -> String {
-    let stanza = |_| format!("[{}]\n{} = {}\n", pick(random, &["default", "s", "s", "t", "u"]), pick(random, &["j", "k"]), random.u8(2..6));
+    let stanza = |_| {
+        format!(
+            "[{}]\n{} = {}\n",
+            pick(random, &["default", "s", "s", "t", "u"]),
+            pick(random, &["j", "k"]),
+            random.u8(2..6)
+        )
+    };
     (0..2).map(stanza).collect()
 }
 
@@ -57,7 +65,8 @@ impl App {
         for (side, text) in ["default", "local"].iter().zip(&self.files) {
             scratch.write(&format!("{folder}/{side}/x.conf"), text);
         }
-        let (state, export) = (if self.is_off { "disabled" } else { "enabled" }, if self.is_exported { "system" } else { "none" });
+        let (state, export) =
+            (if self.is_off { "disabled" } else { "enabled" }, if self.is_exported { "system" } else { "none" });
         let settings = format!("[install]\nstate = {state}\n[shclustering]\ndeployer_push_mode = {}\n", self.mode);
         scratch.write(&format!("{folder}/default/app.conf"), settings);
         scratch.write(&format!("{folder}/metadata/default.meta"), format!("[]\nexport = {export}\n"));
@@ -84,7 +93,10 @@ impl Class {
 
 impl Fleet {
     fn random(random: &mut Rng) -> Fleet {
-        Fleet { apps: APPS.map(|_| App::random(random)).into(), classes: (0..4).map(|_| Class::random(random)).collect() }
+        Fleet {
+            apps: APPS.map(|_| App::random(random)).into(),
+            classes: (0..4).map(|_| Class::random(random)).collect(),
+        }
     }
 
     fn write(&self, scratch: &Scratch, root: &str) {
@@ -92,12 +104,18 @@ impl Fleet {
         for (number, class) in self.classes.iter().enumerate() {
             // Names that sort against the order written.
             let name = format!("serverClass:c{}", 9 - number);
-            text += &format!("[{name}]\nwhitelist.0 = {}\ncontinueMatching = {}\n", PATTERNS[class.whitelist].0, !class.stops);
+            text += &format!(
+                "[{name}]\nwhitelist.0 = {}\ncontinueMatching = {}\n",
+                PATTERNS[class.whitelist].0, !class.stops
+            );
             text.extend(class.blacklist.map(|pattern| format!("blacklist.3 = {}\n", PATTERNS[pattern].0)));
-            text.extend(class.apps.iter().map(|&app| format!("[{name}:app:{}]\nstateOnClient = {}\n", APPS[app], self.apps[app].state_on_client)));
+            text.extend(class.apps.iter().map(|&app| {
+                format!("[{name}:app:{}]\nstateOnClient = {}\n", APPS[app], self.apps[app].state_on_client)
+            }));
         }
         scratch.write(&format!("{root}/serverclass.conf"), text);
-        scratch.write(&format!("{root}/effective.toml"), format!("[splunk]\nbase = \"../base\"\nclient = {CLIENTS:?}\n"));
+        scratch
+            .write(&format!("{root}/effective.toml"), format!("[splunk]\nbase = \"../base\"\nclient = {CLIENTS:?}\n"));
         for folder in ["deployment-apps", "manager-apps", "shcluster/apps"] {
             APPS.iter().zip(&self.apps).for_each(|(name, app)| app.write(scratch, &format!("{root}/{folder}/{name}")));
         }
@@ -118,7 +136,8 @@ impl Fleet {
                 "peers" => app.write(scratch, &format!("{etc}/peer-apps/{name}")),
                 "members" => app.on_member().write(scratch, &format!("{etc}/apps/{name}")),
                 _ if deployed.contains(&index) => {
-                    let is_off = if app.state_on_client == "noop" { app.is_off } else { app.state_on_client == "disabled" };
+                    let is_off =
+                        if app.state_on_client == "noop" { app.is_off } else { app.state_on_client == "disabled" };
                     App { is_off, ..app.clone() }.write(scratch, &format!("{etc}/apps/{name}"));
                 }
                 _ => {}
@@ -146,7 +165,11 @@ fn each_host_equals_an_etc_into_which_its_apps_were_copied() {
                 let each = format!("for c in global $(effectivefs ls --from {source} {top}apps | sed s,^,apps/,)");
                 scratch.sh(&format!("{each}; do echo $c; effectivefs cat --from {source} {top}$c/x.json; done"))
             };
-            assert_eq!(views("etc", &format!("{host}/")), views(&format!("copy{number}"), ""), "{host}, with seed {seed}");
+            assert_eq!(
+                views("etc", &format!("{host}/")),
+                views(&format!("copy{number}"), ""),
+                "{host}, with seed {seed}"
+            );
         }
     }
 }
@@ -155,7 +178,13 @@ fn each_host_equals_an_etc_into_which_its_apps_were_copied() {
 fn global_changes(report: &Value) -> BTreeMap<String, BTreeSet<String>> {
     let mut by_view: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
     for change in report["changes"].as_array().unwrap() {
-        for view in change["views"].as_array().unwrap().iter().filter_map(Value::as_str).filter(|view| view.ends_with("global/x.conf")) {
+        for view in change["views"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter_map(Value::as_str)
+            .filter(|view| view.ends_with("global/x.conf"))
+        {
             let words = format!("{} {} {}", change["key"], change["old"]["value"], change["new"]["value"]);
             by_view.entry(view.to_owned()).or_default().insert(words);
         }

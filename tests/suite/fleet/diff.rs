@@ -22,7 +22,9 @@ fn deployments(report: &Value) -> Value {
 
 #[test]
 fn hosts_that_fare_alike_share_an_entry_and_each_change_is_shown_once() {
-    let scratch = changed("sed -i s/syslog/linux/ deployment-apps/linux_inputs/default/inputs.conf; sed -i 's/= web-canary/= web2/' serverclass.conf");
+    let scratch = changed(
+        "sed -i s/syslog/linux/ deployment-apps/linux_inputs/default/inputs.conf; sed -i 's/= web-canary/= web2/' serverclass.conf",
+    );
     let report = scratch.json(1, "diff etc new --format json");
     let expected = json!([
         [["db1", "web1"], ["linux"], [], [], ["linux_inputs"], false],
@@ -38,15 +40,27 @@ fn hosts_that_fare_alike_share_an_entry_and_each_change_is_shown_once() {
 #[test]
 fn a_comment_is_an_update_and_no_difference() {
     let scratch = changed("echo '# why' >> deployment-apps/all_outputs/local/outputs.conf");
-    assert_has(&scratch.run(0, "diff etc new"), &["No effective value differs", "5 hosts in the class everyone", "splunkd restarts"]);
+    assert_has(
+        &scratch.run(0, "diff etc new"),
+        &["No effective value differs", "5 hosts in the class everyone", "splunkd restarts"],
+    );
 }
 
 #[test]
 fn without_clients_it_speaks_of_classes() {
-    let scratch = changed("sed -i 's/= web\\*/= www*/' serverclass.conf; printf '[serverClass:db]\\nwhitelist.0 = db*\\n[serverClass:db:app:linux_inputs]' >> serverclass.conf");
+    let scratch = changed(
+        "sed -i 's/= web\\*/= www*/' serverclass.conf; printf '[serverClass:db]\\nwhitelist.0 = db*\\n[serverClass:db:app:linux_inputs]' >> serverclass.conf",
+    );
     scratch.sh("rm etc/effective.toml new/effective.toml");
     let text = scratch.run(1, "diff etc new");
-    assert_has(&text, &["Clients in the class db (db*): the push installs linux_inputs", "is now for www* but not web-canary", "classes/db/global/inputs.conf"]);
+    assert_has(
+        &text,
+        &[
+            "Clients in the class db (db*): the push installs linux_inputs",
+            "is now for www* but not web-canary",
+            "classes/db/global/inputs.conf",
+        ],
+    );
     assert!(!text.contains("tcpout"), "{text}");
 }
 
@@ -74,8 +88,13 @@ fn what_destroys_or_stops_data_is_called_out() {
 
 #[test]
 fn a_change_is_followed_through_links_and_into_what_git_ignores() {
-    let scratch = Scratch::new("-- etc/shared/x.conf\n[s]\nk = 1\n-- etc/apps/b/default/y.conf\n[s]\nk = 1\n-- etc/.gitignore\napps/b/local");
+    let scratch = Scratch::new(
+        "-- etc/shared/x.conf\n[s]\nk = 1\n-- etc/apps/b/default/y.conf\n[s]\nk = 1\n-- etc/.gitignore\napps/b/local",
+    );
     scratch.sh("cd etc; mkdir apps/a; ln -s ../../shared apps/a/local; git init -q; git add -A; git -c user.name=a -c user.email=a@example.com commit -qm a");
     scratch.add("-- etc/shared/x.conf\n[s]\nk = 2\n-- etc/apps/b/local/y.conf\n[s]\nk = 3");
-    assert_has(&scratch.try_sh("cd etc; effectivefs diff git:HEAD .").out, &["+ 2  (apps/a/local/x.conf:2)", "+ 3  (apps/b/local/y.conf:2)"]);
+    assert_has(
+        &scratch.try_sh("cd etc; effectivefs diff git:HEAD .").out,
+        &["+ 2  (apps/a/local/x.conf:2)", "+ 3  (apps/b/local/y.conf:2)"],
+    );
 }

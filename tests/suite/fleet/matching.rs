@@ -18,7 +18,9 @@ fn server(serverclass: &str) -> Scratch {
 
 #[track_caller]
 fn check(serverclass: &str, options: &str, expected: &str) {
-    let line = format!("for h in ant Bee cow; do [ -z \"$(effectivefs ls hosts/$h/apps {options})\" ] || echo -n \"$h \"; done");
+    let line = format!(
+        "for h in ant Bee cow; do [ -z \"$(effectivefs ls hosts/$h/apps {options})\" ] || echo -n \"$h \"; done"
+    );
     assert_eq!(server(serverclass).sh(&line).trim_end(), expected, "{serverclass}");
 }
 
@@ -39,7 +41,11 @@ fn lists_are_inherited_as_a_pair() {
     check("[global]; whitelist.0 = cow; CLASS; APP", "", "cow");
     check("[global]; whitelist.0 = *; CLASS; blacklist.0 = cow; APP", "", "");
     check("[global]; blacklist.0 = cow; CLASS; filterType = blacklist; APP", "", "ant Bee");
-    check("[global]; machineTypesFilter = none; CLASS; whitelist.0 = *; packageTypesFilter = enter*; APP", "", "Bee cow");
+    check(
+        "[global]; machineTypesFilter = none; CLASS; whitelist.0 = *; packageTypesFilter = enter*; APP",
+        "",
+        "Bee cow",
+    );
 }
 
 #[test]
@@ -60,7 +66,9 @@ fn a_class_can_end_the_search() {
 
 #[test]
 fn what_is_unknown_fails_only_the_views_that_it_decides() {
-    let scratch = server("CLASS; whitelist.0 = 10.1.*; whitelist.1 = sure; APP; [serverClass:d]; whitelist.0 = *; [serverClass:d:app:b]");
+    let scratch = server(
+        "CLASS; whitelist.0 = 10.1.*; whitelist.1 = sure; APP; [serverClass:d]; whitelist.0 = *; [serverClass:d:app:b]",
+    );
     scratch.add("-- etc/deployment-apps/b/local/y.conf\n[s]");
     assert_has(&scratch.run(2, "cat hosts/h/global/x.conf --client h"), &["serverclass.conf:2", "ip"]);
     scratch.run(0, "cat hosts/h/global/y.conf --client h");

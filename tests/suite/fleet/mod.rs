@@ -31,7 +31,9 @@ fn a_repository_is_recognised_in_each_usual_shape() {
         ("deployment-apps/", "deployment-apps/server/default/serverclass.conf"),
         ("splunk/etc/deployment-apps/", "splunk/etc/serverclass.conf"),
     ] {
-        let scratch = Scratch::new(&format!("-- etc/{serverclass}\n{classes}\n-- etc/{apps}a/local/x.conf\n[s]\nk = 1\n-- etc/docs/a.md"));
+        let scratch = Scratch::new(&format!(
+            "-- etc/{serverclass}\n{classes}\n-- etc/{apps}a/local/x.conf\n[s]\nk = 1\n-- etc/docs/a.md"
+        ));
         assert_eq!(scratch.run(0, "ls"), "classes\n", "{serverclass}");
         assert_eq!(scratch.run(0, "get classes/c/global/x.conf [s]k"), "1\n");
         assert_has(&scratch.run(2, "cat global/x.conf"), &["no host of its own", "classes"]);
@@ -40,7 +42,9 @@ fn a_repository_is_recognised_in_each_usual_shape() {
 
 #[test]
 fn one_app_or_a_folder_of_apps_is_a_host() {
-    let scratch = Scratch::new("-- ta/default/props.conf\n[s]\nk = 1\n-- ta/tox.ini\n-- docs/a.md\n-- ta-2/default/props.conf\n[s]\nk = 2");
+    let scratch = Scratch::new(
+        "-- ta/default/props.conf\n[s]\nk = 1\n-- ta/tox.ini\n-- docs/a.md\n-- ta-2/default/props.conf\n[s]\nk = 2",
+    );
     assert_eq!(scratch.run(0, "ls --from ta apps"), "ta\n");
     assert_eq!(scratch.run(0, "ls --from . apps"), "ta\nta-2\n");
     let report = scratch.json(1, "diff ta ta-2 --format json");
@@ -49,7 +53,9 @@ fn one_app_or_a_folder_of_apps_is_a_host() {
 
 #[test]
 fn deployment_apps_with_no_classes_are_each_taken_alone() {
-    let scratch = Scratch::new("-- etc/deployment-apps/a/local/outputs.conf\n[tcpout]\nuseACK = 1\n-- etc/deployment-apps/b/local/outputs.conf\n[tcpout]\nuseACK = 0");
+    let scratch = Scratch::new(
+        "-- etc/deployment-apps/a/local/outputs.conf\n[tcpout]\nuseACK = 1\n-- etc/deployment-apps/b/local/outputs.conf\n[tcpout]\nuseACK = 0",
+    );
     assert_eq!(scratch.run(0, "get deployment-apps/b/global/outputs.conf [tcpout]useACK"), "0\n");
     assert_has(&scratch.run(0, "check"), &["Read 2 files", "--serverclass"]);
 }
@@ -75,7 +81,10 @@ fn a_base_lies_under_each_host_as_a_folder_or_an_archive() {
         assert_eq!((&view["monitor:///var/log"]["queue"], view.get("tcp://1")), (&json!("parsing"), None));
         assert_eq!(scratch.run(0, &format!("diff etc etc --base {base}")), "No effective value differs.\n");
     }
-    assert_has(&scratch.run(0, "explain peers/global/inputs.conf [default]queue --base uf.tgz"), &["uf.tgz!/uf/etc/system", "the base"]);
+    assert_has(
+        &scratch.run(0, "explain peers/global/inputs.conf [default]queue --base uf.tgz"),
+        &["uf.tgz!/uf/etc/system", "the base"],
+    );
     assert_has(&scratch.run(2, "ls --base etc"), &["no stock Splunk"]);
 }
 
@@ -103,7 +112,9 @@ fn apps_reach_a_cluster_in_two_hops() {
 
 #[test]
 fn an_app_may_be_an_archive() {
-    let scratch = Scratch::new("-- etc/serverclass.conf\n[serverClass:c]\nwhitelist.0 = *\n[serverClass:c:app:a]\nappFile = a1.tgz\n-- a/local/x.conf\n[s]\nk = 1");
+    let scratch = Scratch::new(
+        "-- etc/serverclass.conf\n[serverClass:c]\nwhitelist.0 = *\n[serverClass:c:app:a]\nappFile = a1.tgz\n-- a/local/x.conf\n[s]\nk = 1",
+    );
     scratch.sh("mkdir etc/deployment-apps; tar czf etc/deployment-apps/a1.tgz a; cp -r etc new; echo 'k = 2' >> a/local/x.conf; tar czf new/deployment-apps/a1.tgz a");
     assert_has(&scratch.run(1, "diff etc new"), &["updates a", "+ 2  (deployment-apps/a1.tgz!/a/local/x.conf:3)"]);
     scratch.write("etc/deployment-apps/a1.tgz", "no archive");
@@ -114,7 +125,10 @@ fn an_app_may_be_an_archive() {
 fn explain_names_the_line_that_brought_an_app_or_kept_it_away() {
     let scratch = example();
     let explain = |host: &str| scratch.run(0, &format!("explain hosts/{host}/global/inputs.conf {INDEX}"));
-    assert_has(&explain("web1"), &["serverclass.conf:18: the class web deploys", "serverclass.conf:14", "hostname matches web*"]);
+    assert_has(
+        &explain("web1"),
+        &["serverclass.conf:18: the class web deploys", "serverclass.conf:14", "hostname matches web*"],
+    );
     assert_has(&explain("web-canary"), &["serverclass.conf:15: web_inputs has it at", "blacklist"]);
     assert_has(&explain("db1"), &["serverclass.conf:14", "known as db1, 10.0.2.1"]);
     assert_has(&scratch.run(2, "cat hosts/dc1/global/inputs.conf"), &["serverclass.conf:9", "windows-x64"]);
@@ -126,7 +140,8 @@ fn explain_names_the_line_that_brought_an_app_or_kept_it_away() {
 fn a_mount_follows_the_classes_the_clients_and_the_push_folders() {
     let scratch = example();
     let _mounted = scratch.mount("etc");
-    let origin = || scratch.attribute("mnt/hosts/db1/global/inputs.conf", "user.origin.[monitor:///var/log]index").unwrap();
+    let origin =
+        || scratch.attribute("mnt/hosts/db1/global/inputs.conf", "user.origin.[monitor:///var/log]index").unwrap();
     assert_eq!(origin(), "deployment-apps/linux_inputs/default/inputs.conf:2");
     scratch.sh("sed -i 's/= web\\*/= db*/' etc/serverclass.conf; echo new,10.0.0.1,x >> etc/clients.csv");
     assert_eq!(origin(), "deployment-apps/web_inputs/local/inputs.conf:2");

@@ -38,7 +38,9 @@ fn an_upgrade_of_splunk_starts_with_the_local_settings_to_review() {
 #[test]
 fn a_new_version_of_an_add_on_gets_the_same_list_with_its_secrets_masked() {
     let app = |root: &str, version: u8| {
-        format!("-- {root}/apps/ta/default/app.conf\n[launcher]\nversion = {version}\n-- {root}/apps/ta/default/ta.conf\n[s]\npassword = stock{version}pw\n-- {root}/apps/ta/local/ta.conf\n[s]\npassword = Zq7mine\n")
+        format!(
+            "-- {root}/apps/ta/default/app.conf\n[launcher]\nversion = {version}\n-- {root}/apps/ta/default/ta.conf\n[s]\npassword = stock{version}pw\n-- {root}/apps/ta/local/ta.conf\n[s]\npassword = Zq7mine\n"
+        )
     };
     let text = Scratch::new(&(app("old", 1) + &app("new", 2))).run(1, "diff old new");
     assert_has(&text, &["apps/ta/local/ta.conf:2: [s]password hides a default that changes"]);
@@ -47,7 +49,9 @@ fn a_new_version_of_an_add_on_gets_the_same_list_with_its_secrets_masked() {
 
 #[test]
 fn the_owners_changes_come_before_the_vendors() {
-    let scratch = Scratch::new("-- a/system/default/a.conf\n[s]\nk = 1\n-- b/system/default/a.conf\n[s]\nk = 2\n-- b/system/local/z.conf\n[s]\nk = 1");
+    let scratch = Scratch::new(
+        "-- a/system/default/a.conf\n[s]\nk = 1\n-- b/system/default/a.conf\n[s]\nk = 2\n-- b/system/local/z.conf\n[s]\nk = 1",
+    );
     let report = scratch.json(1, "diff a b --format json");
     assert_eq!((&report["changes"][0]["kind"], &report["shipped_changes"]), (&json!("added"), &json!(1)));
 }

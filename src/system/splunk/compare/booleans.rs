@@ -5,8 +5,22 @@ use crate::system::compare::Difference;
 
 /// Keys whose value is text, in which `1` and `true` differ. Each may also end a longer name, after a dot.
 const TEXT_KEYS: &[&str] = &[
-    "DEFAULT_VALUE", "FORMAT", "INGEST_EVAL", "REGEX", "default_match", "definition", "description", "host", "index",
-    "label", "search", "source", "sourcetype", "subject", "title", "value",
+    "DEFAULT_VALUE",
+    "FORMAT",
+    "INGEST_EVAL",
+    "REGEX",
+    "default_match",
+    "definition",
+    "description",
+    "host",
+    "index",
+    "label",
+    "search",
+    "source",
+    "sourcetype",
+    "subject",
+    "title",
+    "value",
 ];
 const TEXT_PREFIXES: &[&str] = &["EVAL-", "EXTRACT-"];
 
@@ -21,7 +35,9 @@ pub fn is_respelling(Difference { path, old, new, beaten_by, .. }: &Difference) 
     }
     let key = key.lossy();
     let last = key.rsplit('.').next().unwrap_or_default();
-    !TEXT_KEYS.contains(&last) && !TEXT_PREFIXES.iter().any(|prefix| key.starts_with(prefix)) && !key.contains(".param.")
+    !TEXT_KEYS.contains(&last)
+        && !TEXT_PREFIXES.iter().any(|prefix| key.starts_with(prefix))
+        && !key.contains(".param.")
 }
 
 fn truth(text: &str) -> Option<bool> {

@@ -57,9 +57,14 @@ fn ending<'a>(name: &Text, was: &'a Node, new: &'a Document) -> Option<(&'static
 fn of_inputs(old: &Document, new: &Document) -> Vec<Notice> {
     let mut notices = Vec::new();
     for (name, was) in running(old) {
-        let is_input = name.contains(&b':') && !["blacklist:", "filter:", "splunktcptoken:"].iter().any(|start| name.starts_with_str(start));
+        let is_input = name.contains(&b':')
+            && !["blacklist:", "filter:", "splunktcptoken:"].iter().any(|start| name.starts_with_str(start));
         if let Some((how, line)) = ending(name, was, new).filter(|_| is_input) {
-            notices.push(Notice::new(NoticeKind::InputGoes, format!("the input [{name}] is {how}, so its data stops"), line.clone()));
+            notices.push(Notice::new(
+                NoticeKind::InputGoes,
+                format!("the input [{name}] is {how}, so its data stops"),
+                line.clone(),
+            ));
         }
     }
     notices
@@ -72,7 +77,8 @@ fn of_indexes(old: &Document, new: &Document) -> Vec<Notice> {
     for (name, was) in running(old) {
         let is_index = !name.contains(&b':');
         if let Some((how, line)) = ending(name, was, new).filter(|_| is_index) {
-            let message = format!("the index {name} is {how}, so its data can't be searched and new events for it have no place");
+            let message =
+                format!("the index {name} is {how}, so its data can't be searched and new events for it have no place");
             notices.push(Notice::new(NoticeKind::IndexGoes, message, line.clone()));
             continue;
         }
@@ -95,14 +101,19 @@ fn of_indexes(old: &Document, new: &Document) -> Vec<Notice> {
             let message = format!("the index {name} loses its {key}, so frozen data is deleted and no longer archived");
             notices.push(Notice::new(NoticeKind::ArchivingStops, message, line(key)));
         }
-        let path = |stanza, key| value(stanza, key).map(|path| path.replace("$_index_name", &name.lossy()));
+        let path =
+            |stanza: &Node, key: &str| value(stanza, key).map(|path| path.replace("$_index_name", &name.lossy()));
         let has_moved = |key: &&str| path(was, key).zip(path(now, key)).is_some_and(|(was, now)| was != now);
         if let Some(key) = ["homePath", "coldPath"].into_iter().find(has_moved) {
-            let message = format!("the index {name} gets another {key}; if that is another folder, its data stays behind in the old one");
+            let message = format!(
+                "the index {name} gets another {key}; if that is another folder, its data stays behind in the old one"
+            );
             notices.push(Notice::new(NoticeKind::IndexMoves, message, line(key)));
         }
     }
-    notices.extend(lowered.into_iter().map(|((key, before, after, line), names)| lower_limit(key, [before, after], &names, line)));
+    notices.extend(
+        lowered.into_iter().map(|((key, before, after, line), names)| lower_limit(key, [before, after], &names, line)),
+    );
     notices
 }
 
@@ -118,17 +129,22 @@ fn lower_limit(key: &str, limits: [u64; 2], names: &[String], line: Origin) -> N
     let names = names[..names.len().min(NAMED)].join(", ") + &more;
     if key == RETENTION {
         let [before, after] = limits.map(period);
-        let message = format!("the retention of {names} falls from {before} to {after}; older data is frozen, which deletes it unless it is archived");
+        let message = format!(
+            "the retention of {names} falls from {before} to {after}; older data is frozen, which deletes it unless it is archived"
+        );
         return Notice::new(NoticeKind::ShorterRetention, message, line);
     }
-    let [before, after] = limits.map(|size| if size == u64::MAX { "no limit".to_owned() } else { format!("{size} MB") });
-    let message = format!("{key} of {names} falls from {before} to {after}; the oldest data is rolled or frozen to fit");
+    let [before, after] =
+        limits.map(|size| if size == u64::MAX { "no limit".to_owned() } else { format!("{size} MB") });
+    let message =
+        format!("{key} of {names} falls from {before} to {after}; the oldest data is rolled or frozen to fit");
     Notice::new(NoticeKind::SmallerIndex, message, line)
 }
 
 fn period(seconds: u64) -> String {
     let units = [(86_400, "day"), (3600, "hour")];
-    let (size, unit) = units.into_iter().find(|(size, _)| seconds >= *size && seconds.is_multiple_of(*size)).unwrap_or((1, "second"));
+    let (size, unit) =
+        units.into_iter().find(|(size, _)| seconds >= *size && seconds.is_multiple_of(*size)).unwrap_or((1, "second"));
     format!("{} {unit}{}", seconds / size, if seconds == size { "" } else { "s" })
 }
 
@@ -145,11 +161,13 @@ fn of_outputs(old: &Document, new: &Document) -> Option<Notice> {
 /// A stanza that names somewhere to send data, and that `defaultGroup` does not pass over.
 fn first_output(document: &Document) -> Option<&Node> {
     let tcpout = document.top().get(b"tcpout");
-    let groups: Option<Vec<&str>> = tcpout.and_then(|tcpout| value(tcpout, "defaultGroup")).map(|list| list.split(',').map(str::trim).collect());
+    let groups: Option<Vec<&str>> =
+        tcpout.and_then(|tcpout| value(tcpout, "defaultGroup")).map(|list| list.split(',').map(str::trim).collect());
     let is_tcp_on = tcpout.is_none_or(|tcpout| switched_off(tcpout).is_none());
     let is_output = |(name, stanza): &(&Text, &Node)| {
         let has_place = ["server", "indexerDiscovery", "uri"].iter().any(|key| value(stanza, key).is_some());
-        let is_used = |group: &str| groups.as_ref().is_none_or(|groups| groups.contains(&group) || groups.contains(&"*"));
+        let is_used =
+            |group: &str| groups.as_ref().is_none_or(|groups| groups.contains(&group) || groups.contains(&"*"));
         has_place && name.lossy().strip_prefix("tcpout:").is_none_or(|group| is_tcp_on && is_used(group))
     };
     running(document).find(is_output).map(|(_, stanza)| stanza)

@@ -83,16 +83,24 @@ impl Fleet {
     pub fn gaps(&self, reader: &Reader) -> Result<Vec<String>> {
         let (server, clients, mut gaps) = (self.server(reader)?, self.clients(reader)?, Vec::new());
         if !self.names_in(reader, Group::LoneApps)?.is_empty() {
-            gaps.push("which deployment apps meet on a host, since there is no serverclass.conf; name one with --serverclass".into());
+            gaps.push(
+                "which deployment apps meet on a host, since there is no serverclass.conf; name one with --serverclass"
+                    .into(),
+            );
         }
         if server.classes.len() > 1 && self.clients_file.is_none() {
             gaps.push("the apps that meet only on a client in several classes; --clients FILE would show them".into());
         }
         if clients.left_on_server > 0 {
-            gaps.push(format!("{} clients that the export lacks; ask Splunk for them all with count=0", clients.left_on_server));
+            gaps.push(format!(
+                "{} clients that the export lacks; ask Splunk for them all with count=0",
+                clients.left_on_server
+            ));
         }
         let is_staging = |class: &&super::server::Class| {
-            let is_noop = |deployment: &super::server::Deployment| deployment.target == Target::Live && deployment.app.imposed_state.is_none();
+            let is_noop = |deployment: &super::server::Deployment| {
+                deployment.target == Target::Live && deployment.app.imposed_state.is_none()
+            };
             class.apps.len() > 1 && class.apps.iter().all(is_noop)
         };
         let staging: Vec<String> = server.classes.iter().filter(is_staging).map(|class| class.name.clone()).collect();
@@ -112,18 +120,32 @@ impl Fleet {
             true => Arc::new(Owner { placements: PushMode::Full.placements(), ..Owner::clone(app) }),
             false => app.clone(),
         };
-        let as_written = Layout::new(Parts { apps: pushed.parts.apps.iter().map(unmoved).collect(), ..pushed.parts.clone() });
-        let (hosts, mut findings) = ([Arc::new(as_written), pushed].map(|layout| any_host.with_layout(&layout)), Vec::new());
+        let as_written =
+            Layout::new(Parts { apps: pushed.parts.apps.iter().map(unmoved).collect(), ..pushed.parts.clone() });
+        let (hosts, mut findings) =
+            ([Arc::new(as_written), pushed].map(|layout| any_host.with_layout(&layout)), Vec::new());
         for conf in hosts[1].all_confs(reader)?.0.iter().filter(|conf| is_read_globally(conf)) {
-            let [Ok(before), Ok(after)] = hosts.each_ref().map(|host| host.document(reader, Context::Global, conf, None, Extent::Whole)) else {
+            let [Ok(before), Ok(after)] =
+                hosts.each_ref().map(|host| host.document(reader, Context::Global, conf, None, Extent::Whole))
+            else {
                 continue;
             };
             for (name, stanza) in before.top().own() {
                 for (key, was) in stanza.as_map().into_iter().flat_map(|keys| keys.own()) {
                     let now = after.root.descend(&[name.name.clone(), key.name.clone()]);
-                    let Some((now, role)) = now.filter(|now| now.value != was.value).zip(hosts[0].layout.role_of(&was.origin.file)) else { continue };
-                    let message = format!("{} wins as the files lie here, but the deployer merges local/ into default/, and then {} beats it", key.name, now.origin);
-                    let fix = format!("give both the same value, or set deployer_push_mode = full under [shclustering] in {}", role.owner.conf_file(Side::Local, PER_APP));
+                    let Some((now, role)) =
+                        now.filter(|now| now.value != was.value).zip(hosts[0].layout.role_of(&was.origin.file))
+                    else {
+                        continue;
+                    };
+                    let message = format!(
+                        "{} wins as the files lie here, but the deployer merges local/ into default/, and then {} beats it",
+                        key.name, now.origin
+                    );
+                    let fix = format!(
+                        "give both the same value, or set deployer_push_mode = full under [shclustering] in {}",
+                        role.owner.conf_file(Side::Local, PER_APP)
+                    );
                     findings.push(Diagnostic::warning(Code::PushChangesWinner, was.origin.clone(), message, fix));
                 }
             }
@@ -140,7 +162,9 @@ fn is_read_globally(conf: &str) -> bool {
 fn find_clashes(reader: &Reader, grants: &[Grant], findings: &mut Vec<Diagnostic>) {
     let mut sure: Vec<&Grant> = grants.iter().filter(|grant| grant.verdict == Verdict::Yes).collect();
     sure.sort_by_key(|grant| (&grant.deployment.app.name, grant.deployment.target));
-    for same in sure.chunk_by(|a, b| a.deployment.app.name == b.deployment.app.name && a.deployment.target == b.deployment.target) {
+    for same in sure
+        .chunk_by(|a, b| a.deployment.app.name == b.deployment.app.name && a.deployment.target == b.deployment.target)
+    {
         for error in same[1..].iter().filter_map(|other| clash(reader, same[0], other)) {
             let (origin, message) = error.located("");
             let fix = "make the two agree, or keep their clients apart with a blacklist";
@@ -159,7 +183,8 @@ fn disagreement(client: &Client, found: &Match) -> Option<Diagnostic> {
     let mut parts = Vec::new();
     for (noun, reported, ours) in [("class", &client.reported_classes, classes), ("app", &client.reported_apps, apps)] {
         let Some(reported) = reported else { continue };
-        let only_splunks: Vec<String> = reported.iter().filter(|name| ours.iter().all(|(own, _)| own != name)).cloned().collect();
+        let only_splunks: Vec<String> =
+            reported.iter().filter(|name| ours.iter().all(|(own, _)| own != name)).cloned().collect();
         let sure = ours.iter().filter(|(name, verdict)| **verdict == Verdict::Yes && !reported.contains(*name));
         let only_ours = Vec::from_iter(sure.map(|(name, _)| name.to_string()).collect::<BTreeSet<_>>());
         if !only_splunks.is_empty() {

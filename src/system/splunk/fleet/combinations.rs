@@ -27,7 +27,8 @@ impl Splunk {
             let reader = &fork();
             check::run(&self.with_neighbours(reader, self.host.with_layout(&hosts.layout)), reader, &mut |_| ())
         };
-        let (mut findings, mut needless) = (HashSet::default(), HashMap::<Origin, (Diagnostic, HashSet<usize>)>::default());
+        let (mut findings, mut needless) =
+            (HashSet::default(), HashMap::<Origin, (Diagnostic, HashSet<usize>)>::default());
         for (index, found) in crate::cores::map(&sample.0, check).into_iter().enumerate() {
             for finding in found? {
                 if finding.code != Code::Redundant {

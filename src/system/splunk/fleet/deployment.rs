@@ -36,12 +36,15 @@ pub struct Push {
 impl Push {
     pub fn of_apps(sides: [Vec<&Owner>; 2], changes: &Changes) -> Push {
         // The first of a name is the one that counts.
-        let [old, new] = sides.map(|apps| apps.into_iter().rev().map(|app| (&app.name, app)).collect::<BTreeMap<_, _>>());
+        let [old, new] =
+            sides.map(|apps| apps.into_iter().rev().map(|app| (&app.name, app)).collect::<BTreeMap<_, _>>());
         let mut push = Push::default();
         for (name, app) in &new {
             match old.get(name) {
                 None => push.installed.push(name.to_string()),
-                Some(was) if was.effect() != app.effect() || changes.differs(&app.path) => push.updated.push(name.to_string()),
+                Some(was) if was.effect() != app.effect() || changes.differs(&app.path) => {
+                    push.updated.push(name.to_string())
+                }
                 Some(_) => {}
             }
         }
@@ -51,12 +54,16 @@ impl Push {
 
     /// With the classes that it is due to.
     pub fn of_grants<'a>(sides: [&[Grant<'a>]; 2], changes: &Changes) -> (Push, BTreeSet<&'a str>) {
-        let mut push = Push::of_apps(sides.map(|grants| grants.iter().map(|grant| &*grant.deployment.app).collect()), changes);
+        let mut push =
+            Push::of_apps(sides.map(|grants| grants.iter().map(|grant| &*grant.deployment.app).collect()), changes);
         let is_among = |names: &[String], grant: &Grant| names.contains(&grant.deployment.app.name);
         let leaving = sides[0].iter().filter(|grant| is_among(&push.removed, grant));
-        let arriving = sides[1].iter().filter(|grant| is_among(&push.installed, grant) || is_among(&push.updated, grant));
+        let arriving =
+            sides[1].iter().filter(|grant| is_among(&push.installed, grant) || is_among(&push.updated, grant));
         let grants: Vec<&Grant> = leaving.chain(arriving).collect();
-        let is_sure = |app: &String| grants.iter().any(|grant| grant.deployment.app.name == *app && grant.verdict == Verdict::Yes);
+        let is_sure = |app: &String| {
+            grants.iter().any(|grant| grant.deployment.app.name == *app && grant.verdict == Verdict::Yes)
+        };
         push.is_uncertain = !grants.iter().all(|grant| is_sure(&grant.deployment.app.name));
         push.restarts = Some(grants.iter().any(|grant| grant.deployment.restarts));
         (push, grants.iter().map(|grant| &*grant.class.name).collect())
@@ -83,7 +90,12 @@ impl Push {
 pub struct Deployments(IndexMap<Push, (Vec<String>, BTreeSet<String>)>);
 
 impl Deployments {
-    pub fn add<'a>(&mut self, push: Push, hosts: impl IntoIterator<Item = &'a str>, classes: impl IntoIterator<Item = &'a str>) {
+    pub fn add<'a>(
+        &mut self,
+        push: Push,
+        hosts: impl IntoIterator<Item = &'a str>,
+        classes: impl IntoIterator<Item = &'a str>,
+    ) {
         if !push.is_empty() {
             let known = self.0.entry(push).or_default();
             known.0.extend(hosts.into_iter().map(str::to_owned));
@@ -99,7 +111,8 @@ impl Deployments {
             let noun = if classes.len() == 1 { "the class" } else { "the classes" };
             let whom = match hosts.len() {
                 0 => {
-                    let described: Vec<String> = classes.iter().map(|class| format!("{class} ({})", patterns(class))).collect();
+                    let described: Vec<String> =
+                        classes.iter().map(|class| format!("{class} ({})", patterns(class))).collect();
                     format!("Clients in {noun} {}", some_of(&described))
                 }
                 1 => format!("1 host in {noun} {} ({})", some_of(&classes), hosts[0]),

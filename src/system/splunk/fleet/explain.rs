@@ -53,26 +53,42 @@ impl Fleet {
         let mut causes = self.with_standing(reader, seat, |standing| Ok(standing.arrival(app)))?;
         if seat == Seat::Members && app.kind == OwnerKind::App && !self.site.is_in_base(file) {
             let (mode, origin) = PushMode::of(reader, app)?;
-            let moved = if mode == PushMode::MergeToDefault && role.side == Side::Local { ", so its local/ lands as default/" } else { "" };
-            causes.push(Cause { origin, message: format!("the deployer pushes {} in the mode {}{moved}", app.name, mode.name()) });
+            let moved = if mode == PushMode::MergeToDefault && role.side == Side::Local {
+                ", so its local/ lands as default/"
+            } else {
+                ""
+            };
+            causes.push(Cause {
+                origin,
+                message: format!("the deployer pushes {} in the mode {}{moved}", app.name, mode.name()),
+            });
         }
         Ok(causes)
     }
 
     /// The apps and folders that have a setting, and why they do not reach a host.
-    pub fn what_stays_away(&self, reader: &Reader, seat: Seat, host: &Host, conf: &str, key: &[Text]) -> Result<Vec<Cause>> {
+    pub fn what_stays_away(
+        &self,
+        reader: &Reader,
+        seat: Seat,
+        host: &Host,
+        conf: &str,
+        key: &[Text],
+    ) -> Result<Vec<Cause>> {
         let (apps, paths, mut causes) = (Apps::load(reader, &host.layout)?, host.paths(reader)?, Vec::new());
         let defined_in = |app: &Owner, side: Side| {
             let file = read_conf(reader, &app.conf_file(side, conf)).ok()??;
             let Some(wanted) = key.first() else { return Some(file.origin(0)) };
-            let (_, stanza) = file.stanzas.iter().find(|(name, _)| *name == wanted || paths.expand_input(name, app) == *wanted)?;
+            let (_, stanza) =
+                file.stanzas.iter().find(|(name, _)| *name == wanted || paths.expand_input(name, app) == *wanted)?;
             Some(file.origin(key.get(1).map_or(Some(stanza.line), |key| Some(stanza.get(key)?.line))?))
         };
         for app in apps.all.iter().filter(|_| seat == Seat::Members) {
             let dropped = Side::BOTH.into_iter().find(|side| app.sides().all(|pushed| pushed != *side));
             if let Some((side, defined)) = dropped.and_then(|side| Some((side, defined_in(app, side)?))) {
                 let (mode, origin) = PushMode::of(reader, app)?;
-                let message = format!("it is defined at {defined}, but the mode {} does not push {}/", mode.name(), side.name());
+                let message =
+                    format!("it is defined at {defined}, but the mode {} does not push {}/", mode.name(), side.name());
                 causes.push(Cause { origin, message });
             }
         }
@@ -82,14 +98,19 @@ impl Fleet {
         self.with_standing(reader, seat, |standing| {
             let mut absent = self.deployable(reader, standing.server)?;
             absent.retain(|app| apps.named(&app.name).iter().all(|own| own.path != app.path));
-            let mut defining = absent.iter().filter_map(|app| Some((app, app.sides().find_map(|side| defined_in(app, side))?)));
+            let mut defining =
+                absent.iter().filter_map(|app| Some((app, app.sides().find_map(|side| defined_in(app, side))?)));
             for (app, defined) in defining.by_ref().take(MAX_ABSENT_APPS) {
                 let reasons = standing.absence(&app.name).into_iter();
-                causes.extend(reasons.map(|reason| Cause { message: format!("{} has it at {defined}, but {}", app.name, reason.message), ..reason }));
+                causes.extend(reasons.map(|reason| Cause {
+                    message: format!("{} has it at {defined}, but {}", app.name, reason.message),
+                    ..reason
+                }));
             }
             match defining.count() {
                 0 => {}
-                more => causes.push(Cause { origin: None, message: format!("{more} more apps have it, and do not come here") }),
+                more => causes
+                    .push(Cause { origin: None, message: format!("{more} more apps have it, and do not come here") }),
             }
             Ok(causes)
         })
@@ -98,7 +119,11 @@ impl Fleet {
     /// For an app that the server has and a client lacks.
     pub fn why_no_app(&self, reader: &Reader, seat: Seat, name: &str) -> Result<Vec<Cause>> {
         self.with_standing(reader, seat, |standing| {
-            let is_here = standing.found.apps.iter().any(|grant| grant.deployment.app.name == name && grant.deployment.target == Target::Live);
+            let is_here = standing
+                .found
+                .apps
+                .iter()
+                .any(|grant| grant.deployment.app.name == name && grant.deployment.target == Target::Live);
             let is_known = self.deployable(reader, standing.server)?.iter().any(|app| app.name == name);
             Ok(if is_known && !is_here { standing.absence(name) } else { Vec::new() })
         })
@@ -129,10 +154,18 @@ impl Standing<'_> {
                 Target::Members => " to the deployer, which pushes it to the members",
                 Target::Live | Target::Elsewhere => "",
             };
-            causes.push(cause(&deployment.origin, format!("the class {} deploys the app {}{onward}", class.name, app.name)));
+            causes.push(cause(
+                &deployment.origin,
+                format!("the class {} deploys the app {}{onward}", class.name, app.name),
+            ));
             if self.target == Target::Live {
                 causes.push(self.admission(&class.filter, &class.origin, &format!("the class {}", class.name)));
-                causes.extend(deployment.filter.as_ref().map(|filter| self.admission(filter, &deployment.origin, "the app's own stanza")));
+                causes.extend(
+                    deployment
+                        .filter
+                        .as_ref()
+                        .map(|filter| self.admission(filter, &deployment.origin, "the app's own stanza")),
+                );
             }
         }
         causes
@@ -141,7 +174,8 @@ impl Standing<'_> {
     /// The line of a list that has the client, and words for how.
     fn entry_in(&self, list: Option<ListId>) -> Option<(&Origin, String)> {
         let (list, client) = (&self.server.lists[list?], self.client?);
-        let (field, entry) = Field::NAMES.into_iter().find_map(|field| Some((field, list.first_match(client.get(field)?)?)))?;
+        let (field, entry) =
+            Field::NAMES.into_iter().find_map(|field| Some((field, list.first_match(client.get(field)?)?)))?;
         Some((&entry.origin, format!("its {} matches {}", field.name(), entry.text)))
     }
 
@@ -152,30 +186,40 @@ impl Standing<'_> {
     fn admission(&self, filter: &Filter, stanza: &Origin, what: &str) -> Cause {
         match self.entry_in(filter.whitelist) {
             Some((line, how)) => cause(line, format!("{what} takes this client, since {how}")),
-            None => cause(self.line_of(filter.whitelist, stanza), format!("{what} is for {}", self.server.describe(filter))),
+            None => {
+                cause(self.line_of(filter.whitelist, stanza), format!("{what} is for {}", self.server.describe(filter)))
+            }
         }
     }
 
     /// `None` if the filter takes the client.
     fn refusal(&self, filter: &Filter, stanza: &Origin, what: &str) -> Option<Cause> {
-        let only_for = || cause(self.line_of(filter.whitelist, stanza), format!("{what} is for {}", self.server.describe(filter)));
+        let only_for =
+            || cause(self.line_of(filter.whitelist, stanza), format!("{what} is for {}", self.server.describe(filter)));
         let Some(client) = self.client else { return Some(only_for()) };
         let traits = self.server.traits(client);
         if self.server.judge(filter, &traits) != Verdict::No {
             return None;
         }
-        if let Some((field, list)) = filter.fields.iter().find(|(field, list)| self.server.has_value(*field, *list, &traits) == Verdict::No) {
+        if let Some((field, list)) =
+            filter.fields.iter().find(|(field, list)| self.server.has_value(*field, *list, &traits) == Verdict::No)
+        {
             let (wanted, own) = (self.server.lists[*list].written.join(", "), client.get(*field).unwrap_or_default());
             let message = format!("{what} needs the {} {wanted}, and this client has {own}", field.name());
             return Some(cause(self.line_of(Some(*list), stanza), message));
         }
         Some(match self.entry_in(filter.blacklist) {
             Some((line, how)) => cause(line, format!("{what} has this client on its blacklist, since {how}")),
-            None if filter.whitelist.is_none() => cause(stanza, format!("{what} has no whitelist, and so takes nobody")),
+            None if filter.whitelist.is_none() => {
+                cause(stanza, format!("{what} has no whitelist, and so takes nobody"))
+            }
             None => {
                 let names: Vec<&str> = Field::NAMES.into_iter().filter_map(|field| client.get(field)).collect();
                 let only_for = only_for();
-                Cause { message: format!("{}, and this client is known as {}", only_for.message, names.join(", ")), ..only_for }
+                Cause {
+                    message: format!("{}, and this client is known as {}", only_for.message, names.join(", ")),
+                    ..only_for
+                }
             }
         })
     }
@@ -185,21 +229,39 @@ impl Standing<'_> {
             return vec![cause(line, "this line turns the deployment server off".to_owned())];
         }
         let deploying = self.server.deployments().filter(|(_, deployment)| deployment.app.name == app);
-        let causes: Vec<Cause> = deploying.take(MAX_ABSENT_APPS).filter_map(|(class, deployment)| self.obstacle(class, deployment)).collect();
-        if causes.is_empty() { vec![Cause { origin: None, message: "no class deploys that app".to_owned() }] } else { causes }
+        let causes: Vec<Cause> = deploying
+            .take(MAX_ABSENT_APPS)
+            .filter_map(|(class, deployment)| self.obstacle(class, deployment))
+            .collect();
+        if causes.is_empty() {
+            vec![Cause { origin: None, message: "no class deploys that app".to_owned() }]
+        } else {
+            causes
+        }
     }
 
     fn obstacle(&self, class: &Class, deployment: &Deployment) -> Option<Cause> {
         let what = format!("its class {}", class.name);
         if self.found.classes.iter().all(|(own, _)| own.name != class.name) {
             return self.refusal(&class.filter, &class.origin, &what).or_else(|| {
-                let (earlier, line) = self.found.classes.iter().find_map(|(own, _)| Some((own, own.stops.as_ref()?)))?;
-                Some(cause(line, format!("the class {} takes this client first, and ends the search before {what}", earlier.name)))
+                let (earlier, line) =
+                    self.found.classes.iter().find_map(|(own, _)| Some((own, own.stops.as_ref()?)))?;
+                Some(cause(
+                    line,
+                    format!("the class {} takes this client first, and ends the search before {what}", earlier.name),
+                ))
             });
         }
         if deployment.target != Target::Live {
-            return Some(cause(&deployment.origin, format!("{what} puts it outside etc/apps, where it is not in effect")));
+            return Some(cause(
+                &deployment.origin,
+                format!("{what} puts it outside etc/apps, where it is not in effect"),
+            ));
         }
-        self.refusal(deployment.filter.as_ref()?, &deployment.origin, &format!("its stanza in the class {}", class.name))
+        self.refusal(
+            deployment.filter.as_ref()?,
+            &deployment.origin,
+            &format!("its stanza in the class {}", class.name),
+        )
     }
 }

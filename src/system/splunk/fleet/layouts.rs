@@ -133,20 +133,11 @@ impl Fleet {
                 parts.apps.push(stock.clone());
             }
         }
-        Ok(Layout::new(Parts { systems: base.parts.systems.clone(), version_file: base.parts.version_file.clone(), ..parts }))
-    };
-        let (folder, pushed) = (join(base, APPS), parts.apps.len());
-        for name in folders_in(reader, &folder)? {
-            let replaces = |app: &Arc<Owner>| {
-                app.name == name && !app.is_peer_app() && app.sides().any(|side| side == Side::Default)
-            };
-            if !parts.apps[..pushed].iter().any(replaces) {
-                parts.apps.push(Layout::app_in(&folder, &name));
-            }
-        }
-        parts.systems = vec![Layout::system_at(&join(base, SYSTEM))];
-        parts.version_file = Some(join(base, VERSION_FILE));
-        Ok(Layout::new(parts))
+        Ok(Layout::new(Parts {
+            systems: base.parts.systems.clone(),
+            version_file: base.parts.version_file.clone(),
+            ..parts
+        }))
     }
 
     pub fn client_layout(&self, reader: &Reader, grants: &[Grant], is_windows: bool) -> Result<Layout> {

@@ -37,7 +37,9 @@ struct Rollout<'a> {
 }
 
 pub fn rollout(versions: [Version; 2], changes: &Changes) -> Result<(Vec<Fate>, Vec<Deployment>)> {
-    let [old, new] = versions.map(|Version { splunk, reader }| Ok::<_, crate::model::Error>((splunk.fleet.server(reader)?, splunk.fleet.clients(reader)?)));
+    let [old, new] = versions.map(|Version { splunk, reader }| {
+        Ok::<_, crate::model::Error>((splunk.fleet.server(reader)?, splunk.fleet.clients(reader)?))
+    });
     let ((old_server, old_clients), (new_server, new_clients)) = (old?, new?);
     let (servers, fates, others) = ([&*old_server, &*new_server], Vec::new(), Vec::new());
     let mut rollout = Rollout { versions, servers, changes, fates, deployments: Deployments::default(), others };
@@ -52,7 +54,8 @@ pub fn rollout(versions: [Version; 2], changes: &Changes) -> Result<(Vec<Fate>, 
     }
     rollout.add_cluster(Seat::Peers, "Every cluster peer")?;
     rollout.add_cluster(Seat::Members, "Every search head cluster member")?;
-    let patterns = |name: &str| servers.iter().rev().find_map(|server| Some(server.describe(&server.class(name)?.filter)));
+    let patterns =
+        |name: &str| servers.iter().rev().find_map(|server| Some(server.describe(&server.class(name)?.filter)));
     let mut deployments = rollout.deployments.finish(|name| patterns(name).unwrap_or_default());
     deployments.extend(rollout.others);
     Ok((rollout.fates, deployments))
@@ -69,7 +72,10 @@ impl<'a> Rollout<'a> {
         let mut cohorts: IndexMap<_, Vec<_>, foldhash::fast::RandomState> = IndexMap::default();
         for client in &new.all {
             if let Some(was) = old.named(&client.name) {
-                cohorts.entry([self.servers[0].traits(was), self.servers[1].traits(client)]).or_default().push([was, client]);
+                cohorts
+                    .entry([self.servers[0].traits(was), self.servers[1].traits(client)])
+                    .or_default()
+                    .push([was, client]);
             }
         }
         let has_same_base = self.versions[0].splunk.fleet.has_same_base(&self.versions[1].splunk.fleet, self.changes)
@@ -91,7 +97,11 @@ impl<'a> Rollout<'a> {
                 Ok(Some(Arc::new(splunk.fleet.client_layout(reader, &found[side].apps, is_windows[side])?)))
             };
             let folders: Vec<String> = names().map(|name| Seat::In(Group::Hosts, name).folder()).collect();
-            self.fates.push(Fate { seats: [folders[0].clone(), folders[0].clone()], layouts: [layout(0)?, layout(1)?], folders });
+            self.fates.push(Fate {
+                seats: [folders[0].clone(), folders[0].clone()],
+                layouts: [layout(0)?, layout(1)?],
+                folders,
+            });
         }
         Ok(classes)
     }
@@ -139,22 +149,36 @@ impl<'a> Rollout<'a> {
         if servers[0].fingerprint(&old.filter) != servers[1].fingerprint(&new.filter) {
             let apps: Vec<String> = new.apps.iter().map(|deployment| deployment.app.name.clone()).collect();
             let restarts = new.apps.iter().any(|deployment| deployment.restarts);
-            note(format!("The class {name}"), servers[0].describe(&old.filter), servers[1].describe(&new.filter), &apps, restarts);
+            note(
+                format!("The class {name}"),
+                servers[0].describe(&old.filter),
+                servers[1].describe(&new.filter),
+                &apps,
+                restarts,
+            );
         }
         for now in &new.apps {
             let Some(was) = old.apps.iter().find(|was| was.app.name == now.app.name) else { continue };
             let filters = [(servers[0], &was.filter), (servers[1], &now.filter)];
-            let [before, after] = filters.map(|(server, filter)| filter.as_ref().map(|filter| server.fingerprint(filter)));
+            let [before, after] =
+                filters.map(|(server, filter)| filter.as_ref().map(|filter| server.fingerprint(filter)));
             if before != after {
-                let [was_for, is_for] = filters.map(|(server, filter)| filter.as_ref().map_or("the whole class".to_owned(), |filter| server.describe(filter)));
+                let [was_for, is_for] = filters.map(|(server, filter)| {
+                    filter.as_ref().map_or("the whole class".to_owned(), |filter| server.describe(filter))
+                });
                 note(format!("In the class {name}, the app {}", now.app.name), was_for, is_for, &[], now.restarts);
             }
         }
     }
 
     fn add_seats(&mut self, seats: [Seat; 2], shown_as: Seat) -> Result<()> {
-        let [old, new] = [0, 1].map(|side| self.versions[side].splunk.fleet.layout(self.versions[side].reader, seats[side]));
-        self.fates.push(Fate { folders: vec![shown_as.folder()], seats: seats.map(Seat::folder), layouts: [old?, new?] });
+        let [old, new] =
+            [0, 1].map(|side| self.versions[side].splunk.fleet.layout(self.versions[side].reader, seats[side]));
+        self.fates.push(Fate {
+            folders: vec![shown_as.folder()],
+            seats: seats.map(Seat::folder),
+            layouts: [old?, new?],
+        });
         Ok(())
     }
 

@@ -4,7 +4,6 @@
 //! Apps meet where they have the same stanza, where one has a `[default]` for the other's stanzas, and where one
 //! mentions a name that another defines. A host is in the sample if it has a meeting that no earlier one has.
 
-
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
@@ -91,8 +90,12 @@ fn add_meetings(apps: &[&Contacts], seen: &mut HashSet<Id>) {
     }
     let defaults = sums(apps.iter().flat_map(|app| app.defaults.iter().map(|conf| (*conf, app.id))));
     let definers = sums(apps.iter().flat_map(|app| app.defined.iter().map(|word| (*word, app.id))));
-    let meeting = |name: Id, first: Id, second: Option<&Id>| name ^ first.rotate_left(1) ^ second.map_or(0, |id| id.rotate_left(2));
-    for ((stanza, conf), holders) in sums(apps.iter().flat_map(|app| app.stanzas.iter().map(|stanza| (*stanza, app.id)))) {
+    let meeting = |name: Id, first: Id, second: Option<&Id>| {
+        name ^ first.rotate_left(1) ^ second.map_or(0, |id| id.rotate_left(2))
+    };
+    for ((stanza, conf), holders) in
+        sums(apps.iter().flat_map(|app| app.stanzas.iter().map(|stanza| (*stanza, app.id))))
+    {
         seen.insert(meeting(stanza, holders, defaults.get(&conf)));
     }
     for app in apps {
@@ -109,7 +112,8 @@ impl Contacts {
             for file in app.read(reader, conf).unwrap_or_default() {
                 for (name, stanza) in &file.stanzas {
                     // An input that has a variable in its name may be another app's, which spells it otherwise.
-                    let name_id = if conf == INPUTS && may_expand(name) { id(words(name).last()) } else { id((conf, name)) };
+                    let name_id =
+                        if conf == INPUTS && may_expand(name) { id(words(name).last()) } else { id((conf, name)) };
                     contacts.stanzas.push((name_id, id(conf)));
                     if **name == *DEFAULT_STANZA || conf == INPUTS && !name.contains(&b':') {
                         contacts.defaults.insert(id(conf));

@@ -98,7 +98,9 @@ impl Splunk {
         for hosts in &self.fleet.sample(reader)?.0 {
             let holders = holders_by_conf(reader, &hosts.layout)?;
             let mut own = self.host.with_layout(&hosts.layout).covering_views(reader)?;
-            own.retain(|view| seen.insert((view.path.clone(), holders.get(view.family.trim_end_matches(".conf")).copied())));
+            own.retain(|view| {
+                seen.insert((view.path.clone(), holders.get(view.family.trim_end_matches(".conf")).copied()))
+            });
             views.extend(at_seat(Seat::of(&hosts.folders[0]).0, &own));
         }
         Ok(views)

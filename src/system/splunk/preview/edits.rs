@@ -71,7 +71,8 @@ impl<'a> Edits<'a> {
             }
         }
         let has_users = layouts.iter().flatten().any(|layout| layout.parts.users_folder.is_some());
-        let is_wholly_new = self.have_other_surroundings(layouts) || has_users && RIGHTS.iter().any(|conf| by_conf.contains_key(*conf));
+        let is_wholly_new =
+            self.have_other_surroundings(layouts) || has_users && RIGHTS.iter().any(|conf| by_conf.contains_key(*conf));
         if is_wholly_new {
             for (_, owner) in &all {
                 self.confs_of(owner)?.into_iter().for_each(|conf| drop(by_conf.entry(conf).or_default()));
@@ -79,16 +80,21 @@ impl<'a> Edits<'a> {
             for (version, layout) in self.versions.iter().zip(layouts) {
                 let Some(layout) = layout else { continue };
                 let views = version.splunk.host.with_layout(layout).covering_views(version.reader)?;
-                views.iter().for_each(|view| drop(by_conf.entry(view.family.trim_end_matches(".conf").to_owned()).or_default()));
+                views.iter().for_each(|view| {
+                    drop(by_conf.entry(view.family.trim_end_matches(".conf").to_owned()).or_default())
+                });
             }
         }
-        let host = layouts.each_ref().map(|layout| layout.as_ref().map(|layout| (layout.parts.is_windows, &layout.parts.users_folder)));
+        let host = layouts
+            .each_ref()
+            .map(|layout| layout.as_ref().map(|layout| (layout.parts.is_windows, &layout.parts.users_folder)));
         let mut scopes = Vec::new();
         for (conf, edited) in by_conf {
             let stanzas: Vec<&Stanzas> = edited.iter().map(|(_, edit)| &edit[&conf]).collect();
             let are_all = is_wholly_new || stanzas.iter().any(|stanzas| stanzas.are_all);
             let edited_ids: Vec<u128> = edited.iter().map(|(id, _)| *id).collect();
-            let (edit_id, mut apps, mut ids) = (digest(&(&conf, &edited_ids, are_all)), BTreeSet::new(), [Vec::new(), Vec::new()]);
+            let (edit_id, mut apps, mut ids) =
+                (digest(&(&conf, &edited_ids, are_all)), BTreeSet::new(), [Vec::new(), Vec::new()]);
             for (side, owners) in sides.iter().enumerate() {
                 for (id, owner) in owners {
                     let reader = self.versions[1].reader;
@@ -121,7 +127,7 @@ impl<'a> Edits<'a> {
             folders.dedup();
             owners.extend(folders.into_iter().filter_map(|(user, app)| layout.user_in_app(user, app)));
         }
-        Ok(owners.into_iter().map(|owner| (digest(&owner.effect()), owner)).collect())
+        Ok(owners.iter().map(|owner| (digest(&owner.effect()), owner.clone())).collect())
     }
 
     /// Whether something differs that bears on every conf.
@@ -129,10 +135,12 @@ impl<'a> Edits<'a> {
         let [Some(old), Some(new)] = layouts else { return true };
         let [old_host, new_host] = self.versions.map(|version| &version.splunk.host);
         let [was, parts] = [&old.parts, &new.parts];
-        let is_blurred = |users: &String| self.changes.within(users).into_iter().any(|path| user_and_app(path).is_none());
+        let is_blurred =
+            |users: &String| self.changes.within(users).into_iter().any(|path| user_and_app(path).is_none());
         old_host.given_roles != new_host.given_roles
             || old_host.home != new_host.home
-            || (was.is_windows, &was.version_file, &was.passwd) != (parts.is_windows, &parts.version_file, &parts.passwd)
+            || (was.is_windows, &was.version_file, &was.passwd)
+                != (parts.is_windows, &parts.version_file, &parts.passwd)
             || parts.passwd.iter().chain(&parts.version_file).any(|file| !self.changes.within(file).is_empty())
             || parts.users_folder.iter().any(is_blurred)
     }
@@ -156,7 +164,10 @@ impl<'a> Edits<'a> {
             match split(place) {
                 ("", "" | "local" | "default" | "metadata" | "README") | ("metadata", _) => is_whole = true,
                 ("README", name) => {
-                    let Some(conf) = name.strip_suffix(".conf.spec").filter(|conf| *conf == INPUTS || is_upgrade) else { continue };
+                    let Some(conf) = name.strip_suffix(".conf.spec").filter(|conf| *conf == INPUTS || is_upgrade)
+                    else {
+                        continue;
+                    };
                     let stanzas = edit.entry(conf.to_owned()).or_default();
                     (stanzas.are_all, stanzas.is_upgrade) = (true, is_upgrade);
                 }
@@ -181,7 +192,9 @@ impl<'a> Edits<'a> {
         for conf in self.confs_of(owner)? {
             let stanzas = edit.entry(conf.clone()).or_default();
             stanzas.is_upgrade |= is_upgrade;
-            for (version, side) in self.versions.iter().flat_map(|version| owner.sides().map(move |side| (version, side))) {
+            for (version, side) in
+                self.versions.iter().flat_map(|version| owner.sides().map(move |side| (version, side)))
+            {
                 stanzas.add_differing(&conf, &[Ok(None), read_conf(version.reader, &owner.conf_file(side, &conf))]);
             }
         }
@@ -211,7 +224,8 @@ impl Stanzas {
         for name in old.iter().chain(new).flat_map(|file| file.stanzas.keys()) {
             let [old, new] = [old, new].map(|file| file.as_ref()?.stanzas.get(name));
             let is_same = old.zip(new).is_some_and(|(old, new)| {
-                let [old, new] = [old, new].map(|stanza| stanza.settings.iter().map(|setting| (&setting.key, &setting.value)));
+                let [old, new] =
+                    [old, new].map(|stanza| stanza.settings.iter().map(|setting| (&setting.key, &setting.value)));
                 old.eq(new)
             });
             if !is_same {
@@ -233,7 +247,9 @@ fn declares_inputs(reader: &Reader, owner: &Owner) -> bool {
 
 /// For an owner whose files for this conf are the same on both sides. What can't be read has a say.
 fn has_say(reader: &Reader, owner: &Owner, conf: &str, edited: Option<&[&Stanzas]>) -> bool {
-    let matters = |name: &Text| bears_on_others(conf, name) || edited.is_some_and(|all| all.iter().any(|one| one.names.contains(name)));
+    let matters = |name: &Text| {
+        bears_on_others(conf, name) || edited.is_some_and(|all| all.iter().any(|one| one.names.contains(name)))
+    };
     let Ok(files) = owner.read(reader, conf) else { return true };
     let has_file = !files.is_empty();
     has_file && (edited.is_none() || owner.doubt.is_some())

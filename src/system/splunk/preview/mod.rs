@@ -56,7 +56,8 @@ struct Alike<'a> {
 /// With `is_upgrade`, every default that differs is the vendor's doing.
 pub fn preview(versions: [Version; 2], changes: &Changes, is_upgrade: bool) -> Result<Preview> {
     let (mut fates, deployments) = rollout(versions, changes)?;
-    let own = versions.map(|version| version.splunk.fleet.site.has_own_host.then(|| version.splunk.host.layout.clone()));
+    let own =
+        versions.map(|version| version.splunk.fleet.site.has_own_host.then(|| version.splunk.host.layout.clone()));
     fates.push(Fate { seats: Default::default(), folders: vec![String::new()], layouts: own });
 
     let mut edits = Edits::new(versions, changes, is_upgrade);
@@ -81,7 +82,11 @@ pub fn preview(versions: [Version; 2], changes: &Changes, is_upgrade: bool) -> R
             for view in covering.range(first..).take_while(|view| view.family == family) {
                 if may_differ(&view.path, scope) {
                     let (old, path) = (old_seat.path(&view.path), new_seat.path(&view.path));
-                    preview.views.push(Reached { view: CoveringView { path, ..view.clone() }, old, hosts: hosts.clone() });
+                    preview.views.push(Reached {
+                        view: CoveringView { path, ..view.clone() },
+                        old,
+                        hosts: hosts.clone(),
+                    });
                 }
             }
             if scope.is_upgrade {

@@ -15,7 +15,11 @@ use crate::source::{Reader, split};
 use crate::system::compare::{Notice, NoticeKind};
 
 /// Each comes with a view of the host that shows it. A view that fails is reported when it is compared.
-pub fn notes(versions: [Version; 2], layouts: &[Option<Arc<Layout>>; 2], conf: &str) -> Result<Vec<(ViewPath, Notice)>> {
+pub fn notes(
+    versions: [Version; 2],
+    layouts: &[Option<Arc<Layout>>; 2],
+    conf: &str,
+) -> Result<Vec<(ViewPath, Notice)>> {
     let [Some(old), Some(new)] = layouts else { return Ok(Vec::new()) };
     let ([was, now], mut notes) = (versions, Vec::new());
     let hosts = [was.splunk.host.with_layout(old), now.splunk.host.with_layout(new)];
@@ -25,7 +29,9 @@ pub fn notes(versions: [Version; 2], layouts: &[Option<Arc<Layout>>; 2], conf: &
     for owner in owners.iter().filter(|owner| !owner.is_learned() && conf != PER_APP) {
         let Ok(Some(file)) = read_conf(now.reader, &owner.conf_file(Side::Local, conf)) else { continue };
         let context = if is_global_only(conf) { Context::Global } else { owner.context() };
-        let (Ok(before), Ok(after)) = (hosts[0].own_share(was.reader, context, conf, None), hosts[1].own_share(now.reader, context, conf, None)) else {
+        let (Ok(before), Ok(after)) =
+            (hosts[0].own_share(was.reader, context, conf, None), hosts[1].own_share(now.reader, context, conf, None))
+        else {
             continue;
         };
         let mut found = against_specs(&file, &specs);
@@ -44,9 +50,12 @@ fn against_specs(file: &ConfFile, [old, new]: &[Vec<Arc<Spec>>; 2]) -> Vec<Notic
     let mut notes = Vec::new();
     for (name, stanza) in &file.stanzas {
         for setting in &stanza.settings {
-            let [was, now] = [old, new].map(|specs| specs.iter().filter_map(|spec| is_deprecated(spec, name, &setting.key)).min());
+            let [was, now] =
+                [old, new].map(|specs| specs.iter().filter_map(|spec| is_deprecated(spec, name, &setting.key)).min());
             let (kind, what) = match (was, now) {
-                (Some(_), None) if !new.is_empty() => (NoticeKind::KeyGone, "is no longer in the spec, so it may do nothing now"),
+                (Some(_), None) if !new.is_empty() => {
+                    (NoticeKind::KeyGone, "is no longer in the spec, so it may do nothing now")
+                }
                 (Some(false), Some(true)) => (NoticeKind::KeyDeprecated, "is now deprecated"),
                 _ => continue,
             };
@@ -67,7 +76,12 @@ fn against_defaults(file: &ConfFile, old: &Document, new: &Document) -> Vec<Noti
     let mut notes = Vec::new();
     for (name, stanza) in new.top().own() {
         let (name, Some(was)) = (&name.name, old.top().get_exact(name)) else { continue };
-        let mut local = stanza.as_map().into_iter().flat_map(|keys| keys.own()).filter(|(_, node)| node.origin.file == file.path).peekable();
+        let mut local = stanza
+            .as_map()
+            .into_iter()
+            .flat_map(|keys| keys.own())
+            .filter(|(_, node)| node.origin.file == file.path)
+            .peekable();
         let Some((_, first)) = local.peek() else { continue };
         let has_defaults = |stanza: &Node| stanza.own_children().any(|node| default_of(node).is_some());
         if **name != *DEFAULT_STANZA && has_defaults(was) && !has_defaults(stanza) {
