@@ -124,8 +124,7 @@ pub struct KeyMask<'a> {
 
 impl<'a> KeyMask<'a> {
     pub fn show(&self, node: &Node) -> Shown {
-        let value = if self.mask.shows_secrets { node.value.clone() } else { self.masked(node) };
-        Shown::new(value, self.syntax)
+        Shown::new(if self.mask.shows_secrets { Some(node.value.clone()) } else { self.masked(node) }, self.syntax)
     }
 
     /// Whether any value of this key is masked whole.
@@ -156,13 +155,16 @@ impl<'a> KeyMask<'a> {
         !self.mask.shows_secrets && (is_secret(node) || node.losers().any(|(loser, _)| is_secret(loser)))
     }
 
-    fn masked(&self, node: &Node) -> Value {
+    /// `None` if nothing of it may be shown.
+    fn masked(&self, node: &Node) -> Option<Value> {
         if self.secrecy < Secrecy::Secret && self.is_given_away_by(node) {
             return KeyMask { secrecy: Secrecy::Secret, ..self.clone() }.masked(node);
         }
         let marks = self.mask.marks();
-        let child = |name: Text, child: &Node| Node::new(self.below(name).masked(child), child.origin.clone());
-        match &node.value {
+        let child = |name: Text, child: &Node| {
+            Node::new(self.below(name).masked(child).unwrap_or_else(|| Value::string(MASKED)), child.origin.clone())
+        };
+        Some(match &node.value {
             Value::Map(map) => {
                 let entry = |(key, node): (&Key, &Node)| {
                     (Key { name: self.mask.name(&key.name), ..key.clone() }, child(key.name.clone(), node))
@@ -170,15 +172,18 @@ impl<'a> KeyMask<'a> {
                 Value::Map(map.iter().map(entry).collect::<Entries>().into())
             }
             Value::List(_) => Value::list(node.children().map(|(index, item)| child(index, item)).collect()),
-            _ if marks.is_whole_secret(node) => Value::string(MASKED),
+            _ if marks.is_whole_secret(node) => return None,
             Value::String(text) => {
                 let mut ranges = marks.ranges_in(node, text);
                 ranges.extend(secrets::secret_parts(text, self.secrecy).into_iter().map(|part| part.range));
+                if ranges.contains(&(0..text.len())) {
+                    return None;
+                }
                 if ranges.is_empty() { node.value.clone() } else { Value::string(secrets::masked(text, ranges)) }
             }
             Value::Error(cause) => Value::Error(self.mask.sentence(cause).into()),
-            other if secrets::hides_other(other, self.secrecy) => Value::string(MASKED),
+            other if secrets::hides_other(other, self.secrecy) => return None,
             other => other.clone(),
-        }
+        })
     }
 }

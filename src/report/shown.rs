@@ -12,12 +12,13 @@ use crate::model::{Syntax, Value};
 pub struct Shown {
     value: Value,
     syntax: Syntax,
+    is_masked_whole: bool,
 }
 
 impl Shown {
-    /// For `Mask` alone.
-    pub(super) fn new(value: Value, syntax: Syntax) -> Shown {
-        Shown { value, syntax }
+    /// For `Mask` alone. With no value, all of it is masked.
+    pub(super) fn new(value: Option<Value>, syntax: Syntax) -> Shown {
+        Shown { is_masked_whole: value.is_none(), value: value.unwrap_or_else(|| Value::string(MASKED)), syntax }
     }
 
     pub fn value(&self) -> &Value {
@@ -50,7 +51,7 @@ impl fmt::Display for Shown {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         const LONGEST_CONTAINER: usize = 200;
         match &self.value {
-            Value::String(text) if *text == *MASKED => formatter.write_str(MASKED),
+            _ if self.is_masked_whole => formatter.write_str(MASKED),
             Value::String(text) if self.syntax == Syntax::Conf && text.is_empty() => formatter.write_str("(empty)"),
             Value::String(text) if self.syntax == Syntax::Conf => text.fmt(formatter),
             Value::Error(cause) => write!(formatter, "error: {cause}"),
@@ -67,7 +68,6 @@ impl fmt::Display for Shown {
 impl Serialize for Shown {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match &self.value {
-            
             Value::String(text) => serializer.serialize_str(&text.lossy()),
             other => serde_json::value::RawValue::from_string(json::compact(other))
                 .map_err(serde::ser::Error::custom)?
