@@ -122,7 +122,7 @@ impl Entries {
         candidates.filter(|&position| matches(&self.pairs[position])).min()
     }
 
-    pub fn position(&self, key: &Key) -> Option<usize> {
+    fn position(&self, key: &Key) -> Option<usize> {
         self.search(&key.name, |other| other.typed == key.typed)
     }
 

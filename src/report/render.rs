@@ -67,12 +67,16 @@ impl Renderer {
     }
 
     pub fn write(&self, out: &mut impl Write) -> Result<()> {
-        let Document { root, syntax, .. } = &*self.view.document;
         let overhead = match self.form {
             Form::Values(_) => 0,
             Form::Btool(_) | Form::Explanation { .. } => EXPLAINED_KEY,
         };
         refuse_if_huge(&self.view.path, &self.view.document, overhead)?;
+        self.write_whatever_its_size(out)
+    }
+
+    fn write_whatever_its_size(&self, out: &mut impl Write) -> Result<()> {
+        let Document { root, syntax, .. } = &*self.view.document;
         let out = &mut Capped { out, room: MAX_VIEW_SIZE };
         let written = match &self.form {
             Form::Values(Rendering::Conf) => Ok(conf::write(out, self.view.document.top())?),
@@ -108,7 +112,11 @@ impl Renderer {
         }
         let size = Sizer { counts_hidden: true, ..Sizer::default() }.size(&self.view.document.root);
         let mut bytes = Vec::with_capacity(if size > MAX_VIEW_SIZE { 0 } else { (size + size / 16) as usize });
-        self.write(&mut bytes)?;
+        if key.is_some() && size <= MAX_VIEW_SIZE {
+            self.write_whatever_its_size(&mut bytes)?;
+        } else {
+            self.write(&mut bytes)?;
+        }
         bytes.shrink_to_fit();
         let bytes = Arc::new(bytes);
         shared.iter().for_each(|shared| *shared.0.lock() = Arc::downgrade(&bytes));

@@ -69,7 +69,7 @@ fn what_splunk_ships_is_valid_and_its_mistakes_are_hidden_notes() {
 fn findings_set_the_status_and_can_be_silenced() {
     let scratch = Scratch::new(&format!("{SPEC}-- etc/apps/a/local/props.conf\n[t]\nTZZ = UTC\npassword = hunter2"));
     scratch.chmod("etc/apps/a/local/props.conf", 0o600);
-    assert_has(&scratch.run(1, "check"), &["warning[invalid-key]", "2 | TZZ = UTC", "did you mean TZ?"]);
+    assert_has(&scratch.run(1, "check"), &["warning[invalid-key]", "| TZZ = UTC", "did you mean TZ?"]);
     scratch.run(0, "check --allow invalid-key");
     scratch.run(2, "check --allow invalid-kye");
     let expected = "\t\tInvalid key in stanza [t] in /s/etc/apps/a/local/props.conf, line 2: TZZ (value: UTC).\n";

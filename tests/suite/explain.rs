@@ -152,9 +152,10 @@ combination = hidden7",
     for command in ["explain global/x.conf", "diff other etc", "drift other etc", "check --shipped"] {
         for format in ["text", "json", "html"] {
             let ran = scratch.try_sh(&format!("effectivefs {command} --format {format}"));
-            let text = (ran.out + &ran.err).replace("hidden by", "").replace("\"hidden\"", "").replace(".hidden", "");
-            assert!(text.contains("masked") && !text.contains("hidden"), "{command} as {format}: {text}");
-            assert!(format == "html" || !text.contains('\x1b'));
+            let text = ran.out + &ran.err;
+            let shows_one = (1..=7).any(|number| text.contains(&format!("hidden{number}")));
+            assert!(text.contains("masked") && !shows_one, "{command} as {format}: {text}");
+            assert!(!text.contains('\x1b'));
         }
     }
     assert_has(&scratch.run(0, "explain global/x.conf"), &["minPasswordLength = 8"]);

@@ -27,10 +27,10 @@ fn the_mount_gives_what_the_commands_give() {
         );
     }
     let key = "[monitor:///var/log/secure]index";
-    assert_eq!(
-        scratch.attribute("mnt/global/inputs.conf", &format!("user.explain.{key}")).unwrap(),
-        scratch.run(0, &format!("explain global/inputs.conf '{key}'"))
-    );
+    // The command also follows references, into files that the attribute's reader may have no right to.
+    let attribute = scratch.attribute("mnt/global/inputs.conf", &format!("user.explain.{key}")).unwrap();
+    assert_has(&attribute, &["set by", "overrides"]);
+    assert_has(&scratch.run(0, &format!("explain global/inputs.conf '{key}'")), &attribute.lines().collect::<Vec<_>>());
     assert_eq!(
         scratch.sh(&format!("cd mnt/global; EFFECTIVEFS_FROM= effectivefs get inputs.conf '{key}'")),
         "linux_security\n"

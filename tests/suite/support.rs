@@ -124,7 +124,8 @@ impl Scratch {
         let manual: String = pages.map(|page| fs::read_to_string(page.unwrap().path()).unwrap()).collect();
         findings
             .iter()
-            .for_each(|finding| assert_has(&manual, &[&format!("`{}`", finding.split(' ').nth(1).unwrap())]));
+            .map(|finding| format!("`{}`", finding.split(' ').nth(1).unwrap()))
+            .for_each(|code| assert!(manual.contains(&code), "the manual does not have {code}"));
         findings
     }
 
