@@ -64,3 +64,37 @@ fn every_command_has_an_example_in_its_help_and_a_man_page() {
     }
     assert!(scratch.run(0, "completions bash").contains("--splunk-home"));
 }
+
+#[test]
+fn every_finding_code_is_in_the_manual_and_has_a_test() {
+    let scratch = Scratch::new("");
+    let [manual, tests] = ["docs", "tests"].map(|folder| scratch.sh(&format!("grep -rh '' \"$REPOSITORY/{folder}\"")));
+    let table = fs::read_to_string(Path::new(REPOSITORY).join("src/model/code.rs")).unwrap();
+    let codes: Vec<&str> = table.lines().filter_map(|line| line.split_once(" = \"")?.1.strip_suffix("\",")).collect();
+    assert!(codes.len() > 50);
+    let undocumented: Vec<_> = codes.iter().filter(|code| !manual.contains(&format!("`{code}`"))).collect();
+    let untested: Vec<_> = codes.iter().filter(|code| !tests.contains(**code)).collect();
+    assert!(undocumented.is_empty() && untested.is_empty(), "{undocumented:?} lack a page, and {untested:?} a test");
+}
+
+#[test]
+fn every_link_in_the_manual_leads_to_a_page_and_a_heading() {
+    let anchor = |heading: &str| {
+        let kept = heading.trim_start_matches(['#', ' ']).chars().filter(|c| c.is_alphanumeric() || " -_".contains(*c));
+        kept.collect::<String>().to_lowercase().replace(' ', "-")
+    };
+    let mut broken = Vec::new();
+    for page in [files("docs", "md"), files("", "md")].concat() {
+        let text = fs::read_to_string(&page).unwrap();
+        let prose = text.split("```").step_by(2).flat_map(|part| part.split('`').step_by(2));
+        for link in prose.flat_map(|part| part.split("](").skip(1)).filter_map(|rest| rest.split(')').next()) {
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let target = fs::read_to_string(if file.is_empty() { page.clone() } else { page.with_file_name(file) });
+            let has_heading = |text: &str| text.lines().any(|line| line.starts_with('#') && anchor(line) == heading);
+            if !link.starts_with("https:") && !target.is_ok_and(|text| heading.is_empty() || has_heading(&text)) {
+                broken.push(format!("{}: {link}", page.display()));
+            }
+        }
+    }
+    assert!(broken.is_empty(), "{broken:#?}");
+}
