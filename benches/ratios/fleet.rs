@@ -91,7 +91,12 @@ pub fn deployment_server(bench: &mut Bench) {
         bench.compare(&title, Target::Within(5.0), in_fleet(&line, 10_000), || time(&mut ksconf));
     }
     let widest = "effectivefs diff git:HEAD~3 git:HEAD~2";
-    for (title, line) in [("`diff`", widest), ("`check`", "effectivefs check")] {
+    for (title, line) in [
+        ("`diff`", widest),
+        ("`check`", "effectivefs check"),
+        ("`find`", "effectivefs find index=other hosts"),
+        ("`drift`", "effectivefs drift hosts --group c5"),
+    ] {
         let title = format!("{title}, 10,000 clients against 1,000");
         bench.compare(&title, Target::Within(13.0), in_fleet(line, 10_000), in_fleet(line, 1000));
     }
@@ -128,4 +133,13 @@ pub fn one_line_commit(bench: &mut Bench) {
         let title = format!("`diff` of one line in 500 apps, between {title}, against `cat` of that conf");
         bench.compare(&title, Target::Within(6.0), || time(diff.current_dir(&tree)), || time(cat.current_dir(&tree)));
     }
+}
+
+pub fn since(bench: &mut Bench) {
+    bench.generate("since", |generator| generator.search_head(500));
+    commit(bench, "since", &[("apps/app_7/default/savedsearches.conf", "setting.1 = edited # now\n")]);
+    let [mut since, mut cat] =
+        ["check --since git:HEAD~1", "cat global/savedsearches.conf"].map(|line| bench.command(&format!("effectivefs {line}")));
+    let (tree, title) = (bench.scratch.join("since"), "`check --since` of one line in 500 apps, against `cat` of that conf");
+    bench.compare(title, Target::None, || time(since.current_dir(&tree)), || time(cat.current_dir(&tree)));
 }

@@ -23,6 +23,7 @@ const GROUPS: &[Group] = &[
     ("shapes", scale::awkward_shapes),
     ("fleet", fleet::deployment_server),
     ("commit", fleet::one_line_commit),
+    ("since", fleet::since),
     ("stack", nested::stack),
     ("hiera", nested::hiera),
     ("ansible", nested::ansible),

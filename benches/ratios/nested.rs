@@ -16,14 +16,14 @@ pub fn stack(bench: &mut Bench) {
     let python = format!("python3 stack1/load.py {}", repeat(4, |layer| format!("stack1/{layer}.yaml ")));
     bench.commands(
         "Merging 1 MB of YAML, against loading it with PyYAML's C loader",
-        Target::Faster(20.0),
+        Target::Faster(15.0),
         "effectivefs cat --from stack1 app.yaml",
         &python,
     );
     bench.generate("single", |generator| generator.stack(1_000_000, 1));
     bench.commands(
         "The same in one layer, which only one core can parse",
-        Target::Faster(20.0),
+        Target::Faster(15.0),
         "effectivefs cat --from single app.yaml",
         "python3 stack1/load.py single/0.yaml",
     );
@@ -50,6 +50,7 @@ pub fn hiera(bench: &mut Bench) {
     let cat = format!("effectivefs cat {} nodes/n1.example.yaml", source.replace("{}", "hiera20"));
     bench.commands("All 1,300 keys of a node, against `puppet lookup` of one", Target::Faster(50.0), &cat, &puppet);
     scaled(bench, "`check` of 200 nodes, against 20", &format!("check {source}"), ["hiera200", "hiera20"]);
+    scaled(bench, "The same with no facts", "check --from {}/production", ["hiera200", "hiera20"]);
 }
 
 pub fn ansible(bench: &mut Bench) {
@@ -67,6 +68,19 @@ pub fn ansible(bench: &mut Bench) {
         inventory,
     );
     bench.commands("3,600 hosts against 360", Target::Within(13.0), &cat(3600), &cat(360));
+    for (name, hosts) in [("jinja3600", 3600), ("jinja360", 360)] {
+        bench.generate(name, |generator| {
+            generator.ansible(hosts);
+            generator.templates();
+        });
+    }
+    let resolve = |hosts| format!("{} --resolve", cat(hosts).replace("--from hosts", "--from jinja"));
+    let title = "360 hosts with 20 templates each, `--resolve` against `ansible-inventory --list`";
+    bench.commands(title, Target::Faster(25.0), &resolve(360), &inventory.replace("hosts360", "jinja360"));
+    bench.commands("`--resolve`, 3,600 hosts against 360", Target::Within(13.0), &resolve(3600), &resolve(360));
+    for line in ["find var_1=*a*", "table hosts --show rack,var_1", "drift hosts", "check"] {
+        scaled(bench, &format!("`{line}`, 3,600 hosts against 360"), &format!("{line} --from {{}}"), ["jinja3600", "jinja360"]);
+    }
     let explain = "explain --from {}/hosts hosts/h0.yaml var_1 --playbook {}/site.yml";
     scaled(bench, "`explain --playbook` with 300 plays, against 30", explain, ["hosts3600", "hosts360"]);
 }

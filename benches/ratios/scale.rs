@@ -52,6 +52,10 @@ pub fn search_heads(bench: &mut Bench) {
         "props --sourcetype app_0_1",
         "check",
         "btool check",
+        "find setting.1=value*",
+        "table global/savedsearches.conf --show setting.1,@app,@owner --format csv",
+        "trace /var/log/app_0.log --event text",
+        "check --format sarif",
     ] {
         scaled(bench, &format!("`{line}`"), &format!("{line} --from {{}}"), ["apps500", "apps50"]);
     }
@@ -64,6 +68,10 @@ pub fn search_heads(bench: &mut Bench) {
         || watch(&other, "apps50"),
     );
     scaled(bench, "`diff` of two unrelated trees", "diff {} {}b", ["apps500", "apps50"]);
+    for format in ["markdown", "html"] {
+        let line = format!("diff {{}} --without-app app_0 --all --format {format}");
+        scaled(bench, &format!("`diff --format {format}`"), &line, ["apps500", "apps50"]);
+    }
     scaled(bench, "`export global`", "export --from {} {}.export global", ["apps500", "apps50"]);
 }
 

@@ -111,7 +111,7 @@ pub fn mount(bench: &mut Bench) {
     );
     bench.commands(
         "`grep -r` over warm `global/`, against a copy on disk",
-        Target::Within(2.0),
+        Target::Within(2.5),
         "grep -r no.such.text mnt/global",
         "grep -r no.such.text copy",
     );

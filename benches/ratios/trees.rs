@@ -194,3 +194,17 @@ impl Generator {
         }
     }
 }
+
+impl Generator {
+    /// Jinja for an inventory that `ansible` has made. Half of it differs from host to host.
+    pub fn templates(&self) {
+        let template = |index: usize| match index % 4 {
+            0 => "https://{{ inventory_hostname }}.{{ domain }}:{{ 8000 + rack }}/".to_owned(),
+            1 => format!("{{{{ made_{} | upper }}}}", index - 1),
+            2 => "{{ missing | default(domain) }}".to_owned(),
+            _ => "{{ domain.split('.') | join('-') }}".to_owned(),
+        };
+        let templates = repeat(20, |index| format!("made_{index}: \"{}\"\n", template(index)));
+        self.write("group_vars/site.yml", format!("domain: example.com\n{templates}"));
+    }
+}
