@@ -1,6 +1,7 @@
 //! Work on more than one core.
 
 use std::io;
+use std::sync::LazyLock;
 use std::thread::{Builder, Scope, ScopedJoinHandle};
 
 use rayon::ThreadPoolBuilder;
@@ -8,6 +9,8 @@ use rayon::prelude::*;
 
 /// For a thread that walks values as deep as they may nest.
 pub const STACK_SIZE: usize = 16 << 20;
+
+static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
 
 /// Starts `work` on a thread of its own.
 pub fn spawn<'scope, T: Send + 'scope>(
@@ -21,10 +24,14 @@ pub fn spawn<'scope, T: Send + 'scope>(
 ///
 /// Each call has a pool of its own. In a shared one, a read that hangs on a dead folder would hold up every other view.
 pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
-    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(items.len());
-    let pool = (threads > 1).then(|| ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_SIZE).build());
-    match pool {
-        Some(Ok(pool)) => pool.install(|| items.par_iter().with_max_len(1).map(work).collect()),
-        _ => items.iter().map(work).collect(),
-    }
+    // Inside another call, the cores are busy already.
+    let is_nested = rayon::current_thread_index().is_some();
+    let threads = if is_nested || items.len() < 2 { 1 } else { (*CORES).min(items.len()) };
+    let in_parallel = || {
+        let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_SIZE);
+        let all = || items.par_iter().with_max_len(1).map(&work).collect();
+        // A scoped pool has ended its threads by the time that it returns.
+        pool.build_scoped(|thread| thread.run(), |pool| pool.install(all)).ok()
+    };
+    (threads > 1).then(in_parallel).flatten().unwrap_or_else(|| items.iter().map(&work).collect())
 }
