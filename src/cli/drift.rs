@@ -64,6 +64,7 @@ impl Drift {
         }
         let (first, bar) = (keep(open_copy(source.request_for(&self.arguments[0])?)?), Bar::new("reading hosts"));
         self.hide.refuse_if_idle(first)?;
+        let shared = shared_folder(&self.arguments).len();
         for (done, name) in self.arguments.iter().enumerate() {
             bar.show(done, self.arguments.len());
             let later = (done > 0).then(|| open_copy(source.request_for(name)?)).transpose()?;
@@ -71,7 +72,9 @@ impl Drift {
             if engine.system.name() != first.system.name() {
                 bail!("{name} is a {} source, and the first is a {} source", engine.system.name(), first.system.name());
             }
-            let (side, options) = (Side::new(name, engine), self.hide.options(&self.report));
+            // A script needs the name that it gave, and a person only what tells the hosts apart.
+            let label = if self.report.format == Format::Json { name } else { name[shared..].trim_end_matches('/') };
+            let (side, options) = (Side::new(label, engine), self.hide.options(&self.report));
             Host::of_source(&side, paths)
                 .and_then(|host| fleet.add(&side, host, options))
                 .with_context(|| name.clone())?;
@@ -101,4 +104,13 @@ impl Drift {
         fleet.account_for(&side, limits);
         Ok(engine)
     }
+}
+
+/// The folder that all of these lie in, with its last slash.
+fn shared_folder(paths: &[String]) -> &str {
+    let folders = paths[0].rmatch_indices('/').map(|(slash, _)| &paths[0][..=slash]);
+    let holds = |folder: &&str| {
+        paths.iter().all(|path| path.strip_prefix(folder).is_some_and(|rest| !rest.trim_matches('/').is_empty()))
+    };
+    folders.into_iter().find(holds).unwrap_or("")
 }

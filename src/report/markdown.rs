@@ -25,25 +25,23 @@ pub fn write_markdown(out: &mut impl Write, report: &impl Report) -> Result<()> 
     let blocks: Vec<Vec<String>> = sections.iter().map(|section| blocks(section)).collect();
     let sizes: Vec<usize> = blocks.iter().map(|blocks| blocks.iter().map(String::len).sum()).collect();
     let room = LONGEST_COMMENT.saturating_sub(text.len() + SECTION_OVERHEAD * sections.len());
-    let share = fair_share(&sizes, room);
-    for (section, blocks) in sections.iter().zip(&blocks) {
+    for ((section, blocks), share) in sections.iter().zip(&blocks).zip(shares(&sizes, room)) {
         write_section(&mut text, section, blocks, share);
     }
     Ok(out.write_all(text.trim_end().as_bytes()).and_then(|()| out.write_all(b"\n"))?)
 }
 
-/// The most that each section may take. Short ones stay whole, and the long ones share what is left.
-fn fair_share(sizes: &[usize], mut room: usize) -> usize {
-    let mut sizes = sizes.to_vec();
-    sizes.sort_unstable();
-    for (done, &size) in sizes.iter().enumerate() {
-        let share = room / (sizes.len() - done);
-        if size > share {
-            return share;
-        }
-        room -= size;
+/// How much each section may take. Each gets a little, and the rest goes to the first ones, which matter most.
+fn shares(sizes: &[usize], room: usize) -> Vec<usize> {
+    let little = (room / 2).checked_div(sizes.len()).unwrap_or(0).min(3000);
+    let mut shares: Vec<usize> = sizes.iter().map(|size| little.min(*size)).collect();
+    let mut spare = room - shares.iter().sum::<usize>();
+    for (share, size) in shares.iter_mut().zip(sizes) {
+        let more = spare.min(size - *share);
+        *share += more;
+        spare -= more;
     }
-    usize::MAX
+    shares
 }
 
 fn write_section(text: &mut String, section: &Section, blocks: &[String], mut room: usize) {

@@ -201,7 +201,7 @@ impl Table {
 
 /// With none named, the keys that the rows were chosen by, and where each row is from.
 fn columns(source: &Side, query: &Query, is_folder: bool) -> Result<Vec<String>> {
-    let has_packages = source.engine.system.catalogue().has_packages();
+    let has_packages = source.engine.system.catalogue().product().is_some();
     let tested = query
         .conditions
         .iter()

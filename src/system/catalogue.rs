@@ -9,13 +9,14 @@ pub struct Package {
 }
 
 pub trait Catalogue {
-    fn has_packages(&self) -> bool {
-        false
-    }
-
     /// Those in use on the host whose tree is at `host`.
     fn packages(&self, _: &Reader, _host: &ViewPath) -> Result<Vec<Package>> {
         Ok(Vec::new())
+    }
+
+    /// The package that stands for the product itself, and so for all that its vendor ships.
+    fn product(&self) -> Option<&'static str> {
+        None
     }
 
     fn package_of(&self, _: &Origin) -> Option<String> {

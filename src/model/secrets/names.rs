@@ -75,7 +75,6 @@ const SECRET_KEYS: &[&str] = &[
     "wifi",
     "hmac",
     "unseal",
-    "routing",
     "write",
     "consumer",
     "symm",
@@ -160,6 +159,12 @@ const SETTINGS: &[&str] = &[
     "provider",
     "backend",
     "scope",
+    "stanza",
+    "group",
+    "zone",
+    "homedir",
+    "checksum",
+    "fingerprint",
     "yml",
     "yaml",
     "json",
@@ -168,8 +173,7 @@ const SETTINGS: &[&str] = &[
 ];
 
 /// The same, but only within one name: under `passwords`, a key named `user` may well hold one.
-const IDENTITIES: &[&str] =
-    &["user", "username", "name", "host", "hostname", "server", "addr", "address", "group", "email"];
+const IDENTITIES: &[&str] = &["user", "username", "name", "host", "hostname", "server", "addr", "address", "email"];
 
 /// Before a secret's name, they make it a switch or a limit.
 const VERBS: &[&str] =
@@ -221,6 +225,10 @@ const PUBLIC_WORDS: &[&str] = &[
 
 /// Web servers' directives, which only look like passwords.
 const PASS_DIRECTIVES: &[&str] = &["proxy", "fastcgi", "uwsgi", "grpc"];
+
+/// After `pass`, they make it a verb.
+const PASSED_ON: &[&str] =
+    &["auth", "through", "session", "payload", "http", "conf", "system", "header", "headers", "env"];
 
 /// Longer names are cut to this before they are judged. Nobody writes one.
 const LONGEST_NAME: usize = 200;
@@ -290,9 +298,12 @@ fn judge(words: &[&[u8]]) -> Secrecy {
         let after = &words[place + 1..];
         let is_about_it = !after.is_empty() && (is_in(SETTINGS, last) || is_in(IDENTITIES, last));
         return match () {
+            () if is_about_it && is_public() => Secrecy::Public,
             () if is_about_it => Secrecy::Open,
             () if is_in(VERBS, words[0]) => Secrecy::Possible,
             () if after.iter().all(|word| is_in(QUALIFIERS, word)) => Secrecy::Secret,
+            // Dashboards and parsers have tokens too.
+            () if words[0] == b"token" && place == 0 => Secrecy::Possible,
             () => Secrecy::Likely,
         };
     }
@@ -315,8 +326,8 @@ fn names_a_secret(words: &[&[u8]], place: usize) -> bool {
     let (word, before) = (words[place], place.checked_sub(1).map_or(&b""[..], |before| words[before]));
     match word {
         b"key" | b"keys" => is_in(SECRET_KEYS, before),
-        b"pass" => !is_in(PASS_DIRECTIVES, before),
-        b"tokens" => before != b"server",
+        b"pass" => !is_in(PASS_DIRECTIVES, before) && !words.get(place + 1).is_some_and(|next| is_in(PASSED_ON, next)),
+        b"tokens" => !is_in(&["server", "header", "body"], before),
         b"arguments" => before == b"secure",
         // Each stem has one of these letters, and most words are settled by the lack of them.
         _ if word.len() < 5 || word.find_byteset(b"pck").is_none() => is_in(SECRET_WORDS, word),

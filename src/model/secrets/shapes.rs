@@ -86,6 +86,9 @@ pub fn is_switch(text: &[u8]) -> bool {
 pub fn hides_nothing(text: &[u8]) -> bool {
     let is_blank = match text {
         [b'<', inside @ .., b'>'] => inside.iter().all(|byte| byte.is_ascii_lowercase() || b" _-".contains(byte)),
+        b"%s" => true,
+        // A weight, as each word has in Splunk's models of sourcetypes.
+        [b'0', b'.', digits @ ..] => digits.iter().all(u8::is_ascii_digit),
         _ => text.iter().all(|byte| b"*!#\"'".contains(byte)),
     };
     is_blank || is_file(text) || is_public(text)
@@ -159,7 +162,6 @@ pub fn is_clear_credential(text: &[u8]) -> bool {
     text.len() >= 4
         && !is_encrypted(text)
         && !text.starts_with(b"<")
-        && !text.starts_with(b"0.")
         && (is_key_block || text.fields_with(char::is_whitespace).count() == 1 && !text.contains_str("://"))
         && !TYPES.iter().any(|word| lower_case == word.as_bytes())
         && (is_key_block || !EXAMPLES.iter().any(|word| lower_case.contains_str(word)))
@@ -181,6 +183,10 @@ pub fn is_vendor_token(word: &[u8]) -> bool {
 
 /// Long, and changing between lower case, upper case and digits far more often than names do.
 pub fn is_random(word: &[u8]) -> bool {
+    // No key is as long as this, and a picture or a sound in base 64 is.
+    if word.len() > 20_000 {
+        return false;
+    }
     let kind = |byte: &u8| u8::from(byte.is_ascii_uppercase()) + 2 * u8::from(byte.is_ascii_digit());
     let (mut pairs, mut changes) = (0, 0);
     for pair in word.windows(2).filter(|pair| pair.iter().all(u8::is_ascii_alphanumeric)) {

@@ -40,6 +40,9 @@ fn a_setting_about_a_secret_is_shown() {
         "password_file",
         "ssh_public_key",
         "vault_version",
+        "passAuth",
+        "authKeyStanza",
+        "header.tokens",
         "secrets::path",
     ] {
         assert_eq!(shown(name, "tr0ub4dor"), "tr0ub4dor", "{name}");

@@ -51,10 +51,20 @@ impl Apps {
         system: &dyn System,
         values: impl Iterator<Item = (Option<&'a Node>, &'a [usize])> + Clone,
     ) -> Option<String> {
-        let catalogue = system.catalogue();
-        let mut nodes = values.clone().filter_map(|(node, _)| node);
-        let name = nodes.find_map(|node| catalogue.package_of(&node.origin))?;
-        let installs = self.0.get_mut(&name)?;
+        let nodes = || values.clone().filter_map(|(node, _)| node);
+        let app = nodes().find_map(|node| system.catalogue().package_of(&node.origin));
+        let product =
+            system.catalogue().product().filter(|_| nodes().all(|node| system.vendor().is_shipped(&node.origin)));
+        app.into_iter().chain(product.map(String::from)).find_map(|name| self.explain_by(name, system, values.clone()))
+    }
+
+    fn explain_by<'a>(
+        &mut self,
+        name: String,
+        system: &dyn System,
+        values: impl Iterator<Item = (Option<&'a Node>, &'a [usize])>,
+    ) -> Option<String> {
+        let (catalogue, installs) = (system.catalogue(), self.0.get_mut(&name)?);
         let mut by_version = HashMap::default();
         let (mut has_local_value, mut installed_values) = (false, foldhash::HashSet::default());
         for (node, hosts) in values {
@@ -83,8 +93,8 @@ impl Apps {
     }
 
     /// The apps that differ, and how many do not.
-    pub fn differing(self, hosts: &[ArcStr]) -> (Vec<App>, usize) {
-        let (all, mut apps) = (self.0.len(), Vec::new());
+    pub fn differing(self, hosts: &[ArcStr], product: Option<&str>) -> (Vec<App>, usize) {
+        let (mut same, mut apps) = (0, Vec::new());
         for (name, Installs { versions, by_host, keys }) in self.0 {
             let mut versions: Vec<_> =
                 versions.into_iter().map(|version| Version { version, hosts: Vec::new() }).collect();
@@ -95,9 +105,11 @@ impl Apps {
             versions.sort_by_key(|version| version.hosts.len());
             if versions.len() > 1 || !lacking.is_empty() {
                 apps.push(App { name, versions, lacking, keys });
+            } else if Some(&*name) != product {
+                same += 1;
             }
         }
-        let same = all - apps.len();
+        apps.sort_by_key(|app| Some(&*app.name) != product);
         (apps, same)
     }
 }

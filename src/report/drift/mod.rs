@@ -188,8 +188,10 @@ impl Fleet {
             }
         }
         odd_keys.sort_by(|a, a_keys, b, b_keys| b_keys.cmp(a_keys).then(a.cmp(b)));
-        let ((apps, same_apps), hosts) =
-            (apps.differing(&self.hosts), self.hosts.iter().map(ArcStr::to_string).collect());
+        let ((apps, same_apps), hosts) = (
+            apps.differing(&self.hosts, system.catalogue().product()),
+            self.hosts.iter().map(ArcStr::to_string).collect(),
+        );
         Ok(Drift { hosts, apps, same_apps, odd_keys, lists_every_key, keys, coverage: self.coverage })
     }
 

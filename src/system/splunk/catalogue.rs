@@ -8,7 +8,7 @@ use super::Splunk;
 use super::apps::{Apps, listed};
 use super::confs::{PER_APP, is_boolean, is_true};
 use super::metadata::{Metadata, object_of};
-use super::owner::{Owner, OwnerKind};
+use super::owner::{Owner, OwnerKind, read_conf};
 use crate::model::{KeyPath, Origin, Result, Text, ViewPath, Weigh};
 use crate::source::Reader;
 use crate::system::{Catalogue, Package};
@@ -16,14 +16,18 @@ use crate::system::{Catalogue, Package};
 /// What Splunk calls the owner of an object that has none.
 const NOBODY: &str = "nobody";
 
+const PRODUCT: &str = "Splunk itself";
+
 impl Catalogue for Splunk {
-    fn has_packages(&self) -> bool {
-        true
+    fn product(&self) -> Option<&'static str> {
+        Some(PRODUCT)
     }
 
     fn packages(&self, reader: &Reader, host: &ViewPath) -> Result<Vec<Package>> {
         let Ok(host) = self.host_at(reader, host) else { return Ok(Vec::new()) };
-        let mut packages = Vec::new();
+        let stamp = host.layout.parts.version_file.as_ref().and_then(|file| read_conf(reader, file).ok()?);
+        let version = stamp.and_then(|file| Some(file.get("default", "VERSION")?.value.to_string()));
+        let mut packages = vec![Package { name: PRODUCT.into(), version }];
         for app in listed(reader, &Apps::load(reader, &host.layout)?.all) {
             let files = app.read(reader, PER_APP).unwrap_or_default();
             let version =

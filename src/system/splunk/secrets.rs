@@ -8,7 +8,7 @@ use crate::model::Weigh;
 use crate::model::secrets::{Declared, DeclaredField};
 use crate::source::Reader;
 
-/// `token.` is eventgen's, and `reload.` is followed by the name of a conf.
+/// `token.` is eventgen's, and the last two are followed by the name of a conf or a file.
 const RULE_PREFIXES: &[&str] = &[
     "SEDCMD-",
     "EXTRACT-",
@@ -22,6 +22,7 @@ const RULE_PREFIXES: &[&str] = &[
     "FORMAT",
     "token.",
     "reload.",
+    "conf_replication_",
 ];
 
 /// A server.conf or a spec that can't be read leaves the built-in names, so that `explain` still works.
