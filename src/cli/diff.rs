@@ -9,7 +9,7 @@ use super::Outcome;
 use super::output::{Bar, ReportArgs, say};
 use super::source::{self, SourceArgs, keep, tidy};
 use crate::daemon::mounts::Mount;
-use crate::engine::{AppChange, Engine, Request};
+use crate::engine::{AppChange, Engine, Request, SystemName};
 use crate::report::diff::{self, Options, Side};
 
 /// Show the effective values that differ between two sources or two views
@@ -112,7 +112,15 @@ impl Diff {
                 of_views(source, old, new, options)?
             }
             [old, new, paths @ ..] => {
-                let [before, after] = as_one_app(open(old)?, open(new)?)?;
+                let (before, after) = (open(old), open(new));
+                // The commit that adds the first configuration has a parent in which nothing shows the system.
+                let as_splunk = |error| match &after {
+                    Ok(after) if old.starts_with("git:") && after.splunk().is_ok() && after.found_in.is_none() => {
+                        open_copy(Request { system: Some(SystemName::Splunk), ..source.request_for(old)? }).or(Err(error))
+                    }
+                    _ => Err(error),
+                };
+                let [before, after] = as_one_app(before.or_else(as_splunk)?, after?)?;
                 of_sources(&Side::new(old, keep(before)), &Side::new(new, keep(after)), paths, options)?
             }
             _ => {

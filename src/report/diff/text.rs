@@ -2,6 +2,8 @@
 
 use std::io::{Result, Write};
 
+use arcstr::ArcStr;
+
 use super::Diff;
 use super::change::{Change, ChangeKind, Section};
 use super::files::{ChangedFile, Outcome};
@@ -10,6 +12,7 @@ use crate::model::Syntax;
 use crate::report::text::{ALERT, FAINT, GONE, NEW, STRONG, count, some_of};
 use crate::report::{Report, Terminal};
 use crate::system::compare::Standing;
+use crate::system::splunk::Splunk;
 
 /// A new playbook has hundreds of keys, and the JSON report has them all.
 const EDITS_PER_FILE: usize = 25;
@@ -62,12 +65,22 @@ impl Report for Diff {
     }
 }
 
+/// One view on many hosts is named once.
+fn name_views(views: &[ArcStr]) -> String {
+    let (hosts, inner): (Vec<String>, Vec<&str>) = views.iter().map(|view| Splunk::split_at_host(view)).unzip();
+    let is_one_view = views.len() > 2 && inner.iter().all(|view| *view == inner[0] && !view.is_empty());
+    if is_one_view && hosts.iter().all(|host| !host.is_empty()) {
+        return format!("{} on {}", inner[0], some_of(&hosts));
+    }
+    some_of(views)
+}
+
 fn write_notices(out: &mut Terminal<impl Write>, heading: &str, notices: &[Notice]) -> Result<()> {
     if !notices.is_empty() {
         out.heading( heading)?;
     }
     for notices in notices.chunk_by(|a, b| a.views == b.views) {
-        out.group(format_args!("{}", some_of(&notices[0].views)))?;
+        out.group(format_args!("{}", name_views(&notices[0].views)))?;
         notices.iter().try_for_each(|notice| out.plain(format_args!("  {}: {}", notice.origin, notice.message)))?;
     }
     Ok(())
@@ -77,7 +90,7 @@ fn write_sections(out: &mut Terminal<impl Write>, changes: &[Change], whose: &st
     for section in changes.chunk_by(|a, b| a.section() == b.section()) {
         out.heading( &format!("{}{whose}", section[0].section().heading()))?;
         for changes in section.chunk_by(|a, b| a.views == b.views) {
-            out.group(format_args!("{}", some_of(&changes[0].views)))?;
+            out.group(format_args!("{}", name_views(&changes[0].views)))?;
             for changes in changes.chunk_by(|a, b| a.path[0] == b.path[0]) {
                 write_together(out, changes)?;
             }

@@ -154,7 +154,7 @@ fn of_outputs(old: &Document, new: &Document) -> Option<Notice> {
         return None;
     }
     let default_group = new.top().get(b"tcpout").and_then(|tcpout| tcpout.child("defaultGroup"));
-    let message = "no output is left, so no data is forwarded, unless the host has an outputs.conf of its own";
+    let message = "no output is left, so no data is forwarded, unless the host gets one in another way";
     Some(Notice::new(NoticeKind::NoOutputs, message.to_owned(), default_group.unwrap_or(was).origin.clone()))
 }
 

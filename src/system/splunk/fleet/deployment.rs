@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::super::owner::Owner;
 use super::matching::{Grant, Verdict};
-use crate::source::Changes;
+
 
 /// One entry stands for all the hosts that fare alike.
 #[derive(Default, Serialize)]
@@ -34,7 +34,8 @@ pub struct Push {
 }
 
 impl Push {
-    pub fn of_apps(sides: [Vec<&Owner>; 2], changes: &Changes) -> Push {
+    /// `differs` says whether any file in an app's folder does.
+    pub fn of_apps(sides: [Vec<&Owner>; 2], differs: &dyn Fn(&str) -> bool) -> Push {
         // The first of a name is the one that counts.
         let [old, new] =
             sides.map(|apps| apps.into_iter().rev().map(|app| (&app.name, app)).collect::<BTreeMap<_, _>>());
@@ -42,7 +43,7 @@ impl Push {
         for (name, app) in &new {
             match old.get(name) {
                 None => push.installed.push(name.to_string()),
-                Some(was) if was.effect() != app.effect() || changes.differs(&app.path) => {
+                Some(was) if was.effect() != app.effect() || differs(&app.path) => {
                     push.updated.push(name.to_string())
                 }
                 Some(_) => {}
@@ -53,9 +54,9 @@ impl Push {
     }
 
     /// With the classes that it is due to.
-    pub fn of_grants<'a>(sides: [&[Grant<'a>]; 2], changes: &Changes) -> (Push, BTreeSet<&'a str>) {
+    pub fn of_grants<'a>(sides: [&[Grant<'a>]; 2], differs: &dyn Fn(&str) -> bool) -> (Push, BTreeSet<&'a str>) {
         let mut push =
-            Push::of_apps(sides.map(|grants| grants.iter().map(|grant| &*grant.deployment.app).collect()), changes);
+            Push::of_apps(sides.map(|grants| grants.iter().map(|grant| &*grant.deployment.app).collect()), differs);
         let is_among = |names: &[String], grant: &Grant| names.contains(&grant.deployment.app.name);
         let leaving = sides[0].iter().filter(|grant| is_among(&push.removed, grant));
         let arriving =

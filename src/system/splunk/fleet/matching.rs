@@ -91,7 +91,7 @@ impl Server {
     pub fn matches(&self, traits: &Traits) -> Match<'_> {
         let mut found = Match::default();
         let mut is_reached = if self.disabled_by.is_some() { Verdict::No } else { Verdict::Yes };
-        for class in &self.classes {
+        for class in self.classes_to_try(traits) {
             let verdict = is_reached.clone().and(|| self.judge(&class.filter, traits));
             if verdict == Verdict::No {
                 continue;
@@ -109,6 +109,17 @@ impl Server {
             found.classes.push((class, verdict));
         }
         found
+    }
+
+    /// In order. The rest surely do not take the client.
+    fn classes_to_try(&self, traits: &Traits) -> impl Iterator<Item = &Class> {
+        let lists = traits.listed_in.iter().chain(traits.too_costly.iter().map(|(list, _)| list));
+        let mut places: Vec<usize> = lists.filter_map(|list| self.classes_of_list.get(list)).flatten().copied().collect();
+        let is_open = |field: &Option<Field>| field.is_none_or(|field| traits.fields[field as usize].is_none());
+        places.extend(self.open_classes.iter().filter(|(_, field)| is_open(field)).map(|(place, _)| place));
+        places.sort_unstable();
+        places.dedup();
+        places.into_iter().map(|place| &self.classes[place])
     }
 
     /// For a client that is in this class, in those that take everyone, and in no other.

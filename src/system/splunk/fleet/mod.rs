@@ -11,6 +11,7 @@ mod clients;
 mod combinations;
 mod deployment;
 mod explain;
+mod fates;
 mod layouts;
 mod lists;
 mod matching;
@@ -27,7 +28,8 @@ mod views;
 use std::sync::Arc;
 
 pub use deployment::Deployment;
-pub(super) use rollout::{Fate, rollout};
+pub(super) use fates::Fate;
+pub(super) use rollout::rollout;
 pub(super) use seat::{Group, Seat};
 pub(super) use views::{at_seat, seated};
 

@@ -1,30 +1,14 @@
 //! Each host that two versions of a source feed, before and after.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
-
-use foldhash::HashSet;
-use indexmap::IndexMap;
-
-use super::super::layout::Layout;
 use super::super::preview::Version;
-use super::clients::Clients;
 use super::deployment::{Deployment, Deployments, Push, some_of};
-use super::matching::{Grant, Verdict};
+use super::fates::{self, Fate, Reached};
 use super::seat::ANY_CLASS;
 use super::server::{Class, Server};
 use super::{Group, Seat};
 use crate::model::Result;
 use crate::source::Changes;
-
-/// Hosts that have the same files before, and the same files after.
-pub struct Fate {
-    pub folders: Vec<String>,
-    /// The folder of one of them, in each version.
-    pub seats: [String; 2],
-    /// `None` in a version that does not feed them.
-    pub layouts: [Option<Arc<Layout>>; 2],
-}
 
 struct Rollout<'a> {
     versions: [Version<'a>; 2],
@@ -37,15 +21,22 @@ struct Rollout<'a> {
 }
 
 pub fn rollout(versions: [Version; 2], changes: &Changes) -> Result<(Vec<Fate>, Vec<Deployment>)> {
-    let [old, new] = versions.map(|Version { splunk, reader }| {
-        Ok::<_, crate::model::Error>((splunk.fleet.server(reader)?, splunk.fleet.clients(reader)?))
-    });
-    let ((old_server, old_clients), (new_server, new_clients)) = (old?, new?);
+    let sides = versions.map(|version| (&version.splunk.fleet, version.reader.forks()));
+    // Only to have both read at once. A source that feeds no clients has too little to read.
+    if sides.iter().any(|(fleet, _)| fleet.has_clients()) {
+        crate::cores::map(&sides, |(fleet, fork)| fleet.server(&fork()).and(fleet.clients(&fork())).is_ok());
+    }
+    let [old, new] = versions.map(|Version { splunk, reader }| (splunk.fleet.server(reader), splunk.fleet.clients(reader)));
+    let (old_server, old_clients, new_server, new_clients) = (old.0?, old.1?, new.0?, new.1?);
     let (servers, fates, others) = ([&*old_server, &*new_server], Vec::new(), Vec::new());
     let mut rollout = Rollout { versions, servers, changes, fates, deployments: Deployments::default(), others };
-    let classes_with_clients = rollout.add_clients([&old_clients, &new_clients])?;
+    let outcome = fates::of_clients(versions, servers, [&old_clients, &new_clients], changes)?;
+    for Reached { names, push, classes, fate } in outcome.reached {
+        rollout.deployments.add(push, names, classes);
+        rollout.fates.push(fate);
+    }
     for name in rollout.names_in(Group::Classes)? {
-        if !classes_with_clients.contains(&*name) {
+        if !outcome.classes_with_clients.contains(&*name) {
             rollout.add_class(&name)?;
         }
     }
@@ -61,61 +52,10 @@ pub fn rollout(versions: [Version; 2], changes: &Changes) -> Result<(Vec<Fate>, 
     Ok((rollout.fates, deployments))
 }
 
-impl<'a> Rollout<'a> {
+impl Rollout<'_> {
     fn names_in(&self, group: Group) -> Result<BTreeSet<String>> {
         let [old, new] = self.versions.map(|version| version.splunk.fleet.names_in(version.reader, group));
         Ok(old?.into_iter().chain(new?).collect())
-    }
-
-    /// A client that only one list has is no host that the push changes. Returns the classes that have any client.
-    fn add_clients(&mut self, [old, new]: [&Clients; 2]) -> Result<HashSet<&'a str>> {
-        let mut cohorts: IndexMap<_, Vec<_>, foldhash::fast::RandomState> = IndexMap::default();
-        for client in &new.all {
-            if let Some(was) = old.named(&client.name) {
-                cohorts
-                    .entry([self.servers[0].traits(was), self.servers[1].traits(client)])
-                    .or_default()
-                    .push([was, client]);
-            }
-        }
-        let has_same_base = self.versions[0].splunk.fleet.has_same_base(&self.versions[1].splunk.fleet, self.changes)
-            && self.versions[0].splunk.host.home == self.versions[1].splunk.host.home;
-        let mut classes = HashSet::default();
-        for (traits, clients) in &cohorts {
-            let found = [0, 1].map(|side| self.servers[side].matches(&traits[side]));
-            let sure = found.iter().flat_map(|found| &found.classes).filter(|(_, verdict)| *verdict == Verdict::Yes);
-            classes.extend(sure.map(|(class, _)| &*class.name));
-            let is_windows = clients[0].map(|client| client.is_windows());
-            if has_same_base && is_windows[0] == is_windows[1] && self.are_untouched([&found[0].apps, &found[1].apps]) {
-                continue;
-            }
-            let names = || clients.iter().map(|[_, client]| &*client.name);
-            let (push, due_to) = Push::of_grants([&found[0].apps, &found[1].apps], self.changes);
-            self.deployments.add(push, names(), due_to);
-            let layout = |side: usize| -> Result<_> {
-                let Version { splunk, reader } = self.versions[side];
-                Ok(Some(Arc::new(splunk.fleet.client_layout(reader, &found[side].apps, is_windows[side])?)))
-            };
-            let folders: Vec<String> = names().map(|name| Seat::In(Group::Hosts, name).folder()).collect();
-            self.fates.push(Fate {
-                seats: [folders[0].clone(), folders[0].clone()],
-                layouts: [layout(0)?, layout(1)?],
-                folders,
-            });
-        }
-        Ok(classes)
-    }
-
-    /// Most hosts are, and are spared a closer look.
-    fn are_untouched(&self, [old, new]: [&[Grant]; 2]) -> bool {
-        let is_same = |(old, new): (&Grant, &Grant)| {
-            let [was, now] = [old.deployment, new.deployment];
-            old.verdict == new.verdict
-                && was.target == now.target
-                && was.app.effect() == now.app.effect()
-                && self.changes.within(&now.app.path).is_empty()
-        };
-        old.len() == new.len() && old.iter().zip(new).all(is_same)
     }
 
     fn add_class(&mut self, name: &str) -> Result<()> {
@@ -125,7 +65,7 @@ impl<'a> Rollout<'a> {
             grants.retain(|grant| grant.class.name == name);
             grants
         };
-        let (push, due_to) = Push::of_grants([&own_grants(0), &own_grants(1)], self.changes);
+        let (push, due_to) = Push::of_grants([&own_grants(0), &own_grants(1)], &|path| self.changes.differs(path));
         self.deployments.add(push, [], due_to);
         if let [Some(old), Some(new)] = classes {
             self.note_new_patterns(old, new);
@@ -189,7 +129,7 @@ impl<'a> Rollout<'a> {
             let apps = layouts[side].iter().flat_map(|layout| &layout.parts.apps).map(|app| &**app);
             apps.filter(|app| !self.versions[side].splunk.fleet.site.is_in_base(&app.path)).collect()
         };
-        let push = Push::of_apps([pushed(0), pushed(1)], self.changes);
+        let push = Push::of_apps([pushed(0), pushed(1)], &|path| self.changes.differs(path));
         if !push.is_empty() {
             self.others.push(Deployment::to_cluster(seat.folder(), whom, push));
         }

@@ -18,6 +18,11 @@ pub struct Server {
     pub lists: Vec<List>,
     /// Of every whitelist and blacklist: each pattern's list, and its place there.
     pub names: Index<(ListId, usize)>,
+    /// By whitelist, the places of the classes that have it.
+    pub classes_of_list: foldhash::HashMap<ListId, Vec<usize>>,
+    /// The places of the classes that may take a client who is on no whitelist, each with the field whose lack would
+    /// make it so. With `None`, it is always so.
+    pub open_classes: Vec<(usize, Option<Field>)>,
     /// The line that turns the server off.
     pub disabled_by: Option<Origin>,
     /// The folders that apps are deployed from.
@@ -67,6 +72,19 @@ pub struct Filter {
 }
 
 impl Server {
+    pub fn add_class(&mut self, class: Class) {
+        let (place, filter) = (self.classes.len(), &class.filter);
+        let whitelist = filter.whitelist.map(|id| &self.lists[id]);
+        if filter.takes_unlisted || whitelist.is_some_and(|list| !list.flaws.is_empty()) {
+            self.open_classes.push((place, None));
+        }
+        self.open_classes.extend(whitelist.iter().flat_map(|list| &list.needs).map(|(field, _)| (place, Some(*field))));
+        if let Some(id) = filter.whitelist {
+            self.classes_of_list.entry(id).or_default().push(place);
+        }
+        self.classes.push(class);
+    }
+
     pub fn class(&self, name: &str) -> Option<&Class> {
         self.classes.iter().find(|class| class.name == name)
     }

@@ -38,6 +38,8 @@ pub fn load(reader: &Reader, fleet: &Fleet) -> Result<Server> {
         classes: Vec::new(),
         lists: Vec::new(),
         names: Index::new(),
+        classes_of_list: Default::default(),
+        open_classes: Vec::new(),
         disabled_by: global.get("disabled").filter(|setting| setting.is_true()).map(|setting| setting.origin.clone()),
         repositories: Vec::new(),
         findings: Vec::new(),
@@ -127,7 +129,7 @@ impl Builder<'_> {
         let filter = Filter { takes_unlisted, whitelist, blacklist, fields: self.field_filters(stanza) };
         let stops =
             levels.get("continueMatching").filter(|setting| !setting.is_true()).map(|setting| setting.origin.clone());
-        self.server.classes.push(Class {
+        self.server.add_class(Class {
             name: name.to_owned(),
             origin: stanza.origin.clone(),
             filter,

@@ -41,6 +41,15 @@ struct Stanzas {
 /// By conf.
 type Edit = BTreeMap<String, Stanzas>;
 
+/// One conf on one host.
+#[derive(Default)]
+struct Edited {
+    /// Those that have an edit in it, sorted by their digests.
+    owners: Vec<(u128, Rc<Edit>)>,
+    /// Something else may change any of it.
+    is_whole: bool,
+}
+
 pub struct Edits<'a> {
     versions: [Version<'a>; 2],
     changes: &'a Changes,
@@ -61,55 +70,53 @@ impl<'a> Edits<'a> {
 
     pub fn scopes(&mut self, layouts: &[Option<Arc<Layout>>; 2]) -> Result<Vec<Scope>> {
         let sides = [self.owners(0, &layouts[0])?, self.owners(1, &layouts[1])?];
-        let mut by_conf: BTreeMap<String, Vec<(u128, Rc<Edit>)>> = BTreeMap::new();
+        let by_conf = self.edits_by_conf(layouts, &sides)?;
+        let host = layouts.each_ref().map(|layout| layout.as_ref().map(|layout| (layout.parts.is_windows, &layout.parts.users_folder)));
+        Ok(by_conf.into_iter().map(|(conf, edited)| self.scope(conf, edited, &sides, digest(&host))).collect())
+    }
+
+    /// The confs that may differ.
+    fn edits_by_conf(&mut self, layouts: &[Option<Arc<Layout>>; 2], sides: &[Vec<Known>; 2]) -> Result<BTreeMap<String, Edited>> {
+        let mut by_conf: BTreeMap<String, Edited> = BTreeMap::new();
         let mut all: Vec<&Known> = sides.iter().flatten().collect();
         all.sort_by_key(|(id, _)| *id);
         for copies in all.chunk_by(|a, b| a.0 == b.0) {
             let edit = self.edit_of(copies[0], copies.len() > 1)?;
             for conf in edit.keys() {
-                by_conf.entry(conf.clone()).or_default().push((copies[0].0, edit.clone()));
+                by_conf.entry(conf.clone()).or_default().owners.push((copies[0].0, edit.clone()));
             }
         }
         let has_users = layouts.iter().flatten().any(|layout| layout.parts.users_folder.is_some());
-        let is_wholly_new =
-            self.have_other_surroundings(layouts) || has_users && RIGHTS.iter().any(|conf| by_conf.contains_key(*conf));
-        if is_wholly_new {
-            for (_, owner) in &all {
-                self.confs_of(owner)?.into_iter().for_each(|conf| drop(by_conf.entry(conf).or_default()));
-            }
+        if self.have_other_surroundings(layouts) || has_users && RIGHTS.iter().any(|conf| by_conf.contains_key(*conf)) {
             for (version, layout) in self.versions.iter().zip(layouts) {
                 let Some(layout) = layout else { continue };
-                let views = version.splunk.host.with_layout(layout).covering_views(version.reader)?;
-                views.iter().for_each(|view| {
-                    drop(by_conf.entry(view.family.trim_end_matches(".conf").to_owned()).or_default())
-                });
-            }
-        }
-        let host = layouts
-            .each_ref()
-            .map(|layout| layout.as_ref().map(|layout| (layout.parts.is_windows, &layout.parts.users_folder)));
-        let mut scopes = Vec::new();
-        for (conf, edited) in by_conf {
-            let stanzas: Vec<&Stanzas> = edited.iter().map(|(_, edit)| &edit[&conf]).collect();
-            let are_all = is_wholly_new || stanzas.iter().any(|stanzas| stanzas.are_all);
-            let edited_ids: Vec<u128> = edited.iter().map(|(id, _)| *id).collect();
-            let (edit_id, mut apps, mut ids) =
-                (digest(&(&conf, &edited_ids, are_all)), BTreeSet::new(), [Vec::new(), Vec::new()]);
-            for (side, owners) in sides.iter().enumerate() {
-                for (id, owner) in owners {
-                    let reader = self.versions[1].reader;
-                    let has_say = || has_say(reader, owner, &conf, if are_all { None } else { Some(&stanzas) });
-                    if edited_ids.contains(id) || *self.has_say.entry((edit_id, *id)).or_insert_with(has_say) {
-                        ids[side].push(*id);
-                        apps.insert(&owner.name);
-                    }
+                for view in version.splunk.host.with_layout(layout).covering_views(version.reader)? {
+                    by_conf.entry(view.family.trim_end_matches(".conf").to_owned()).or_default().is_whole = true;
                 }
             }
-            let apps = if are_all { None } else { Some(apps.into_iter().cloned().collect()) };
-            let is_upgrade = stanzas.iter().any(|stanzas| stanzas.is_upgrade);
-            scopes.push(Scope { identity: digest(&(&conf, ids, host)), conf, apps, is_upgrade });
         }
-        Ok(scopes)
+        Ok(by_conf)
+    }
+
+    /// `host` is a digest of what sets the host apart, beside its owners.
+    fn scope(&mut self, conf: String, edited: Edited, sides: &[Vec<Known>; 2], host: u128) -> Scope {
+        let stanzas: Vec<&Stanzas> = edited.owners.iter().map(|(_, edit)| &edit[&conf]).collect();
+        let are_all = edited.is_whole || stanzas.iter().any(|stanzas| stanzas.are_all);
+        let edited_ids: Vec<u128> = edited.owners.iter().map(|(id, _)| *id).collect();
+        let (edit_id, reader) = (digest(&(&conf, &edited_ids, are_all)), self.versions[1].reader);
+        let (mut apps, mut ids) = (BTreeSet::new(), [Vec::new(), Vec::new()]);
+        for (side, owners) in sides.iter().enumerate() {
+            for (id, owner) in owners {
+                let has_say = || has_say(reader, owner, &conf, if are_all { None } else { Some(&stanzas) });
+                if edited_ids.binary_search(id).is_ok() || *self.has_say.entry((edit_id, *id)).or_insert_with(has_say) {
+                    ids[side].push(*id);
+                    apps.insert(&owner.name);
+                }
+            }
+        }
+        let apps = if are_all { None } else { Some(apps.into_iter().cloned().collect()) };
+        let is_upgrade = stanzas.iter().any(|stanzas| stanzas.is_upgrade);
+        Scope { identity: digest(&(&conf, ids, host, are_all)), conf, apps, is_upgrade }
     }
 
     /// The system, the apps, and those of the users' folders in which something differs.
