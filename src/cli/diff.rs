@@ -116,7 +116,8 @@ impl Diff {
                 // The commit that adds the first configuration has a parent in which nothing shows the system.
                 let as_splunk = |error| match &after {
                     Ok(after) if old.starts_with("git:") && after.splunk().is_ok() && after.found_in.is_none() => {
-                        open_copy(Request { system: Some(SystemName::Splunk), ..source.request_for(old)? }).or(Err(error))
+                        open_copy(Request { system: Some(SystemName::Splunk), ..source.request_for(old)? })
+                            .or(Err(error))
                     }
                     _ => Err(error),
                 };

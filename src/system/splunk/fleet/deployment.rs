@@ -8,7 +8,6 @@ use serde::Serialize;
 use super::super::owner::Owner;
 use super::matching::{Grant, Verdict};
 
-
 /// One entry stands for all the hosts that fare alike.
 #[derive(Default, Serialize)]
 pub struct Deployment {
@@ -43,9 +42,7 @@ impl Push {
         for (name, app) in &new {
             match old.get(name) {
                 None => push.installed.push(name.to_string()),
-                Some(was) if was.effect() != app.effect() || differs(&app.path) => {
-                    push.updated.push(name.to_string())
-                }
+                Some(was) if was.effect() != app.effect() || differs(&app.path) => push.updated.push(name.to_string()),
                 Some(_) => {}
             }
         }

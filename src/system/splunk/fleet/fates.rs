@@ -48,7 +48,12 @@ pub struct Outcome<'a> {
 type Cohort<'a> = ([Traits<'a>; 2], Vec<[&'a Client; 2]>);
 
 /// A client that only one list has is no host that the push changes.
-pub fn of_clients<'a>(versions: [Version; 2], servers: [&'a Server; 2], [old, new]: [&'a Clients; 2], changes: &Changes) -> Result<Outcome<'a>> {
+pub fn of_clients<'a>(
+    versions: [Version; 2],
+    servers: [&'a Server; 2],
+    [old, new]: [&'a Clients; 2],
+    changes: &Changes,
+) -> Result<Outcome<'a>> {
     let mut cohorts: IndexMap<_, Vec<_>, foldhash::fast::RandomState> = IndexMap::default();
     for client in &new.all {
         if let Some(was) = old.named(&client.name) {
@@ -60,7 +65,8 @@ pub fn of_clients<'a>(versions: [Version; 2], servers: [&'a Server; 2], [old, ne
     let updated: HashSet<&str> = paths().filter(|path| changes.differs(path)).collect();
     let touched: HashSet<&str> = paths().filter(|path| !changes.within(path).is_empty()).collect();
     let (splunks, forks) = (versions.map(|version| version.splunk), versions.map(|version| version.reader.forks()));
-    let has_same_base = splunks[0].fleet.has_same_base(&splunks[1].fleet, changes) && splunks[0].host.home == splunks[1].host.home;
+    let has_same_base =
+        splunks[0].fleet.has_same_base(&splunks[1].fleet, changes) && splunks[0].host.home == splunks[1].host.home;
 
     let follow = |cohorts: &&[Cohort<'a>]| -> Result<Outcome<'a>> {
         let (readers, mut outcome) = (forks.each_ref().map(|fork| fork()), Outcome::default());
@@ -70,15 +76,19 @@ pub fn of_clients<'a>(versions: [Version; 2], servers: [&'a Server; 2], [old, ne
             outcome.classes_with_clients.extend(sure.map(|(class, _)| &*class.name));
             let (grants, is_windows) = ([&*found[0].apps, &*found[1].apps], clients[0].map(Client::is_windows));
             let is_same = is_windows[0] == is_windows[1] && are_same(grants);
-            if is_same && has_same_base && !grants[1].iter().any(|grant| touched.contains(&*grant.deployment.app.path)) {
+            if is_same && has_same_base && !grants[1].iter().any(|grant| touched.contains(&*grant.deployment.app.path))
+            {
                 continue;
             }
-            let layout = |side: usize| splunks[side].fleet.client_layout(&readers[side], grants[side], is_windows[side]).map(Arc::new);
+            let layout = |side: usize| {
+                splunks[side].fleet.client_layout(&readers[side], grants[side], is_windows[side]).map(Arc::new)
+            };
             let after = layout(1)?;
             let before = if is_same && has_same_base { after.clone() } else { layout(0)? };
             let names: Vec<&str> = clients.iter().map(|[_, client]| &*client.name).collect();
             let folders: Vec<String> = names.iter().map(|name| Seat::In(Group::Hosts, name).folder()).collect();
-            let fate = Fate { seats: [folders[0].clone(), folders[0].clone()], layouts: [Some(before), Some(after)], folders };
+            let fate =
+                Fate { seats: [folders[0].clone(), folders[0].clone()], layouts: [Some(before), Some(after)], folders };
             let (push, classes) = Push::of_grants(grants, &|path| updated.contains(path));
             outcome.reached.push(Reached { names, push, classes, fate });
         }

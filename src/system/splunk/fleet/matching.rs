@@ -114,7 +114,8 @@ impl Server {
     /// In order. The rest surely do not take the client.
     fn classes_to_try(&self, traits: &Traits) -> impl Iterator<Item = &Class> {
         let lists = traits.listed_in.iter().chain(traits.too_costly.iter().map(|(list, _)| list));
-        let mut places: Vec<usize> = lists.filter_map(|list| self.classes_of_list.get(list)).flatten().copied().collect();
+        let mut places: Vec<usize> =
+            lists.filter_map(|list| self.classes_of_list.get(list)).flatten().copied().collect();
         let is_open = |field: &Option<Field>| field.is_none_or(|field| traits.fields[field as usize].is_none());
         places.extend(self.open_classes.iter().filter(|(_, field)| is_open(field)).map(|(place, _)| place));
         places.sort_unstable();

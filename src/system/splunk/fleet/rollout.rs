@@ -1,6 +1,5 @@
 //! Each host that two versions of a source feed, before and after.
 
-use std::collections::BTreeSet;
 use super::super::preview::Version;
 use super::deployment::{Deployment, Deployments, Push, some_of};
 use super::fates::{self, Fate, Reached};
@@ -9,6 +8,7 @@ use super::server::{Class, Server};
 use super::{Group, Seat};
 use crate::model::Result;
 use crate::source::Changes;
+use std::collections::BTreeSet;
 
 struct Rollout<'a> {
     versions: [Version<'a>; 2],
@@ -26,7 +26,8 @@ pub fn rollout(versions: [Version; 2], changes: &Changes) -> Result<(Vec<Fate>, 
     if sides.iter().any(|(fleet, _)| fleet.has_clients()) {
         crate::cores::map(&sides, |(fleet, fork)| fleet.server(&fork()).and(fleet.clients(&fork())).is_ok());
     }
-    let [old, new] = versions.map(|Version { splunk, reader }| (splunk.fleet.server(reader), splunk.fleet.clients(reader)));
+    let [old, new] =
+        versions.map(|Version { splunk, reader }| (splunk.fleet.server(reader), splunk.fleet.clients(reader)));
     let (old_server, old_clients, new_server, new_clients) = (old.0?, old.1?, new.0?, new.1?);
     let (servers, fates, others) = ([&*old_server, &*new_server], Vec::new(), Vec::new());
     let mut rollout = Rollout { versions, servers, changes, fates, deployments: Deployments::default(), others };

@@ -71,12 +71,18 @@ impl<'a> Edits<'a> {
     pub fn scopes(&mut self, layouts: &[Option<Arc<Layout>>; 2]) -> Result<Vec<Scope>> {
         let sides = [self.owners(0, &layouts[0])?, self.owners(1, &layouts[1])?];
         let by_conf = self.edits_by_conf(layouts, &sides)?;
-        let host = layouts.each_ref().map(|layout| layout.as_ref().map(|layout| (layout.parts.is_windows, &layout.parts.users_folder)));
+        let host = layouts
+            .each_ref()
+            .map(|layout| layout.as_ref().map(|layout| (layout.parts.is_windows, &layout.parts.users_folder)));
         Ok(by_conf.into_iter().map(|(conf, edited)| self.scope(conf, edited, &sides, digest(&host))).collect())
     }
 
     /// The confs that may differ.
-    fn edits_by_conf(&mut self, layouts: &[Option<Arc<Layout>>; 2], sides: &[Vec<Known>; 2]) -> Result<BTreeMap<String, Edited>> {
+    fn edits_by_conf(
+        &mut self,
+        layouts: &[Option<Arc<Layout>>; 2],
+        sides: &[Vec<Known>; 2],
+    ) -> Result<BTreeMap<String, Edited>> {
         let mut by_conf: BTreeMap<String, Edited> = BTreeMap::new();
         let mut all: Vec<&Known> = sides.iter().flatten().collect();
         all.sort_by_key(|(id, _)| *id);
