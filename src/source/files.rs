@@ -1,6 +1,7 @@
 //! Every file in a source, whether or not anything reads it, and which of them differ from another source's.
 
 mod changes;
+mod survey;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,6 +15,7 @@ use sha2::Digest;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
 pub use changes::Changes;
+pub use survey::Survey;
 
 use super::memory::Item;
 use super::{Kind, Source, Store, disk, git, inside, join, split};
@@ -29,7 +31,7 @@ enum Found {
     Unreadable,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Files(BTreeMap<String, Found>);
 
 impl Files {
@@ -77,10 +79,10 @@ impl Files {
     pub fn differing(sides: [(&Source, &Files); 2]) -> Vec<String> {
         let [(old_source, old), (new_source, new)] = sides;
         let all: BTreeSet<&String> = old.0.keys().chain(new.0.keys()).collect();
+        let is_file = |path: &&String| [old, new].iter().all(|files| files.0.get(*path) == Some(&Found::File));
+        let unequal = BTreeSet::from_iter(new_source.unequal_files(old_source, all.iter().copied().filter(is_file).collect()));
         let differs = |path: &&String| match (old.0.get(*path), new.0.get(*path)) {
-            (Some(Found::File), Some(Found::File)) => {
-                !is_same(old_source.store.content(path), new_source.store.content(path)).unwrap_or(false)
-            }
+            (Some(Found::File), Some(Found::File)) => unequal.contains(path),
             (old, new) => old != new || old == Some(&Found::Unreadable),
         };
         // A file outside both, such as a node's facts, is one file on disk under two names.
@@ -107,12 +109,22 @@ fn is_outside(path: &str) -> bool {
 impl Source {
     /// All below `folder`. `as_git_sees_it` leaves out what a working copy has and no revision does.
     pub fn files(&self, folder: &str, as_git_sees_it: bool) -> Files {
+        let key = (folder.to_owned(), as_git_sees_it);
+        let known = self.survey.walks.lock().get(&key).cloned();
+        let files = known.unwrap_or_else(|| self.walk(folder, as_git_sees_it));
+        if self.monitor.is_none() {
+            self.survey.walks.lock().entry(key).or_insert_with(|| files.clone());
+        }
+        files
+    }
+
+    fn walk(&self, folder: &str, as_git_sees_it: bool) -> Files {
         let mut walk =
             Walk { store: &self.store, files: Files::default(), skipped: BTreeSet::new(), followed: Vec::new() };
         if let Store::Disk(root) = &self.store
             && as_git_sees_it
         {
-            walk.skipped.extend(git::ignored(root).iter().map(|path| path.trim_end_matches('/').to_owned()));
+            walk.skipped.extend(self.ignored_paths());
             for (path, commit) in git::submodules(root) {
                 walk.files.0.insert(path.clone(), Found::Submodule(commit));
                 walk.skipped.insert(path);

@@ -127,6 +127,7 @@ pub struct Source {
     attached: Vec<(String, PathBuf, std::sync::Arc<packages::Package>)>,
 
     pub log: log::ReadLog,
+    survey: files::Survey,
     memos: cache::Memos,
     monitor: Option<Monitor>,
     /// Other users will be served from it, so each read also finds out who else could make it.
@@ -143,7 +144,7 @@ impl Source {
             store,
             root,
             attached: Vec::new(),
-            log: log::ReadLog::default(),
+            log: log::ReadLog::default(), survey: files::Survey::default(),
             memos,
             monitor: None,
             is_shared: false,

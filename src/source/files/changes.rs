@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Bound;
 
-use super::super::{Source, git, inside, join};
+use super::super::{Source, inside, join};
 use super::{Files, Found};
 
 /// How many links deep another name for a file is sought.
@@ -33,7 +33,7 @@ impl Changes {
         for source in [old, new].into_iter().filter(|source| is_git && source.is_on_disk()) {
             changes
                 .possible
-                .extend(git::ignored(&source.root).iter().map(|path| path.trim_end_matches('/').to_owned()));
+                .extend(source.ignored_paths());
         }
         changes.possible.extend(changes.differing.iter().cloned());
         add_other_names(&mut changes.differing, &links);

@@ -1,5 +1,6 @@
 //! Splunk reads `0` and `false` as one value, where it reads a boolean.
 
+use super::super::confs::{is_boolean, is_true};
 use crate::model::Node;
 use crate::system::compare::Difference;
 
@@ -30,7 +31,7 @@ pub fn is_respelling(Difference { path, old, new, beaten_by, .. }: &Difference) 
     let [Some(old), Some(new)] = [old, new].map(|node| node.as_ref().and_then(Node::as_str)) else { return false };
     // Without one of these words, nothing shows that the key is a boolean.
     let has_word = [old, new].iter().any(|text| ["true", "false"].iter().any(|word| text.eq_ignore_ascii_case(word)));
-    if !has_word || truth(old) != truth(new) {
+    if !has_word || !is_boolean(old) || !is_boolean(new) || is_true(old) != is_true(new) {
         return false;
     }
     let key = key.lossy();
@@ -38,11 +39,4 @@ pub fn is_respelling(Difference { path, old, new, beaten_by, .. }: &Difference) 
     !TEXT_KEYS.contains(&last)
         && !TEXT_PREFIXES.iter().any(|prefix| key.starts_with(prefix))
         && !key.contains(".param.")
-}
-
-fn truth(text: &str) -> Option<bool> {
-    if super::super::confs::is_true(text) {
-        return Some(true);
-    }
-    ["0", "false", "f", "no", "n", "off"].iter().any(|word| text.eq_ignore_ascii_case(word)).then_some(false)
 }
