@@ -124,7 +124,8 @@ fn views_to_search(source: &Side, paths: &[ViewPath]) -> Result<Vec<Pair>> {
     let (engine, reader) = (source.engine, &source.reader);
     let mut pairs = Vec::new();
     let covering = std::cell::LazyCell::new(|| engine.covering_views(reader));
-    for path in if paths.is_empty() { &[ViewPath::default()][..] } else { paths } {
+    let top = [ViewPath::default()];
+    for path in if paths.is_empty() { &top } else { paths } {
         let mut inside = Vec::new();
         if matches!(engine.require(reader, path)?, crate::engine::Target::Folder) {
             inside

@@ -9,7 +9,7 @@ use super::change::{Change, ChangeKind, Section};
 use super::files::{ChangedFile, Outcome};
 use super::notices::Notice;
 use crate::model::Syntax;
-use crate::report::text::{ALERT, FAINT, GONE, NEW, STRONG, count, some_of};
+use crate::report::text::{ALERT, FAINT, GONE, NEW, count, some_of};
 use crate::report::{Report, Terminal};
 use crate::system::compare::Standing;
 use crate::system::splunk::Splunk;
