@@ -80,7 +80,8 @@ impl Files {
         let [(old_source, old), (new_source, new)] = sides;
         let all: BTreeSet<&String> = old.0.keys().chain(new.0.keys()).collect();
         let is_file = |path: &&String| [old, new].iter().all(|files| files.0.get(*path) == Some(&Found::File));
-        let unequal = BTreeSet::from_iter(new_source.unequal_files(old_source, all.iter().copied().filter(is_file).collect()));
+        let unequal =
+            BTreeSet::from_iter(new_source.unequal_files(old_source, all.iter().copied().filter(is_file).collect()));
         let differs = |path: &&String| match (old.0.get(*path), new.0.get(*path)) {
             (Some(Found::File), Some(Found::File)) => unequal.contains(path),
             (old, new) => old != new || old == Some(&Found::Unreadable),

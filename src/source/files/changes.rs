@@ -31,9 +31,7 @@ impl Changes {
             }
         }
         for source in [old, new].into_iter().filter(|source| is_git && source.is_on_disk()) {
-            changes
-                .possible
-                .extend(source.ignored_paths());
+            changes.possible.extend(source.ignored_paths());
         }
         changes.possible.extend(changes.differing.iter().cloned());
         add_other_names(&mut changes.differing, &links);

@@ -45,7 +45,8 @@ impl Source {
             (path.to_string(), is_same(self.store.content(path), other.store.content(path)).unwrap_or(false))
         };
         let parts: Vec<&[&String]> = unknown.chunks(FILES_AT_ONCE).collect();
-        verdicts.extend(crate::cores::map(&parts, |part| part.iter().map(judge).collect::<Vec<_>>()).into_iter().flatten());
+        verdicts
+            .extend(crate::cores::map(&parts, |part| part.iter().map(judge).collect::<Vec<_>>()).into_iter().flatten());
         paths.retain(|path| !verdicts[*path]);
         self.survey.verdicts.lock().insert(other.survey.number, verdicts);
         paths
