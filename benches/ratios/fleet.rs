@@ -138,8 +138,9 @@ pub fn one_line_commit(bench: &mut Bench) {
 pub fn since(bench: &mut Bench) {
     bench.generate("since", |generator| generator.search_head(500));
     commit(bench, "since", &[("apps/app_7/default/savedsearches.conf", "setting.1 = edited # now\n")]);
-    let [mut since, mut cat] =
-        ["check --since git:HEAD~1", "cat global/savedsearches.conf"].map(|line| bench.command(&format!("effectivefs {line}")));
-    let (tree, title) = (bench.scratch.join("since"), "`check --since` of one line in 500 apps, against `cat` of that conf");
+    let [mut since, mut cat] = ["check --since git:HEAD~1", "cat global/savedsearches.conf"]
+        .map(|line| bench.command(&format!("effectivefs {line}")));
+    let (tree, title) =
+        (bench.scratch.join("since"), "`check --since` of one line in 500 apps, against `cat` of that conf");
     bench.compare(title, Target::None, || time(since.current_dir(&tree)), || time(cat.current_dir(&tree)));
 }

@@ -79,7 +79,12 @@ pub fn ansible(bench: &mut Bench) {
     bench.commands(title, Target::Faster(25.0), &resolve(360), &inventory.replace("hosts360", "jinja360"));
     bench.commands("`--resolve`, 3,600 hosts against 360", Target::Within(13.0), &resolve(3600), &resolve(360));
     for line in ["find var_1=*a*", "table hosts --show rack,var_1", "drift hosts", "check"] {
-        scaled(bench, &format!("`{line}`, 3,600 hosts against 360"), &format!("{line} --from {{}}"), ["jinja3600", "jinja360"]);
+        scaled(
+            bench,
+            &format!("`{line}`, 3,600 hosts against 360"),
+            &format!("{line} --from {{}}"),
+            ["jinja3600", "jinja360"],
+        );
     }
     let explain = "explain --from {}/hosts hosts/h0.yaml var_1 --playbook {}/site.yml";
     scaled(bench, "`explain --playbook` with 300 plays, against 30", explain, ["hosts3600", "hosts360"]);

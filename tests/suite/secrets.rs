@@ -75,9 +75,7 @@ fn fill(random: &mut Rng, templates: &[&str], lines: usize) -> String {
 
 /// The files of one source, and a view of it.
 fn source(random: &mut Rng) -> (String, &'static str) {
-    let stack = |file: &str| {
-        format!("effective.toml\n[[view]]\npath = 'v.yaml'\nlayers = ['{file}']\n-- ¢/{file}\n")
-    };
+    let stack = |file: &str| format!("effective.toml\n[[view]]\npath = 'v.yaml'\nlayers = ['{file}']\n-- ¢/{file}\n");
     let (files, view) = match random.u8(..9) {
         0..=2 => {
             let spec = "system/README/x.conf.spec\n[<any>]\ninterval = <n>\n-- ¢/system/default/x.conf\n[s]\n";

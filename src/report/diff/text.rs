@@ -57,9 +57,14 @@ impl Report for Diff {
         write_notices(out, "Local settings to review", &self.upgrade_notes)?;
         write_sections(out, owners, "")?;
         write_sections(out, shipped, ", in what Splunk ships")?;
-        self.write_edits(out, Section::Hidden.heading(), |change| change.kind == ChangeKind::Ignored)?;
-        self.write_edits(out, "Compared as written: whom these reach is unknown", |change| {
-            change.kind != ChangeKind::Ignored
+        // The deployments have said whom an edit of serverclass.conf reaches.
+        let is_explained = |file: &ChangedFile| file.outcome == Outcome::Effective && !self.deployments.is_empty();
+        self.write_edits(out, Section::Hidden.heading(), |_, change| change.kind == ChangeKind::Ignored)?;
+        self.write_edits(out, "Edits that bear on which settings apply", |file, change| {
+            change.kind != ChangeKind::Ignored && is_explained(file)
+        })?;
+        self.write_edits(out, "Compared as written: whom these reach is unknown", |file, change| {
+            change.kind != ChangeKind::Ignored && !is_explained(file)
         })?;
         self.write_files(out)
     }
@@ -163,15 +168,16 @@ impl Diff {
         &self,
         out: &mut Terminal<impl Write>,
         heading: &str,
-        belongs: impl Fn(&Change) -> bool,
+        belongs: impl Fn(&ChangedFile, &Change) -> bool,
     ) -> Result<()> {
-        let files: Vec<&ChangedFile> = self.files.iter().filter(|file| file.edits.iter().any(&belongs)).collect();
+        let files: Vec<&ChangedFile> =
+            self.files.iter().filter(|file| file.edits.iter().any(|edit| belongs(file, edit))).collect();
         if !files.is_empty() {
             out.heading(heading)?;
         }
         for file in files {
             out.group(format_args!("{}", file.path))?;
-            let mut edits = file.edits.iter().filter(|edit| belongs(edit));
+            let mut edits = file.edits.iter().filter(|edit| belongs(file, edit));
             for edit in edits.by_ref().take(EDITS_PER_FILE) {
                 edit.write(out, "  ")?;
             }

@@ -99,7 +99,8 @@ impl System for Splunk {
         if !folder.is_empty() {
             return self.in_place(reader, folder, |host, place| host.list(reader, place));
         }
-        let mut names = self.fleet.top_folders(reader);
+        // A private serverclass.conf must not close the top of the tree. It still guards what these folders hold.
+        let mut names = reader.for_masking(|| self.fleet.top_folders(reader));
         if self.fleet.site.has_own_host {
             names.extend(TOP_FOLDERS.map(str::to_owned));
         }

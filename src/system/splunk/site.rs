@@ -65,8 +65,8 @@ pub struct Site {
     pub base: Option<String>,
     /// Files that stand for serverclass.conf outside any layer, highest first. They need not exist.
     loose_serverclass: Vec<String>,
-    /// The folders whose layers may hold more of serverclass.conf.
-    server: Option<Arc<Layout>>,
+    /// The places whose layers may hold more of serverclass.conf. The first that has a class counts.
+    servers: Vec<Arc<Layout>>,
     pub deployment_apps: String,
     pub manager_apps: Vec<String>,
     pub shcluster_apps: String,
@@ -88,7 +88,7 @@ impl Site {
             only_app: None,
             base,
             loose_serverclass: Vec::new(),
-            server: Some(etc),
+            servers: vec![etc],
             deployment_apps: given(&options.deployment_apps, "deployment-apps")?.unwrap_or(DEPLOYMENT_APPS.into()),
             manager_apps: given(&options.manager_apps, "manager-apps")?
                 .map_or(MANAGER_APPS.map(String::from).into(), |folder| vec![folder]),
@@ -96,7 +96,7 @@ impl Site {
         };
         let serverclass = given(&options.serverclass, SERVERCLASS)?;
         if let Some(file) = &serverclass {
-            (site.loose_serverclass, site.server) = (vec![file.clone()], None);
+            (site.loose_serverclass, site.servers) = (vec![file.clone()], Vec::new());
         }
         if !is_installed {
             site.survey_repository(source, options, serverclass.is_some())?;
@@ -123,14 +123,14 @@ impl Site {
                 is_elsewhere: true,
                 ..Parts::default()
             };
-            (self.only_app, self.server) = (Some(name), None);
+            (self.only_app, self.servers) = (Some(name), Vec::new());
         } else {
             let beside = if is_there(APPS) { APPS } else { "" };
-            if !is_serverclass_given {
-                self.seek_serverclass(beside);
-            }
             let has_store = options.deployment_apps.is_some() || is_there(&self.deployment_apps);
-            if !has_store && self.has_classes(reader) {
+            if !is_serverclass_given {
+                self.seek_serverclass(beside, has_store);
+            }
+            if !has_store && self.serverclass_files(reader).is_ok_and(|files| self.has_classes(reader, &files)) {
                 beside.clone_into(&mut self.deployment_apps);
             } else if !is_etc && !feeds_others {
                 own.app_folders = vec![String::new()];
@@ -152,39 +152,53 @@ impl Site {
         Ok(())
     }
 
-    /// A repository keeps serverclass.conf beside its apps, among them, or inside one of them.
-    fn seek_serverclass(&mut self, beside: &str) {
-        let mut app_folders = vec![beside.to_owned(), self.deployment_apps.clone()];
-        app_folders.dedup();
-        let mut folders = vec![String::new(), Side::Local.name().to_owned()];
-        folders.extend(app_folders.iter().filter(|folder| !folder.is_empty()).cloned());
+    /// A repository keeps serverclass.conf beside its apps, among them, or inside one of them. One inside an app that
+    /// is deployed may be meant for a second server, so it counts only where there is no other.
+    fn seek_serverclass(&mut self, beside: &str, has_store: bool) {
+        let (own, deployed) = if has_store { (Some(beside), &*self.deployment_apps) } else { (None, beside) };
+        let mut folders = vec!["", Side::Local.name(), beside, deployed];
+        folders.sort_unstable();
+        folders.dedup();
         self.loose_serverclass = folders.iter().map(|folder| join(folder, SERVERCLASS_FILE)).collect();
-        self.server = Some(Arc::new(Layout::new(Parts { app_folders, ..self.own.parts.clone() })));
+        let with_apps_in = |folder: Option<&str>| {
+            Arc::new(Layout::new(Parts {
+                app_folders: folder.map(str::to_owned).into_iter().collect(),
+                ..self.own.parts.clone()
+            }))
+        };
+        self.servers = vec![with_apps_in(own), with_apps_in(Some(deployed))];
     }
 
     /// Splunk leaves an empty serverclass.conf in system/local, which makes no server of a host.
-    fn has_classes(&self, reader: &Reader) -> bool {
-        let has_class = |path: &String| match read_conf(reader, path) {
-            Ok(Some(file)) => {
-                self.loose_serverclass.contains(path)
-                    || file.stanzas.keys().any(|name| name.starts_with(b"serverClass:"))
-            }
+    fn has_classes(&self, reader: &Reader, files: &[String]) -> bool {
+        let is_class = |name: &crate::model::Text| name.starts_with(b"serverClass:");
+        files.iter().any(|path| match read_conf(reader, path) {
+            Ok(Some(file)) => self.loose_serverclass.contains(path) || file.stanzas.keys().any(is_class),
             Ok(None) => false,
             Err(_) => self.loose_serverclass.contains(path),
-        };
-        self.serverclass_files(reader).is_ok_and(|files| files.iter().any(has_class))
+        })
     }
 
     /// Highest first. They need not exist.
     pub fn serverclass_files(&self, reader: &Reader) -> Result<Vec<String>> {
         let mut files = self.loose_serverclass.clone();
-        if let Some(layout) = &self.server {
-            let holders = Holders::load(reader, layout, SERVERCLASS)?;
-            files.extend(
-                layers::rank(layout, Context::Global, &holders.0).iter().map(|folder| folder.file(SERVERCLASS)),
-            );
+        for layout in &self.servers {
+            let ranked = layers::rank(layout, Context::Global, &Holders::load(reader, layout, SERVERCLASS)?.0);
+            files.truncate(self.loose_serverclass.len());
+            files.extend(ranked.iter().map(|folder| folder.file(SERVERCLASS)));
+            if self.has_classes(reader, &files) {
+                break;
+            }
         }
         Ok(files)
+    }
+
+    /// Most hosts have nothing to deploy, and are spared a search of every app for server classes.
+    pub fn may_be_a_server(&self, reader: &Reader) -> bool {
+        let usual_file = Layout::system_at(SYSTEM).conf_file(Side::Local, SERVERCLASS);
+        !self.has_own_host
+            || !self.deployable_apps(reader).is_ok_and(|apps| apps.is_empty())
+            || self.has_classes(reader, &[&self.loose_serverclass[..], &[usual_file]].concat())
     }
 
     /// Where a path that serverclass.conf gives lies in the source. `None` if that can't be told.

@@ -90,3 +90,14 @@ web1,linux-x86_64,1,1,1\nweb-canary,sunos,1,1,\n";
         ["only Splunk gives it the app old", "only these files give it the app linux_inputs, web_inputs", "30 clients"];
     assert_has(&scratch.run(1, "check"), &parts);
 }
+
+#[test]
+fn apps_of_one_class_that_have_their_own_lists_are_not_taken_to_meet() {
+    let app = |name: &str| format!("[serverClass:c:app:{name}]\nwhitelist.0 = *\nmachineTypesFilter = {name}-*\n");
+    let scratch = Scratch::new(
+        "-- etc/linux/local/limits.conf\n[thruput]\nmaxKBps = 1\n-- etc/windows/local/limits.conf\n[thruput]\nmaxKBps = 2",
+    );
+    scratch
+        .write("etc/serverclass.conf", format!("[serverClass:c]\nwhitelist.0 = *\n{}{}", app("linux"), app("windows")));
+    assert_eq!(scratch.findings(""), [""; 0]);
+}

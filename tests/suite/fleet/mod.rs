@@ -150,3 +150,25 @@ fn a_mount_follows_the_classes_the_clients_and_the_push_folders() {
     scratch.sh("rm -r etc/shcluster");
     eventually("the members are gone", || !scratch.path("mnt/members").exists());
 }
+
+#[test]
+fn every_command_takes_a_host() {
+    let scratch = example();
+    scratch.add("-- etc/deployment-apps/web_inputs/default/app.conf\n[install]\nstate = disabled");
+    assert_eq!(scratch.run(0, "get hosts/web1/apps/web_inputs/app.conf [install]state"), "enabled\n");
+    assert_has(
+        &scratch.run(0, "cat hosts/web1/global/inputs.btool"),
+        &["$SPLUNK_HOME/etc/apps/web_inputs/local/inputs.conf"],
+    );
+    assert_has(
+        &scratch.run(0, &format!("explain hosts/web1/global/inputs.conf {INDEX} --everywhere")),
+        &["hosts/web2/", "hosts/db1/"],
+    );
+    assert_has(&scratch.run(1, "diff hosts/web1 hosts/db1 --from etc"), &["[monitor:///var/log]index"]);
+    assert_has(
+        &scratch.run(1, "diff etc --without-app web_inputs"),
+        &["2 hosts in the class web", "removes web_inputs"],
+    );
+    scratch.run(0, "export out hosts/web1");
+    assert_has(&scratch.read("out/hosts/web1/global/inputs.conf"), &["index = web"]);
+}

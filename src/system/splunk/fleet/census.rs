@@ -8,7 +8,8 @@ use super::super::layout::Layout;
 use super::client::Client;
 use super::clients::Clients;
 use super::matching::{Match, Verdict};
-use super::server::Server;
+use super::seat::WITH_ONLY;
+use super::server::{Class, Server};
 use super::{Fleet, Group, Seat};
 use crate::model::Result;
 use crate::source::Reader;
@@ -37,6 +38,21 @@ pub struct Hosts {
 impl Fleet {
     /// The clients, the peers and the members. A class stands for its clients where none is known to be in it.
     pub fn census(&self, reader: &Reader) -> Result<Vec<Hosts>> {
+        self.census_with(reader, |class| vec![class.name.clone()])
+    }
+
+    /// Likewise, but apps that have lists of their own are kept apart, since they may never meet.
+    pub fn cautious_census(&self, reader: &Reader) -> Result<Vec<Hosts>> {
+        self.census_with(reader, |class| {
+            let narrowed = class.apps.iter().filter(|deployment| deployment.filter.is_some());
+            let names: Vec<String> =
+                narrowed.map(|deployment| [&class.name, WITH_ONLY, &deployment.app.name].concat()).collect();
+            if names.len() > 1 { names } else { vec![class.name.clone()] }
+        })
+    }
+
+    /// `stand_ins` gives the names under `classes/` that stand for a class.
+    fn census_with(&self, reader: &Reader, stand_ins: fn(&Class) -> Vec<String>) -> Result<Vec<Hosts>> {
         let (server, clients) = (self.server(reader)?, self.clients(reader)?);
         let mut by_layout: IndexMap<String, Hosts> = IndexMap::new();
         let mut add = |layout: Arc<Layout>, folders: Vec<String>| {
@@ -54,8 +70,10 @@ impl Fleet {
             let folders = clients.iter().map(|client| Seat::In(Group::Hosts, &client.name).folder());
             add(self.client_layout(reader, &found.apps, clients[0].is_windows())?.into(), folders.collect());
         }
-        let mut classes = self.names_in(reader, Group::Classes)?;
-        classes.retain(|name| !classes_with_clients.contains(name));
+        let listed: foldhash::HashSet<String> = self.names_in(reader, Group::Classes)?.into_iter().collect();
+        let needs_stand_in =
+            |class: &&Class| listed.contains(&class.name) && !classes_with_clients.contains(&class.name);
+        let classes: Vec<String> = server.classes.iter().filter(needs_stand_in).flat_map(stand_ins).collect();
         let lone_apps = self.names_in(reader, Group::LoneApps)?;
         let seats = classes.iter().map(|name| Seat::In(Group::Classes, name));
         let seats = seats.chain(lone_apps.iter().map(|name| Seat::In(Group::LoneApps, name)));

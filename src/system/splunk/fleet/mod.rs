@@ -148,11 +148,21 @@ impl Fleet {
             }
             Seat::In(Group::Classes, name) => {
                 let server = self.server(reader)?;
+                let (name, only_app) =
+                    name.split_once(seat::WITH_ONLY).map_or((name, None), |(name, app)| (name, Some(app)));
                 let class = server.class(name);
                 if class.is_none() && (name != seat::ANY_CLASS || server.classes.is_empty()) {
                     return Ok(None);
                 }
-                self.client_layout(reader, &server.matches_class(class).apps, false).map(Some)
+                let mut grants = server.matches_class(class).apps;
+                if let Some(app) = only_app {
+                    grants.retain(|grant| {
+                        grant.deployment.filter.is_none()
+                            || grant.class.name != name
+                            || grant.deployment.app.name == app
+                    });
+                }
+                self.client_layout(reader, &grants, false).map(Some)
             }
             Seat::In(Group::LoneApps, name) => {
                 if !self.names_in(reader, Group::LoneApps)?.iter().any(|app| app == name) {
@@ -184,9 +194,7 @@ impl Fleet {
     pub fn has_group(&self, reader: &Reader, group: Group) -> bool {
         match group {
             Group::Hosts => self.has_clients() && self.has_group(reader, Group::Classes),
-            Group::Classes => self
-                .server(reader)
-                .map_or(!self.site.has_own_host || self.has_clients(), |server| !server.classes.is_empty()),
+            Group::Classes => !self.server(reader).is_ok_and(|server| server.classes.is_empty()),
             Group::LoneApps => self.names_in(reader, group).is_ok_and(|names| !names.is_empty()),
         }
     }

@@ -32,13 +32,13 @@ impl Pattern {
                 _ => regex.push(character),
             }
         }
-        let compile = |regex: &str| {
-            let built = RegexBuilder::new().caseless(true).utf(true).jit_if_available(true).build(regex);
+        let compile = |regex: &str, is_used: bool| {
+            let built = RegexBuilder::new().caseless(true).utf(true).jit_if_available(is_used).build(regex);
             built.map_err(|error| error.to_string().rsplit(": ").next().unwrap_or_default().to_owned())
         };
         // Alone first, since a stray bracket could pair with one of those around it.
-        compile(&regex)?;
-        Ok(Pattern::Regex(compile(&format!("(*LIMIT_MATCH={MAX_STEPS})^(?:{regex})$"))?, plain_start(text)))
+        compile(&regex, false)?;
+        Ok(Pattern::Regex(compile(&format!("(*LIMIT_MATCH={MAX_STEPS})^(?:{regex})$"), true)?, plain_start(text)))
     }
 
     /// `name` is in lower case.

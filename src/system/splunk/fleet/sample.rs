@@ -49,7 +49,7 @@ impl Weigh for Sample {
 impl Fleet {
     pub fn sample(&self, reader: &Reader) -> Result<Arc<Sample>> {
         reader.cached("", |reader| {
-            let (census, mut known) = (self.census(reader)?, HashMap::default());
+            let (census, mut known) = (self.cautious_census(reader)?, HashMap::default());
             let pushed = |hosts: &Hosts| -> Vec<(Id, Arc<Owner>)> {
                 let apps = hosts.layout.parts.apps.iter().filter(|app| !self.site.is_in_base(&app.path));
                 apps.map(|app| (id((app.effect(), hosts.layout.parts.is_windows)), app.clone())).collect()

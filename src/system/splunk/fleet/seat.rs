@@ -4,6 +4,8 @@ use super::super::layout::DEPLOYMENT_APPS;
 
 /// Stands for a client that is only in the classes that take everyone. It is not listed.
 pub const ANY_CLASS: &str = "*";
+/// `CLASS:app:APP` is a client in that class with only that one of the apps that have lists of their own. Nor is it listed.
+pub const WITH_ONLY: &str = ":app:";
 
 const PEERS: &str = "peers";
 const MEMBERS: &str = "members";

@@ -31,7 +31,9 @@ pub fn parse_version(text: &str) -> Option<Version> {
 }
 
 pub fn load(reader: &Reader, fleet: &Fleet) -> Result<Server> {
-    let stanzas = stanzas::merge(reader, &fleet.site.serverclass_files(reader)?)?;
+    let is_server = fleet.has_clients() || fleet.site.may_be_a_server(reader);
+    let files = if is_server { fleet.site.serverclass_files(reader)? } else { Vec::new() };
+    let stanzas = stanzas::merge(reader, &files)?;
     let no_global = Stanza { origin: Origin::new("", 0), settings: Default::default() };
     let global = stanzas.get("global").unwrap_or(&no_global);
     let server = Server {
