@@ -2,6 +2,8 @@
 
 use std::io::{Result, Write};
 
+use arcstr::ArcStr;
+
 use super::Diff;
 use super::change::{Change, ChangeKind, Section};
 use super::files::{ChangedFile, Outcome};
@@ -10,6 +12,7 @@ use crate::model::Syntax;
 use crate::report::text::{ALERT, FAINT, GONE, NEW, count, some_of};
 use crate::report::{Report, Terminal};
 use crate::system::compare::Standing;
+use crate::system::splunk::Splunk;
 
 /// A new playbook has hundreds of keys, and the JSON report has them all.
 const EDITS_PER_FILE: usize = 25;
@@ -54,12 +57,27 @@ impl Report for Diff {
         write_notices(out, "Local settings to review", &self.upgrade_notes)?;
         write_sections(out, owners, "")?;
         write_sections(out, shipped, ", in what Splunk ships")?;
-        self.write_edits(out, Section::Hidden.heading(), |change| change.kind == ChangeKind::Ignored)?;
-        self.write_edits(out, "Compared as written: whom these reach is unknown", |change| {
-            change.kind != ChangeKind::Ignored
+        // The deployments have said whom an edit of serverclass.conf reaches.
+        let is_explained = |file: &ChangedFile| file.outcome == Outcome::Effective && !self.deployments.is_empty();
+        self.write_edits(out, Section::Hidden.heading(), |_, change| change.kind == ChangeKind::Ignored)?;
+        self.write_edits(out, "Edits that bear on which settings apply", |file, change| {
+            change.kind != ChangeKind::Ignored && is_explained(file)
+        })?;
+        self.write_edits(out, "Compared as written: whom these reach is unknown", |file, change| {
+            change.kind != ChangeKind::Ignored && !is_explained(file)
         })?;
         self.write_files(out)
     }
+}
+
+/// One view on many hosts is named once.
+fn name_views(views: &[ArcStr]) -> String {
+    let (hosts, inner): (Vec<String>, Vec<&str>) = views.iter().map(|view| Splunk::split_at_host(view)).unzip();
+    let is_one_view = views.len() > 2 && inner.iter().all(|view| *view == inner[0] && !view.is_empty());
+    if is_one_view && hosts.iter().all(|host| !host.is_empty()) {
+        return format!("{} on {}", inner[0], some_of(&hosts));
+    }
+    some_of(views)
 }
 
 fn write_notices(out: &mut Terminal<impl Write>, heading: &str, notices: &[Notice]) -> Result<()> {
@@ -67,7 +85,7 @@ fn write_notices(out: &mut Terminal<impl Write>, heading: &str, notices: &[Notic
         out.heading(heading)?;
     }
     for notices in notices.chunk_by(|a, b| a.views == b.views) {
-        out.group(format_args!("{}", some_of(&notices[0].views)))?;
+        out.group(format_args!("{}", name_views(&notices[0].views)))?;
         notices.iter().try_for_each(|notice| out.plain(format_args!("  {}: {}", notice.origin, notice.message)))?;
     }
     Ok(())
@@ -77,7 +95,7 @@ fn write_sections(out: &mut Terminal<impl Write>, changes: &[Change], whose: &st
     for section in changes.chunk_by(|a, b| a.section() == b.section()) {
         out.heading(&format!("{}{whose}", section[0].section().heading()))?;
         for changes in section.chunk_by(|a, b| a.views == b.views) {
-            out.group(format_args!("{}", some_of(&changes[0].views)))?;
+            out.group(format_args!("{}", name_views(&changes[0].views)))?;
             for changes in changes.chunk_by(|a, b| a.path[0] == b.path[0]) {
                 write_together(out, changes)?;
             }
@@ -150,15 +168,16 @@ impl Diff {
         &self,
         out: &mut Terminal<impl Write>,
         heading: &str,
-        belongs: impl Fn(&Change) -> bool,
+        belongs: impl Fn(&ChangedFile, &Change) -> bool,
     ) -> Result<()> {
-        let files: Vec<&ChangedFile> = self.files.iter().filter(|file| file.edits.iter().any(&belongs)).collect();
+        let files: Vec<&ChangedFile> =
+            self.files.iter().filter(|file| file.edits.iter().any(|edit| belongs(file, edit))).collect();
         if !files.is_empty() {
             out.heading(heading)?;
         }
         for file in files {
             out.group(format_args!("{}", file.path))?;
-            let mut edits = file.edits.iter().filter(|edit| belongs(edit));
+            let mut edits = file.edits.iter().filter(|edit| belongs(file, edit));
             for edit in edits.by_ref().take(EDITS_PER_FILE) {
                 edit.write(out, "  ")?;
             }
