@@ -10,8 +10,8 @@ use super::output::{Bar, Format, ReportArgs, to_stdout};
 use super::source::{self, SourceArgs};
 use crate::engine::{Engine, Request};
 use crate::model::Code;
-use crate::source::top_of_repository;
 use crate::report::check::{self, Options};
+use crate::source::top_of_repository;
 
 /// Find mistakes: invalid keys, broken continuations, settings that never win, and more
 #[derive(Args)]
@@ -90,7 +90,9 @@ fn open_earlier(engine: &Engine, name: &str) -> Result<&'static Engine> {
     let folder = engine.request.absolute(source.as_ref());
     let inside = folder.strip_prefix(&engine.request.surroundings.working_folder).ok().filter(|_| folder.exists());
     let source = match inside {
-        Some(inside) if is_whole_revision && inside.components().next().is_some() => format!("{name}:{}", inside.display()),
+        Some(inside) if is_whole_revision && inside.components().next().is_some() => {
+            format!("{name}:{}", inside.display())
+        }
         _ => name.to_owned(),
     };
     Ok(source::keep(Engine::open(Request { source, ..engine.request.clone() }, &|_| ())?))

@@ -72,13 +72,21 @@ impl Drift {
                 bail!("{name} is a {} source, and the first is a {} source", engine.system.name(), first.system.name());
             }
             let (side, options) = (Side::new(name, engine), self.hide.options(&self.report));
-            Host::of_source(&side, paths).and_then(|host| fleet.add(&side, host, options)).with_context(|| name.clone())?;
+            Host::of_source(&side, paths)
+                .and_then(|host| fleet.add(&side, host, options))
+                .with_context(|| name.clone())?;
             fleet.account_for(&side, paths);
         }
         Ok(first)
     }
 
-    fn read_folder(&self, source: &SourceArgs, folder: &str, paths: &[ViewPath], fleet: &mut Fleet) -> Result<&'static Engine> {
+    fn read_folder(
+        &self,
+        source: &SourceArgs,
+        folder: &str,
+        paths: &[ViewPath],
+        fleet: &mut Fleet,
+    ) -> Result<&'static Engine> {
         let (request, folders) = source.resolve(&[folder.to_owned()])?;
         let engine = keep(open_copy(request).context("drift takes two sources or more, or a folder of one source")?);
         self.hide.refuse_if_idle(engine)?;

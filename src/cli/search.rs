@@ -47,8 +47,11 @@ pub struct Find {
 impl Find {
     pub fn run(self, source: &SourceArgs) -> Result<Outcome> {
         let ((engine, paths), bar) = (source.open(&self.paths)?, Bar::new("searching"));
-        let options = find::Options { show_secrets: self.report.show_secrets, hide_shipped: self.shipped.is_hidden(engine)? };
-        let found = find::Found::new(&Side::new("", engine), &self.pattern, &paths, options, &|done, total| bar.show(done, total))?;
+        let options =
+            find::Options { show_secrets: self.report.show_secrets, hide_shipped: self.shipped.is_hidden(engine)? };
+        let found = find::Found::new(&Side::new("", engine), &self.pattern, &paths, options, &|done, total| {
+            bar.show(done, total)
+        })?;
         drop(bar);
         self.report.print(&found)?;
         Ok(if found.failures.is_empty() { (!found.hits.is_empty()).into() } else { Outcome::Trouble })
@@ -94,7 +97,13 @@ impl Table {
     pub fn run(self, source: &SourceArgs) -> Result<Outcome> {
         let (engine, paths) = source.open(&[self.path])?;
         let (hide_shipped, show_secrets) = (self.shipped.is_hidden(engine)?, self.show_secrets);
-        let query = table::Query { conditions: self.conditions, unset: self.unset, columns: self.show, hide_shipped, show_secrets };
+        let query = table::Query {
+            conditions: self.conditions,
+            unset: self.unset,
+            columns: self.show,
+            hide_shipped,
+            show_secrets,
+        };
         let table = table::Table::new(&Side::new("", engine), &paths[0], &query)?;
         match self.format {
             TableFormat::Text => ReportArgs { format: Format::Text, show_secrets }.print(&table)?,

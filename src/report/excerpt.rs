@@ -28,8 +28,16 @@ pub fn excerpts(old: &str, new: &str) -> Vec<[Excerpt; 2]> {
     for group in group_diff_ops(runs, WORDS_AROUND) {
         let (first, last) = (&group[0], &group[group.len() - 1]);
         let changed = group.iter().find(|run| run.tag() != similar::DiffTag::Equal).unwrap_or(first);
-        let was = excerpt(&old, first.old_range().start..last.old_range().end, lines[0].above(&old, changed.old_range().start));
-        let now = excerpt(&new, first.new_range().start..last.new_range().end, lines[1].above(&new, changed.new_range().start));
+        let was = excerpt(
+            &old,
+            first.old_range().start..last.old_range().end,
+            lines[0].above(&old, changed.old_range().start),
+        );
+        let now = excerpt(
+            &new,
+            first.new_range().start..last.new_range().end,
+            lines[1].above(&new, changed.new_range().start),
+        );
         found.push([was, now]);
     }
     found
@@ -67,10 +75,12 @@ impl Lines {
 fn excerpt(words: &[&str], range: Range<usize>, lines_above: u32) -> Excerpt {
     let mut text = words[range.clone()].concat();
     if text.len() > LONGEST_EXCERPT {
-        let cut = text.floor_char_boundary(LONGEST_EXCERPT / 2)..text.floor_char_boundary(text.len() - LONGEST_EXCERPT / 2);
+        let cut =
+            text.floor_char_boundary(LONGEST_EXCERPT / 2)..text.floor_char_boundary(text.len() - LONGEST_EXCERPT / 2);
         let note = format!(" ... ({} characters) ... ", text[cut.clone()].chars().count());
         text.replace_range(cut, &note);
     }
-    let (before, after) = (if range.start > 0 { "... " } else { "" }, if range.end < words.len() { " ..." } else { "" });
+    let (before, after) =
+        (if range.start > 0 { "... " } else { "" }, if range.end < words.len() { " ..." } else { "" });
     Excerpt { text: format!("{before}{text}{after}"), lines_above }
 }

@@ -76,7 +76,8 @@ impl Found {
     pub fn new(source: &Side, typed: &str, paths: &[ViewPath], options: Options, progress: Progress) -> Result<Found> {
         let (engine, reader) = (source.engine, &source.reader);
         let pattern = Pattern::new(typed);
-        let mut search = Search { system: &*engine.system, pattern, options, hits: IndexMap::new(), unknown: BTreeMap::new() };
+        let mut search =
+            Search { system: &*engine.system, pattern, options, hits: IndexMap::new(), unknown: BTreeMap::new() };
         let pairs = views_to_search(source, paths)?;
         let (mut failures, mut has_stand_ins) = (Vec::new(), false);
         for family in pairs.chunk_by(|a, b| a.family == b.family) {
@@ -92,13 +93,15 @@ impl Found {
                         continue;
                     }
                 };
-                let mask = std::cell::LazyCell::new(|| Mask::new(engine, reader, &pair.new, &document, options.show_secrets));
+                let mask =
+                    std::cell::LazyCell::new(|| Mask::new(engine, reader, &pair.new, &document, options.show_secrets));
                 let address = Arc::as_ptr(&document).addr();
                 let places = match searched.get(&address) {
                     Some((_, places)) => places.clone(),
                     None => search.document(&document, &|| &*mask),
                 };
-                has_stand_ins = has_stand_ins || !places.is_empty() && engine.system.contexts().stood_for(reader, &pair.new).is_some();
+                has_stand_ins = has_stand_ins
+                    || !places.is_empty() && engine.system.contexts().stood_for(reader, &pair.new).is_some();
                 for &place in &places {
                     search.hits[place].views.push(pair.new.clone());
                 }
@@ -124,7 +127,8 @@ fn views_to_search(source: &Side, paths: &[ViewPath]) -> Result<Vec<Pair>> {
     for path in if paths.is_empty() { &[ViewPath::default()][..] } else { paths } {
         let mut inside = Vec::new();
         if matches!(engine.require(reader, path)?, crate::engine::Target::Folder) {
-            inside.extend(covering.as_ref().map_err(Clone::clone)?.iter().filter(|view| view.path.below(path).is_some()));
+            inside
+                .extend(covering.as_ref().map_err(Clone::clone)?.iter().filter(|view| view.path.below(path).is_some()));
         }
         if inside.iter().any(|view| view.narrowness == 0) {
             pairs.extend(inside.into_iter().cloned().map(Pair::from));
@@ -170,7 +174,13 @@ impl Search<'_> {
             let entry = self.hits.entry((node.origin.clone(), digest(&(path.last(), &node.value))));
             places.push(entry.index());
             let origin = node.origin.clone();
-            let hit = entry.or_insert_with(|| Hit { key: key.clone(), value, origin, views: Vec::new(), other_keys: Default::default() });
+            let hit = entry.or_insert_with(|| Hit {
+                key: key.clone(),
+                value,
+                origin,
+                views: Vec::new(),
+                other_keys: Default::default(),
+            });
             if hit.key != key {
                 hit.other_keys.insert(key);
             }
@@ -202,7 +212,13 @@ impl Search<'_> {
     }
 
     /// A value is sought in every leaf below a key that matches, since each has a line of its own.
-    fn nested<'d>(&self, node: &'d Node, path: &mut KeyPath, is_below_match: bool, matching: &mut Vec<(KeyPath, &'d Node)>) {
+    fn nested<'d>(
+        &self,
+        node: &'d Node,
+        path: &mut KeyPath,
+        is_below_match: bool,
+        matching: &mut Vec<(KeyPath, &'d Node)>,
+    ) {
         let is_match = is_below_match || self.pattern.stanza.is_none() && self.pattern.matches_path(path);
         if is_match && node.own_children().next().is_none() {
             if matches!(node.value, Value::Error(_)) || self.has_wanted(&node.value) {

@@ -67,7 +67,6 @@ impl fmt::Display for Shown {
 impl Serialize for Shown {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match &self.value {
-            
             Value::String(text) => serializer.serialize_str(&text.lossy()),
             other => serde_json::value::RawValue::from_string(json::compact(other))
                 .map_err(serde::ser::Error::custom)?

@@ -65,7 +65,9 @@ impl Row<'_> {
         };
         let path: KeyPath = self.start.iter().cloned().chain(rest).collect();
         // A key inside a value that is not known is not known either.
-        let unknown = (1..path.len()).filter_map(|depth| root.descend(&path[..depth])).find(|node| matches!(node.value, Value::Error(_)));
+        let unknown = (1..path.len())
+            .filter_map(|depth| root.descend(&path[..depth]))
+            .find(|node| matches!(node.value, Value::Error(_)));
         Ok(root.descend(&path).or(unknown).map(|node| (path, node)))
     }
 
@@ -85,7 +87,11 @@ impl Table {
             let row = |name, start| Row { name, view, document: &document, start, mask };
             if is_folder {
                 let inside = view[path.len()..].trim_start_matches('/');
-                return table.add(source, query, row(inside.rsplit_once('.').map_or(inside, |(stem, _)| stem).into(), KeyPath::new()));
+                return table.add(
+                    source,
+                    query,
+                    row(inside.rsplit_once('.').map_or(inside, |(stem, _)| stem).into(), KeyPath::new()),
+                );
             }
             for name in document.top().own().keys().map(|key| &key.name) {
                 if document.syntax == Syntax::Nested || **name != *DEFAULT_STANZA {
@@ -105,9 +111,13 @@ impl Table {
     }
 
     fn add(&mut self, source: &Side, query: &Query, row: Row) -> Result<()> {
-        let (system, Some(node)) = (&source.engine.system, row.document.root.descend(&row.start)) else { return Ok(()) };
+        let (system, Some(node)) = (&source.engine.system, row.document.root.descend(&row.start)) else {
+            return Ok(());
+        };
         let is_shipped = |origin: &Origin| system.vendor().is_shipped(origin);
-        if query.hide_shipped && node.contributors().chain(node.own_children().map(|child| &child.origin)).all(is_shipped) {
+        if query.hide_shipped
+            && node.contributors().chain(node.own_children().map(|child| &child.origin)).all(is_shipped)
+        {
             return Ok(());
         }
         let mut is_unknown = false;
@@ -150,7 +160,8 @@ impl Table {
     fn cell(&self, source: &Side, row: &Row, node: &Node, column: &str) -> Result<Cell> {
         let catalogue = source.engine.system.catalogue();
         // A view has no line of its own, so the first key that is shown stands for it.
-        let first_key = self.columns[1..].iter().find(|column| !column.starts_with('@')).filter(|_| row.start.is_empty());
+        let first_key =
+            self.columns[1..].iter().find(|column| !column.starts_with('@')).filter(|_| row.start.is_empty());
         let origin = match first_key {
             Some(key) => row.lookup(key)?.map(|(_, node)| &node.origin),
             None => Some(&node.origin).filter(|_| !row.start.is_empty()),
@@ -158,7 +169,9 @@ impl Table {
         let words = match (column, origin) {
             (ORIGIN, origin) => origin.map(Origin::to_string),
             (APP, origin) => origin.and_then(|origin| catalogue.package_of(origin)),
-            (OWNER, Some(origin)) => catalogue.owner_of(&source.reader, row.view, row.start.first().unwrap_or(&Text::default()), origin)?,
+            (OWNER, Some(origin)) => {
+                catalogue.owner_of(&source.reader, row.view, row.start.first().unwrap_or(&Text::default()), origin)?
+            }
             (OWNER, None) => None,
             (key, _) => return Ok(row.value(key)?.map_or(Cell::Absent, Cell::Value)),
         };
@@ -167,10 +180,13 @@ impl Table {
 
     pub fn write_csv(&self, out: &mut impl Write) -> Result<()> {
         let mut csv = csv::Writer::from_writer(out);
-        let header = |column: &String| if [APP, OWNER, ORIGIN].contains(&&**column) { column.clone() } else { as_text(column.clone()) };
+        let header = |column: &String| {
+            if [APP, OWNER, ORIGIN].contains(&&**column) { column.clone() } else { as_text(column.clone()) }
+        };
         csv.write_record(self.columns.iter().map(header)).map_err(std::io::Error::from)?;
         for row in &self.rows {
-            csv.write_record(row.values().map(|cell| as_text(cell.text(Shown::whole)))).map_err(std::io::Error::from)?;
+            csv.write_record(row.values().map(|cell| as_text(cell.text(Shown::whole))))
+                .map_err(std::io::Error::from)?;
         }
         Ok(csv.flush()?)
     }
@@ -186,7 +202,11 @@ impl Table {
 /// With none named, the keys that the rows were chosen by, and where each row is from.
 fn columns(source: &Side, query: &Query, is_folder: bool) -> Result<Vec<String>> {
     let has_packages = source.engine.system.catalogue().has_packages();
-    let tested = query.conditions.iter().map(|condition| split_at_equals(condition).0).chain(query.unset.iter().map(String::as_str));
+    let tested = query
+        .conditions
+        .iter()
+        .map(|condition| split_at_equals(condition).0)
+        .chain(query.unset.iter().map(String::as_str));
     let mut named: Vec<&str> = query.columns.iter().map(String::as_str).collect();
     for column in named.iter().copied().chain(tested.clone()).filter(|column| column.starts_with('@')) {
         if column != ORIGIN && !(has_packages && [APP, OWNER].contains(&column)) {
@@ -232,10 +252,15 @@ impl Report for Table {
         };
         let rows = self.rows.iter().map(|row| row.values().map(text).collect());
         let lines: Vec<Vec<String>> = [self.columns.clone()].into_iter().chain(rows).collect();
-        let width = |column: usize| lines.iter().map(|line| line[column].width()).filter(|width| *width <= WIDEST_PADDING).max();
+        let width = |column: usize| {
+            lines.iter().map(|line| line[column].width()).filter(|width| *width <= WIDEST_PADDING).max()
+        };
         let widths: Vec<usize> = (0..self.columns.len()).map(|column| width(column).unwrap_or(0)).collect();
         for (number, line) in lines.iter().enumerate() {
-            let padded = line.iter().zip(&widths).map(|(cell, width)| format!("{cell}{}", " ".repeat(width.saturating_sub(cell.width()))));
+            let padded = line
+                .iter()
+                .zip(&widths)
+                .map(|(cell, width)| format!("{cell}{}", " ".repeat(width.saturating_sub(cell.width()))));
             let style = if number == 0 { STRONG } else { super::text::PLAIN };
             out.line(style, format_args!("{}", padded.collect::<Vec<_>>().join("  ").trim_end()))?;
         }

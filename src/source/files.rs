@@ -90,8 +90,11 @@ impl Files {
             outside.filter_map(|path| on_disk(source, &path)).collect::<BTreeSet<PathBuf>>()
         });
         let is_shared = |path: &&String| {
-            let is_read_by_both = |source| on_disk(source, path).is_some_and(|real| in_old.contains(&real) && in_new.contains(&real));
-            is_outside(path) && (old.0.contains_key(*path) != new.0.contains_key(*path)) && (is_read_by_both(old_source) || is_read_by_both(new_source))
+            let is_read_by_both =
+                |source| on_disk(source, path).is_some_and(|real| in_old.contains(&real) && in_new.contains(&real));
+            is_outside(path)
+                && (old.0.contains_key(*path) != new.0.contains_key(*path))
+                && (is_read_by_both(old_source) || is_read_by_both(new_source))
         };
         all.into_iter().filter(differs).filter(|path| !is_shared(path)).cloned().collect()
     }

@@ -28,7 +28,10 @@ const ACTIONS: &str = "
 fn drive(scratch: &Scratch, command: &str, fragment: &str, steps: &str) -> Value {
     let page = scratch.try_sh(&format!("effectivefs {command} --format html")).out;
     let report = "document.body.dataset.result = encodeURIComponent(JSON.stringify(result))";
-    scratch.write("page.html", format!("{page}<script>(async () => {{ {ACTIONS} const result = {steps}; {report} }})()</script>"));
+    scratch.write(
+        "page.html",
+        format!("{page}<script>(async () => {{ {ACTIONS} const result = {steps}; {report} }})()</script>"),
+    );
     let sandbox = if rustix::process::geteuid().is_root() { "--no-sandbox" } else { "" };
     let quiet = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync";
     let dom = scratch.sh(&format!(

@@ -12,7 +12,11 @@ fn two_versions(files: &str, old: &str, new: &str) -> Scratch {
 #[test]
 fn a_long_value_shows_the_words_that_change_and_their_line() {
     let lines = "| eval total = total + 1 \\\n".repeat(50);
-    let scratch = two_versions(&format!("-- ¢/system/local/x.conf\n[s]\nsearch = {lines}| head § \\\n{lines}| sort a"), "10", "99");
+    let scratch = two_versions(
+        &format!("-- ¢/system/local/x.conf\n[s]\nsearch = {lines}| head § \\\n{lines}| sort a"),
+        "10",
+        "99",
+    );
     for command in ["diff old new", "drift old old new"] {
         let report = scratch.run(1, command);
         assert_has(&report, &["head 10", "head 99"]);
@@ -24,9 +28,16 @@ fn a_long_value_shows_the_words_that_change_and_their_line() {
 #[test]
 fn a_long_list_shows_the_items_that_change_and_masks_them() {
     let users = (0..30).map(|user| format!("- {{name: user{user}}}\n")).collect::<String>();
-    let scratch = two_versions(&format!("-- ¢/hosts\nh\n-- ¢/group_vars/all.yml\nusers:\n{users}- name: §\n  password: pw§"), "ann", "bob");
+    let scratch = two_versions(
+        &format!("-- ¢/hosts\nh\n-- ¢/group_vars/all.yml\nusers:\n{users}- name: §\n  password: pw§"),
+        "ann",
+        "bob",
+    );
     let report = scratch.run(1, "diff old new");
-    assert_has(&report, &["- 30.name: \"ann\"  (group_vars/all.yml:32)", "+ 30.password: <masked>  (group_vars/all.yml:33)"]);
+    assert_has(
+        &report,
+        &["- 30.name: \"ann\"  (group_vars/all.yml:32)", "+ 30.password: <masked>  (group_vars/all.yml:33)"],
+    );
     assert!(!report.contains("user7") && !report.contains("pwbob"), "{report}");
 }
 
@@ -88,7 +99,10 @@ fn drift_takes_the_hosts_of_one_source() {
 -- clients.txt\nweb1\nweb2\nweb3\ndb1
 -- site/hosts\n[web]\nw1\nw2\nw3 port=81\n[web:vars]\nport=80\n[db]\nd1 port=5432",
     );
-    assert_has(&scratch.run(1, "drift hosts --group web --clients clients.txt"), &["The 3 hosts", "web3: 0", "web1, web2: 256"]);
+    assert_has(
+        &scratch.run(1, "drift hosts --group web --clients clients.txt"),
+        &["The 3 hosts", "web3: 0", "web1, web2: 256"],
+    );
     assert_has(&scratch.run(1, "drift hosts --group web --from site"), &["The 3 hosts", "w3: 81"]);
     assert_has(&scratch.run(2, "drift hosts --group wbe --from site"), &["no group"]);
 }

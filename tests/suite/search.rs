@@ -22,7 +22,10 @@ fn hits(scratch: &Scratch, arguments: &str) -> Vec<String> {
 #[test]
 fn find_gives_the_lines_that_are_in_effect() {
     let scratch = Scratch::new(SPLUNK);
-    assert_eq!(hits(&scratch, "index=web"), ["apps/web/default/inputs.conf:2 [monitor:///a]index in [global/inputs.conf]"]);
+    assert_eq!(
+        hits(&scratch, "index=web"),
+        ["apps/web/default/inputs.conf:2 [monitor:///a]index in [global/inputs.conf]"]
+    );
     assert_eq!(hits(&scratch, "'[monitor://*]index'").len(), 3);
     assert_eq!(hits(&scratch, "'[monitor://*]index' --hide-shipped").len(), 2);
     assert_eq!(hits(&scratch, "enableSched=true apps/web").len(), 2);
@@ -56,14 +59,20 @@ fn a_table_answers_who_has_what() {
         "name,@owner\n'+sum(A1),nobody\nDaily errors,ann\n"
     );
     let hosts = Scratch::new(ANSIBLE).run(0, "table hosts --where 'db.host=prod*'");
-    assert_eq!(hosts, "name  db.host  @origin\nw1    prod-db  group_vars/web.yml:2\nw2    prod-db  group_vars/web.yml:2\n2 rows.\n");
+    assert_eq!(
+        hosts,
+        "name  db.host  @origin\nw1    prod-db  group_vars/web.yml:2\nw2    prod-db  group_vars/web.yml:2\n2 rows.\n"
+    );
 }
 
 #[test]
 fn explain_and_props_can_hide_what_is_shipped() {
     let scratch = Scratch::new(SPLUNK);
-    scratch.add("-- etc/system/default/props.conf\nTRUNCATE = 10000\n-- etc/apps/web/local/props.conf\n[web]\nTZ = UTC");
-    for (command, own, shipped) in [("explain global/inputs.conf", "web2", "route"), ("props --sourcetype web", "UTC", "TRUNCATE")] {
+    scratch
+        .add("-- etc/system/default/props.conf\nTRUNCATE = 10000\n-- etc/apps/web/local/props.conf\n[web]\nTZ = UTC");
+    for (command, own, shipped) in
+        [("explain global/inputs.conf", "web2", "route"), ("props --sourcetype web", "UTC", "TRUNCATE")]
+    {
         assert_has(&scratch.run(0, command), &[own, shipped]);
         let report = scratch.run(0, &format!("{command} --hide-shipped"));
         assert!(report.contains(own) && !report.contains(shipped), "{report}");

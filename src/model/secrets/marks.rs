@@ -59,7 +59,8 @@ impl Marks {
     }
 
     pub fn is_whole_secret(&self, node: &Node) -> bool {
-        matches!(self.mark_of(node), Some(Mark::Whole)) || !node.value.is_container() && self.lines.contains(&node.origin)
+        matches!(self.mark_of(node), Some(Mark::Whole))
+            || !node.value.is_container() && self.lines.contains(&node.origin)
     }
 
     /// Where a key or a message has a name that is a secret.

@@ -70,6 +70,10 @@ impl Check {
         let mut diagnostics: Vec<_> =
             diagnostics.into_iter().filter_map(|finding| engine.system.vendor().rate(finding)).collect();
         diagnostics.retain(|finding| !options.silenced.contains(&finding.code));
+        // A mistake that fails a view has said all there is to say.
+        let is_cause = |finding: &&Diagnostic| finding.severity == Severity::Error && finding.code != Code::FailedView;
+        let causes: HashSet<_> = diagnostics.iter().filter(is_cause).map(|finding| finding.origin.clone()).collect();
+        diagnostics.retain(|finding| finding.code != Code::FailedView || !causes.contains(&finding.origin));
         diagnostics.sort_unstable();
         let mut seen = HashSet::default();
         diagnostics.retain(|finding| {

@@ -14,10 +14,16 @@ impl Check {
     /// `folder` is the source's, from the top of its repository.
     pub fn write_sarif(&self, out: &mut impl Write, folder: &Path) -> Result<()> {
         let codes: BTreeSet<&str> = self.findings.iter().map(|finding| finding.diagnostic.code.name()).collect();
-        let rules: Vec<Value> =
-            codes.iter().map(|code| json!({"id": code, "shortDescription": {"text": code.replace('-', " ")}})).collect();
-        let notes: Vec<Value> =
-            self.coverage.sentences().iter().map(|sentence| json!({"level": "note", "message": message(sentence)})).collect();
+        let rules: Vec<Value> = codes
+            .iter()
+            .map(|code| json!({"id": code, "shortDescription": {"text": code.replace('-', " ")}}))
+            .collect();
+        let notes: Vec<Value> = self
+            .coverage
+            .sentences()
+            .iter()
+            .map(|sentence| json!({"level": "note", "message": message(sentence)}))
+            .collect();
         let results: Vec<Value> = self.findings.iter().map(|finding| result(finding, folder)).collect();
         let run = json!({
             "tool": {"driver": {"name": "effectivefs", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},

@@ -1,6 +1,5 @@
 //! The secrets of a whole source: those that are exposed, and those to keep out of the findings.
 
-
 use std::sync::Arc;
 
 use foldhash::HashSet;
@@ -29,9 +28,9 @@ pub fn exposures(engine: &Engine, reader: &Reader, marks: &Marks) -> Vec<Diagnos
     let mut findings = Vec::new();
     for (origin, key) in &marks.exposed {
         let on_disk = engine.source.disk_path(&origin.file);
-        
-        let is_shared =
-            on_disk.is_none_or(|path| top_of_repository(&path).is_some() && kept.contains(&files.real_name(&origin.file)));
+
+        let is_shared = on_disk
+            .is_none_or(|path| top_of_repository(&path).is_some() && kept.contains(&files.real_name(&origin.file)));
         let (place, fix) = match () {
             () if is_shared => {
                 ("a repository or an archive", "change the secret, and keep the new one encrypted or out of this file")

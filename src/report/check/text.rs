@@ -19,7 +19,10 @@ impl Report for Check {
             }
         }
         let [errors, warnings, notes] = [Severity::Error, Severity::Warning, Severity::Note].map(|severity| {
-            count(self.findings.iter().filter(|finding| finding.diagnostic.severity == severity).count(), severity.name())
+            count(
+                self.findings.iter().filter(|finding| finding.diagnostic.severity == severity).count(),
+                severity.name(),
+            )
         });
         let hidden = match self.hidden {
             0 => String::new(),

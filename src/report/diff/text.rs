@@ -47,7 +47,7 @@ impl Report for Diff {
             }
         }
         if !self.deployments.is_empty() {
-            out.heading( "Who is affected")?;
+            out.heading("Who is affected")?;
             self.deployments.iter().try_for_each(|deployment| out.plain(format_args!("{}", deployment.sentence)))?;
         }
         write_notices(out, "Changes that destroy or stop data", &self.dangers)?;
@@ -64,7 +64,7 @@ impl Report for Diff {
 
 fn write_notices(out: &mut Terminal<impl Write>, heading: &str, notices: &[Notice]) -> Result<()> {
     if !notices.is_empty() {
-        out.heading( heading)?;
+        out.heading(heading)?;
     }
     for notices in notices.chunk_by(|a, b| a.views == b.views) {
         out.group(format_args!("{}", some_of(&notices[0].views)))?;
@@ -75,7 +75,7 @@ fn write_notices(out: &mut Terminal<impl Write>, heading: &str, notices: &[Notic
 
 fn write_sections(out: &mut Terminal<impl Write>, changes: &[Change], whose: &str) -> Result<()> {
     for section in changes.chunk_by(|a, b| a.section() == b.section()) {
-        out.heading( &format!("{}{whose}", section[0].section().heading()))?;
+        out.heading(&format!("{}{whose}", section[0].section().heading()))?;
         for changes in section.chunk_by(|a, b| a.views == b.views) {
             out.group(format_args!("{}", some_of(&changes[0].views)))?;
             for changes in changes.chunk_by(|a, b| a.path[0] == b.path[0]) {
@@ -154,7 +154,7 @@ impl Diff {
     ) -> Result<()> {
         let files: Vec<&ChangedFile> = self.files.iter().filter(|file| file.edits.iter().any(&belongs)).collect();
         if !files.is_empty() {
-            out.heading( heading)?;
+            out.heading(heading)?;
         }
         for file in files {
             out.group(format_args!("{}", file.path))?;
@@ -174,7 +174,7 @@ impl Diff {
 
     fn write_files(&self, out: &mut Terminal<impl Write>) -> Result<()> {
         if !self.files.is_empty() {
-            out.heading( &format!("Files that differ: {}", self.files.len()))?;
+            out.heading(&format!("Files that differ: {}", self.files.len()))?;
         }
         // What hides an edit is told above, and would make a group of each file.
         let reason = |file: &'_ ChangedFile| match file.outcome {

@@ -30,7 +30,12 @@ fn write_rest(out: &mut Terminal<impl Write>, all: usize, noun: &str) -> Result<
     out.line(FAINT, format_args!("    and {}, which --format json has", count(all - PARTS_PER_CHANGE, noun)))
 }
 
-fn write_pair(out: &mut Terminal<impl Write>, label: &str, settings: [Option<&Setting>; 2], syntax: Syntax) -> Result<()> {
+fn write_pair(
+    out: &mut Terminal<impl Write>,
+    label: &str,
+    settings: [Option<&Setting>; 2],
+    syntax: Syntax,
+) -> Result<()> {
     const SIGNS: [(anstyle::Style, char); 2] = [(GONE, '-'), (NEW, '+')];
     let stretches = match settings.map(|setting| setting.map(|setting| setting.value.value())) {
         [Some(Value::String(old)), Some(Value::String(new))] if old.len().max(new.len()) > LONG => {

@@ -63,7 +63,8 @@ impl Apps {
                 return None;
             }
             has_local_value |= is_from_app && node.is_some_and(|node| !catalogue.is_packaged(&node.origin));
-            let mut versions: Vec<Option<usize>> = hosts.iter().map(|host| installs.by_host.get(host).copied()).collect();
+            let mut versions: Vec<Option<usize>> =
+                hosts.iter().map(|host| installs.by_host.get(host).copied()).collect();
             versions.dedup();
             for version in versions {
                 let value = node.map(|node| &node.value);
@@ -85,7 +86,8 @@ impl Apps {
     pub fn differing(self, hosts: &[ArcStr]) -> (Vec<App>, usize) {
         let (all, mut apps) = (self.0.len(), Vec::new());
         for (name, Installs { versions, by_host, keys }) in self.0 {
-            let mut versions: Vec<_> = versions.into_iter().map(|version| Version { version, hosts: Vec::new() }).collect();
+            let mut versions: Vec<_> =
+                versions.into_iter().map(|version| Version { version, hosts: Vec::new() }).collect();
             let mut lacking = Vec::new();
             for (index, host) in hosts.iter().enumerate() {
                 by_host.get(&index).map_or(&mut lacking, |&place| &mut versions[place].hosts).push(host.clone());

@@ -59,7 +59,9 @@ impl Host {
         }
         if paths.is_empty() && hosts.values().any(|host| host.views.is_empty()) {
             for view in shared_views(source)? {
-                let Some((name, rest)) = view.path.below(folder).and_then(|inside| inside.split_once('/')) else { continue };
+                let Some((name, rest)) = view.path.below(folder).and_then(|inside| inside.split_once('/')) else {
+                    continue;
+                };
                 if let Some(host) = hosts.get_mut(name) {
                     host.views.push(Pair { new: rest.into(), ..Pair::from(view.clone()) });
                 }

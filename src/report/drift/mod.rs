@@ -17,11 +17,11 @@ pub use hosts::Host;
 use super::diff::{Options, Pair, Side};
 use super::files::coverage::Coverage;
 use super::{Mask, Shown};
-use apps::{App, Apps};
 use crate::model::{Document, KeyPath, Node, Origin, Result, Syntax, Text, Value, ViewPath, digest, secrets};
 use crate::source::split;
 use crate::system::System;
 use crate::system::compare::{Comparison, Question};
+use apps::{App, Apps};
 
 #[derive(Serialize)]
 pub struct Drift {
@@ -108,11 +108,13 @@ impl Fleet {
             let Some(mut document) = pair.resolve(engine, reader, &pair.old)? else { continue };
             let variants = self.views.entry(pair.new.clone()).or_default();
             if !variants.addresses.contains(&Arc::as_ptr(&document).addr()) {
-                self.layers.extend(document.layers.iter().filter(|layer| layer.contributes).map(|layer| layer.file.clone()));
+                self.layers
+                    .extend(document.layers.iter().filter(|layer| layer.contributes).map(|layer| layer.file.clone()));
                 let version = digest(&document.with_bases().map(Document::digest).collect::<Vec<_>>());
                 if !variants.documents.contains_key(&version) {
                     let mask = Mask::new(engine, reader, &pair.old, &document, options.show_secrets);
-                    variants.mask = Some(variants.mask.take().into_iter().fold(mask, |mask, earlier| earlier.and(mask)));
+                    variants.mask =
+                        Some(variants.mask.take().into_iter().fold(mask, |mask, earlier| earlier.and(mask)));
                     variants.addresses.insert(Arc::as_ptr(&document).addr());
                 }
                 document = variants.documents.entry(version).or_insert(document).clone();
@@ -161,7 +163,8 @@ impl Fleet {
                     // A sum is the same however the hosts are split into variants.
                     let mut outcome = digest(&path);
                     for (hosts, node) in marks.iter().zip(&found) {
-                        outcome = outcome.wrapping_add(hosts.wrapping_mul(digest(&node.as_ref().map(|node| &node.value))));
+                        outcome =
+                            outcome.wrapping_add(hosts.wrapping_mul(digest(&node.as_ref().map(|node| &node.value))));
                     }
                     if is_hidden || *shown.entry(outcome).or_insert(pair.narrowness) != pair.narrowness {
                         continue;
@@ -185,7 +188,8 @@ impl Fleet {
             }
         }
         odd_keys.sort_by(|a, a_keys, b, b_keys| b_keys.cmp(a_keys).then(a.cmp(b)));
-        let ((apps, same_apps), hosts) = (apps.differing(&self.hosts), self.hosts.iter().map(ArcStr::to_string).collect());
+        let ((apps, same_apps), hosts) =
+            (apps.differing(&self.hosts), self.hosts.iter().map(ArcStr::to_string).collect());
         Ok(Drift { hosts, apps, same_apps, odd_keys, lists_every_key, keys, coverage: self.coverage })
     }
 
@@ -243,4 +247,3 @@ fn differing_keys(
         variants[1..].iter().flat_map(|(other, _)| comparison.differences([&variants[0].0, other], question));
     differences.map(|difference| difference.path).collect()
 }
-

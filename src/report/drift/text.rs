@@ -56,7 +56,11 @@ impl Drift {
         for App { name, versions, lacking, keys } in &self.apps {
             let mut columns = Vec::new();
             for version in versions {
-                columns.push(format!("{} on {}", version.version.as_deref().unwrap_or("no version"), some_of(&version.hosts)));
+                columns.push(format!(
+                    "{} on {}",
+                    version.version.as_deref().unwrap_or("no version"),
+                    some_of(&version.hosts)
+                ));
             }
             if !lacking.is_empty() {
                 columns.push(format!("not on {}", some_of(lacking)));
@@ -74,7 +78,10 @@ impl Drift {
             out.line(FAINT, format_args!("The same on every host: {}.", count(self.same_apps, "other app")))?;
         }
         if !self.lists_every_key && self.apps.iter().any(|app| app.keys > 0) {
-            out.line(FAINT, format_args!("The keys that are counted here differ only with the app. --all lists them."))?;
+            out.line(
+                FAINT,
+                format_args!("The keys that are counted here differ only with the app. --all lists them."),
+            )?;
         }
         Ok(())
     }
@@ -89,7 +96,10 @@ impl Disagreement {
             let is_odd = usual != Some(place);
             // The last is shown against the first, and each of the others against the last.
             let other = &self.groups[if place + 1 == self.groups.len() { 0 } else { self.groups.len() - 1 }];
-            out.line(if is_odd { ALERT } else { PLAIN }, format_args!("  {}: {}", some_of(&group.hosts), group.beside(other)))?;
+            out.line(
+                if is_odd { ALERT } else { PLAIN },
+                format_args!("  {}: {}", some_of(&group.hosts), group.beside(other)),
+            )?;
             for host in group.hosts.iter().filter(|_| is_odd) {
                 out.tag("host", host);
             }
@@ -107,7 +117,9 @@ impl Group {
         match &other.map(|other| excerpts(&whole, &other.whole())).unwrap_or_default()[..] {
             [] => format!("{}  ({origin})", value.brief()),
             [[only, _]] => format!("{}  ({origin})", only.text),
-            [[first, _], rest @ ..] => format!("{}  ({origin}, and {})", first.text, count(rest.len(), "more difference")),
+            [[first, _], rest @ ..] => {
+                format!("{}  ({origin}, and {})", first.text, count(rest.len(), "more difference"))
+            }
         }
     }
 }

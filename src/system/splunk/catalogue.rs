@@ -26,8 +26,10 @@ impl Catalogue for Splunk {
         let mut packages = Vec::new();
         for app in listed(reader, &Apps::load(reader, &host.layout)?.all) {
             let files = app.read(reader, PER_APP).unwrap_or_default();
-            let version = ["launcher", "id"].iter().find_map(|stanza| files.iter().find_map(|file| file.get(stanza, "version")));
-            packages.push(Package { name: app.name.clone(), version: version.map(|version| version.value.to_string()) });
+            let version =
+                ["launcher", "id"].iter().find_map(|stanza| files.iter().find_map(|file| file.get(stanza, "version")));
+            packages
+                .push(Package { name: app.name.clone(), version: version.map(|version| version.value.to_string()) });
         }
         Ok(packages)
     }

@@ -119,7 +119,7 @@ impl System for Splunk {
 
     fn declared_secrets(&self, reader: &Reader, path: &str) -> Declared {
         let conf = crate::source::split(path).1.trim_end_matches(".conf");
-secrets::declared(reader, [&self.host.layout, &self.catalogue], conf)
+        secrets::declared(reader, [&self.host.layout, &self.catalogue], conf)
     }
 
     fn catalogue(&self) -> &dyn super::Catalogue {

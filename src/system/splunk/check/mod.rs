@@ -35,25 +35,25 @@ use values::Values;
 
 /// What parts of a check have found. References are judged last, since one conf may account for another's.
 #[derive(Default)]
-pub struct Findings {
+struct Findings {
     settled: Vec<Diagnostic>,
     dangling: Dangling,
 }
 
 impl Findings {
-    pub fn absorb(&mut self, other: Findings) {
+    fn absorb(&mut self, other: Findings) {
         self.settled.extend(other.settled);
         self.dangling.absorb(other.dangling);
     }
 
-    pub fn finish(mut self) -> Vec<Diagnostic> {
+    fn finish(mut self) -> Vec<Diagnostic> {
         self.settled.extend(self.dangling.into_findings());
         self.settled
     }
 }
 
 /// A share of a host's check that needs no other.
-pub enum Part<'a> {
+enum Part<'a> {
     /// Its files, their precedence, their values and the references that start in them.
     Conf(&'a str),
     /// What belongs to no conf: the names of an owner's files, its metadata and its dashboards.
@@ -104,7 +104,7 @@ fn check_folder(facts: &HostFacts, reader: &Reader, owner: &Owner) -> Result<Fin
 fn check_conf(facts: &HostFacts, reader: &Reader, owners: &Owners, conf: &str) -> Result<Findings> {
     let (host, Some(holders)) = (facts.host, owners.by_conf.get(conf)) else { return Ok(Findings::default()) };
     let (mut valid_keys, mut written) = (ValidKeys::load(reader, &owners.shared, conf)?, Written::default());
-    let files = Files { host, reader, conf, names: StanzaNames::load(reader, &host.layout, conf, &valid_keys) };
+    let files = Files { host, reader, conf, names: StanzaNames::load(reader, facts, conf, &valid_keys) };
     for owner in holders {
         // A file that can't be read fails its views, and is reported with them.
         for file in owner.sides().filter_map(|side| read_conf(reader, &owner.conf_file(side, conf)).ok()?) {
@@ -115,7 +115,7 @@ fn check_conf(facts: &HostFacts, reader: &Reader, owners: &Owners, conf: &str) -
     precedence::check(host, reader, conf, holders, &mut findings);
 
     let resolver = Resolver::new(facts, reader);
-    let (mut values, mut references) = (Values::new(&mut valid_keys), References::new(&resolver));
+    let (mut values, mut references) = (Values::new(&mut valid_keys, facts.is_partial), References::new(&resolver));
     settings::walk(host, reader, conf, holders, &mut [&mut values, &mut references]);
     for flaw in values.findings {
         let follows_from_bad_key = flaw.code == Code::IncompleteStanza && beside_bad_keys.contains(&flaw.origin);

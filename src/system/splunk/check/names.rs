@@ -5,7 +5,7 @@ use foldhash::HashSet;
 
 use super::super::confs::{INPUTS, PROPS, is_global_only};
 use super::super::inherit::WINDOWS_SCHEMES;
-use super::super::layout::Layout;
+use super::super::links::facts::HostFacts;
 use super::super::links::spelling::is_slip;
 use super::super::owner::{Side, read_conf};
 use super::keys::ValidKeys;
@@ -23,6 +23,8 @@ pub struct StanzaNames {
     /// Whether other names are the writer's to choose, as an index's or a sourcetype's is.
     is_open: bool,
     is_props: bool,
+    /// Whether an input of a type that is not among the prefixes can't run.
+    knows_every_scheme: bool,
 }
 
 /// For a source that has no specs. `<` ends a family's prefix, as in a spec.
@@ -31,7 +33,7 @@ fn built_in(conf: &str) -> &'static str {
         PROPS => "default source::< host::< rule::< delayedrule::<",
         INPUTS => {
             "monitor://< batch://< script://< tcp://< tcp:< udp://< udp:< splunktcp://< splunktcp:< http://< tcp-ssl:< \
-             splunktcp-ssl:< WinEventLog:< blacklist:< SSL http splunktcp tcp udp script"
+             splunktcp-ssl:< WinEventLog:< blacklist:< journald://< SSL http splunktcp tcp udp script"
         }
         "outputs" => "tcpout tcpout:< tcpout-server://< syslog syslog:< indexer_discovery:< indexAndForward",
         "serverclass" => "global serverClass:<",
@@ -46,7 +48,7 @@ fn built_in(conf: &str) -> &'static str {
 }
 
 impl StanzaNames {
-    pub fn load(reader: &Reader, layout: &Layout, conf: &str, valid_keys: &ValidKeys) -> StanzaNames {
+    pub fn load(reader: &Reader, facts: &HostFacts, conf: &str, valid_keys: &ValidKeys) -> StanzaNames {
         let is_open = [PROPS, "indexes"].contains(&conf);
         let mut names = StanzaNames { is_open, is_props: conf == PROPS, ..StanzaNames::default() };
         for name in built_in(conf).split_whitespace() {
@@ -58,6 +60,7 @@ impl StanzaNames {
         }
         names.add(b"default");
         if conf == INPUTS {
+            names.knows_every_scheme = !facts.is_partial && !valid_keys.accepts_anything();
             for scheme in WINDOWS_SCHEMES {
                 names.add(format!("{scheme}://<").as_bytes());
             }
@@ -69,7 +72,7 @@ impl StanzaNames {
                 None => names.add(&section.name),
             }
         }
-        for system in &layout.parts.systems {
+        for system in &facts.host.layout.parts.systems {
             if let Ok(Some(file)) = read_conf(reader, &system.conf_file(Side::Default, conf)) {
                 names.exact.extend(file.stanzas.keys().cloned());
             }
@@ -93,9 +96,6 @@ impl StanzaNames {
     }
 
     fn corrected(&self, name: &[u8]) -> Option<Text> {
-        if self.exact.contains(name) || self.prefixes.iter().any(|prefix| name.starts_with(prefix)) {
-            return None;
-        }
         if self.is_props
             && let Some(sourcetype) = name.strip_prefix(b"sourcetype::").or(name.strip_prefix(b"sourcetype="))
         {
@@ -147,11 +147,17 @@ impl StanzaNames {
 
     /// The name that was meant, and the finding. Such a stanza is the mistake, and not the keys under it.
     pub fn check(&self, name: &Text, origin: Origin) -> Option<(Text, Diagnostic)> {
-        let right = self.corrected(name)?;
-        // It has a finding of its own.
-        if name.trim_ascii() == b"default" {
+        // A padded [default] has a finding of its own.
+        let is_known = self.exact.contains(name) || self.prefixes.iter().any(|prefix| name.starts_with(prefix));
+        if is_known || name.trim_ascii() == b"default" {
             return None;
         }
+        let Some(right) = self.corrected(name) else {
+            let scheme = name.split_once_str("://").filter(|_| self.knows_every_scheme)?.0.as_bstr();
+            let message = format!("no enabled app declares the input type {scheme}, so this input does not run");
+            let fix = "correct the type, or install the app that has it in its README/inputs.conf.spec";
+            return Some((name.clone(), Diagnostic::warning(Code::BadStanza, origin, message, fix)));
+        };
         let (code, cause) = if right.eq_ignore_ascii_case(name) {
             (Code::WrongCase, "names are case-sensitive")
         } else {

@@ -61,6 +61,9 @@ impl<'a> HostFacts<'a> {
         match kind {
             Kind::Index if self.knows_indexes => None,
             Kind::Index => Some("the indexers may have it"),
+            Kind::OutputGroup | Kind::SyslogGroup if self.host.layout.parts.is_elsewhere => {
+                Some("another app, or the host's own system/local, may have it")
+            }
             _ if self.is_partial => Some("another app may have it"),
             _ => None,
         }

@@ -73,10 +73,10 @@ pub fn is_slip(written: &[u8], meant: &[u8]) -> bool {
     let end = written[start..].iter().rev().zip(meant[start..].iter().rev()).take_while(|(a, b)| a == b).count();
     match (&written[start..written.len() - end], &meant[start..meant.len() - end]) {
         ([], []) => true,
+        ([a, b], [c, d]) => a == d && b == c && written.len() > 2,
         _ if written.len().max(meant.len()) < SHORTEST => false,
         ([letter], []) | ([], [letter]) => !letter.is_ascii_digit(),
         ([a], [b]) => !a.is_ascii_digit() || !b.is_ascii_digit(),
-        ([a, b], [c, d]) => a == d && b == c,
         _ => false,
     }
 }

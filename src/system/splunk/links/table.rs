@@ -57,6 +57,7 @@ pub enum Kind {
     Eventtype,
     SavedSearch,
     Role,
+    Capability,
     AlertAction,
 }
 
@@ -77,6 +78,7 @@ impl Kind {
             Kind::Eventtype => ("eventtype", "eventtypes", ""),
             Kind::SavedSearch => ("saved search", "savedsearches", ""),
             Kind::Role => ("role", "authorize", "role_"),
+            Kind::Capability => ("capability", "authorize", "capability::"),
             Kind::AlertAction => ("alert action", "alert_actions", ""),
         }
     }
@@ -234,6 +236,8 @@ pub fn in_setting(setting: &Setting) -> Vec<Reference> {
                 .filter_map(|name| Reference::to(Kind::Index, name))
                 .collect()
         }
+        // Some capabilities are built into splunkd, and have no stanza.
+        ("authorize", key) if value == "enabled" => used(Use::Mentions, one(Kind::Capability, key)),
         ("savedsearches", "action.summary_index._name") if is_true(setting.beside("action.summary_index")) => {
             one(Kind::Index, value)
         }

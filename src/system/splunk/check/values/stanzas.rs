@@ -2,9 +2,9 @@
 
 use foldhash::HashMap;
 
-use super::Flaw;
+use super::{Flaw, is_template};
 use crate::model::{Code, Diagnostic, Map, Origin, Severity};
-use crate::system::splunk::confs::{PROPS, TRANSFORMS, is_true};
+use crate::system::splunk::confs::{INPUTS, PROPS, TRANSFORMS, is_true};
 use crate::system::splunk::links::spl::split_arity;
 use crate::system::splunk::links::table::value_in;
 use crate::system::splunk::metadata::encode;
@@ -16,7 +16,7 @@ pub fn check(conf: &str, name: &str, stanza: &Map) -> Option<Flaw> {
     let is_unset = |key: &str| value_in(stanza, key).is_empty();
     let lacks =
         |key: &str| Some(Flaw::new(Code::IncompleteStanza, format!("[{name}] has no {key}"), format!("add {key}")));
-    if name == "default" || is_true(value_in(stanza, "disabled")) {
+    if name == "default" || conf != PROPS && is_template(name) || is_true(value_in(stanza, "disabled")) {
         return None;
     }
     match conf {
@@ -26,6 +26,14 @@ pub fn check(conf: &str, name: &str, stanza: &Map) -> Option<Flaw> {
             Some(Flaw::new(Code::BadPattern, message, "correct the pattern; a backslash is written \\\\"))
         }
         "tags" => tagged_field(name),
+        INPUTS => port(name),
+        "outputs" if name.starts_with("tcpout:") && is_unset("server") && is_unset("indexerDiscovery") => {
+            lacks("server")
+        }
+        "authorize" if name.starts_with("role_") && name.contains(|c: char| c.is_uppercase() || " :;/".contains(c)) => {
+            let message = format!("[{name}] is no name for a role, which has no capitals, spaces, colons or slashes");
+            Some(Flaw::new(Code::BadStanza, message, "rename it, here and wherever it is used"))
+        }
         "indexes" if is_index(name, stanza) => index_name(name).or_else(|| {
             // One with none of them only adjusts an index that is defined elsewhere.
             let has_one = INDEX_PATHS.iter().any(|key| stanza.get_own(key.as_bytes()).is_some());
@@ -37,6 +45,15 @@ pub fn check(conf: &str, name: &str, stanza: &Map) -> Option<Flaw> {
         TRANSFORMS if value_in(stanza, "external_type") == "kvstore" && is_unset("fields_list") => lacks("fields_list"),
         _ => None,
     }
+}
+
+fn port(input: &str) -> Option<Flaw> {
+    let (scheme, address) = input.split_once(':')?;
+    let port = address.rsplit([':', '/']).next()?;
+    if !["tcp", "udp", "splunktcp", "tcp-ssl", "splunktcp-ssl"].contains(&scheme) || port.parse::<u16>().is_ok() {
+        return None;
+    }
+    Some(Flaw::new(Code::BadStanza, format!("[{input}] does not end in a port"), "end it with a number up to 65535"))
 }
 
 fn is_index(name: &str, stanza: &Map) -> bool {

@@ -25,6 +25,7 @@ const QUEUES: [&str; 7] =
 pub fn check(setting: &Setting) -> Option<Flaw> {
     match setting.key {
         "REGEX" => grammars::regex(setting.key, setting.value).err(),
+        "INGEST_EVAL" | "STOP_PROCESSING_IF" => grammars::expression(setting.key, setting.value),
         "DEST_KEY" => misspelt_key(setting).or_else(|| lacks_regex(setting)),
         // At search time it names any field.
         "SOURCE_KEY" if !setting.beside("DEST_KEY").is_empty() => misspelt_key(setting),

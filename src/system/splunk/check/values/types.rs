@@ -6,7 +6,7 @@
 use bstr::ByteSlice;
 
 use super::super::keys::ValidKeys;
-use super::{Flaw, grammars};
+use super::{Flaw, grammars, is_template};
 use crate::model::{Code, Severity, nearest};
 use crate::system::splunk::confs::is_boolean;
 use crate::system::splunk::links::table::Setting;
@@ -37,6 +37,8 @@ const FORMER_WORDS: &[(&str, &str)] = &[("mode", "master"), ("mode", "slave"), (
 enum Alternative<'a> {
     Boolean,
     Integer,
+    /// Splunk often takes -1 for "no limit" even so.
+    NotNegative,
     /// Such as `<integer>[KB|MB|GB]`, with the units.
     WithUnit(&'a str),
     Regex,
@@ -64,7 +66,7 @@ pub fn check(setting: &Setting, declarations: &[&Declaration], valid_keys: &Vali
     }
     let is_accepted = |value: &str| expected.iter().any(|alternative| alternative.accepts(value));
     let is_list = || matches!(expected[0], Alternative::Word(_)) && value.split(',').all(|one| is_accepted(one.trim()));
-    if expected.is_empty() || is_accepted(value) || value.contains('$') || is_list() {
+    if expected.is_empty() || is_accepted(value) || is_template(value) || is_list() {
         return None;
     }
     let is_documented = declarations.iter().any(|declaration| mentions(&declaration.prose.lossy(), value));
@@ -81,11 +83,11 @@ pub fn check(setting: &Setting, declarations: &[&Declaration], valid_keys: &Vali
     let fix = match nearest(value, words) {
         Some(near) => format!("did you mean {near}?"),
         None if value.starts_with(['"', '\'']) => "take the quotes away, since they are part of the value".to_owned(),
-        None => "write one of those".to_owned(),
+        None => "correct the value".to_owned(),
     };
     let mut described: Vec<String> = expected.iter().map(Alternative::describe).collect();
     described.dedup();
-    Some(Flaw::value(format!("{key} takes {}, and this value is not that", described.join(" or ")), fix))
+    Some(Flaw::value(format!("{key} must be {}", described.join(" or ")), fix))
 }
 
 /// `None` for a type that says too little to check.
@@ -94,10 +96,10 @@ fn alternatives(value_type: &str) -> Option<Vec<Alternative<'_>>> {
         return Some(vec![only]);
     }
     let unwrapped = |(open, close)| value_type.strip_prefix(open)?.strip_suffix(close);
-    let is_one_group = |inside: &&str| !inside.starts_with('<') || !value_type.starts_with('<');
     let inside = [('[', ']'), ('{', '}')].into_iter().find_map(unwrapped);
-    let inside = inside.or(unwrapped(('<', '>')).filter(|inside| !inside.contains(['<', '>'])).filter(is_one_group));
-    let parts: Vec<&str> = inside.unwrap_or(value_type).split('|').map(str::trim).collect();
+    // `<a|b>` is one group, and `<a>|<b>` is two.
+    let inside = inside.or(unwrapped(('<', '>')).filter(|inside| !inside.contains(['<', '>'])));
+    let parts: Vec<&str> = split_alternatives(inside.unwrap_or(value_type));
     if parts.len() < 2 {
         return None;
     }
@@ -109,6 +111,16 @@ fn alternatives(value_type: &str) -> Option<Vec<Alternative<'_>>> {
         found.insert(0, Alternative::Boolean);
     }
     Some(found)
+}
+
+/// At each `|` that is not in a list of units.
+fn split_alternatives(text: &str) -> Vec<&str> {
+    let mut depth = 0;
+    let is_separator = move |c| {
+        depth += i32::from(c == '[') - i32::from(c == ']');
+        c == '|' && depth == 0
+    };
+    text.split(is_separator).map(str::trim).collect()
 }
 
 fn alternative(text: &str) -> Option<Alternative<'_>> {
@@ -123,6 +135,9 @@ fn alternative(text: &str) -> Option<Alternative<'_>> {
     match (name, rest) {
         ("boolean" | "bool" | "Boolean", "") => Some(Alternative::Boolean),
         ("regular expression" | "regex", "") => Some(Alternative::Regex),
+        (_, "") if is_integer && name.split(' ').count() > 1 && !name.contains(" or ") => {
+            Some(Alternative::NotNegative)
+        }
         (_, "") if is_integer => Some(Alternative::Integer),
         _ if is_integer => Some(Alternative::WithUnit(rest.strip_prefix('[')?.strip_suffix(']')?)),
         _ => None,
@@ -135,12 +150,14 @@ impl Alternative<'_> {
         match self {
             Alternative::Boolean => is_boolean(value),
             Alternative::Integer => is_number(value),
+            Alternative::NotNegative => is_number(value) && (!value.starts_with('-') || value == "-1"),
             // Splunk takes longer names for a unit than the spec lists, as in `30sec`.
             Alternative::WithUnit(units) => {
                 let number = value.trim_end_matches(|c: char| c.is_ascii_alphabetic());
-                let initial = value[number.len()..].chars().next().map(|c| c.to_ascii_lowercase());
-                let is_known = |initial| units.split('|').any(|unit| unit.trim().to_lowercase().starts_with(initial));
-                is_number(number.trim_end()) && initial.is_none_or(is_known)
+                let written = value[number.len()..].to_lowercase();
+                let fits =
+                    |unit: &str| unit.eq_ignore_ascii_case(&written) || unit.len() == 1 && written.starts_with(unit);
+                is_number(number.trim_end()) && (written.is_empty() || units.split('|').map(str::trim).any(fits))
             }
             Alternative::Regex => true,
             Alternative::Word(word) => match word.split_once(":<") {
@@ -154,6 +171,7 @@ impl Alternative<'_> {
         match self {
             Alternative::Boolean => "true or false".to_owned(),
             Alternative::Integer => "a whole number".to_owned(),
+            Alternative::NotNegative => "a whole number that is not negative".to_owned(),
             Alternative::WithUnit(units) => format!("a number with a unit ({units})"),
             Alternative::Regex => "a regular expression".to_owned(),
             Alternative::Word(word) => (*word).to_owned(),
@@ -185,9 +203,10 @@ pub fn deprecation(setting: &Setting, declarations: &[&Declaration]) -> Option<F
         return None;
     }
     let message = format!("{} says that {} is deprecated", declarations[0].origin, setting.key);
+    let file_of = |key: &str| Some(&setting.stanza.get(key.as_bytes())?.origin.file);
     Some(match successor {
         // Both are set where one file serves old and new versions of Splunk.
-        Some(successor) if !setting.beside(&successor).is_empty() => {
+        Some(successor) if file_of(&successor) == file_of(setting.key) => {
             let fix = format!("{successor} is set too; keep one of them, unless older versions read this file");
             Flaw::new(Code::DeprecatedKey, message, fix).rated(Severity::Note)
         }

@@ -153,10 +153,10 @@ fn run_sed(tracer: &mut Tracer, quote: Quote) {
 
 fn run_transform(tracer: &mut Tracer, transforms: &Arc<Document>, name: &str) {
     let Some((node, stanza)) = transforms.root.child(name).and_then(|node| Some((node, node.as_map()?))) else {
-        return match tracer.facts.is_partial {
-            true => tracer.doubt(None, format!("this source has no transform {name}; another app may have it")),
-            false => tracer.say(None, format!("there is no transform {name}, so it is skipped")),
-        };
+        if tracer.facts.is_partial {
+            return tracer.doubt(None, format!("this source has no transform {name}; another app may have it"));
+        }
+        return tracer.say(None, format!("there is no transform {name}, so it is skipped"));
     };
     if is_true(value_in(stanza, "disabled")) {
         return tracer.say(Some(&node.origin), format!("{name} is disabled"));

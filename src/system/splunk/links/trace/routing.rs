@@ -44,8 +44,8 @@ pub fn choose_groups(tracer: &mut Tracer) -> Result<()> {
                 None => tracer.say(Some(&node.origin), format!("it goes to the group {group}")),
             }
             groups.push(group.clone());
-        } else if facts.is_partial {
-            tracer.doubt(None, format!("this source has no output group {group}; another app may have it"));
+        } else if let Some(why) = facts.blind_spot(Kind::OutputGroup) {
+            tracer.doubt(None, format!("this source has no output group {group}; {why}"));
             groups.push(group.clone());
         } else {
             tracer.say(None, format!("there is no output group {group}"));
