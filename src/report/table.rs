@@ -82,7 +82,7 @@ impl Table {
         let is_folder = matches!(engine.require(reader, path)?, Target::Folder);
         let columns = columns(source, query, is_folder)?;
         let mut table = Table { columns, rows: Vec::new(), unknown: Vec::new(), failures: Vec::new() };
-        let mut add_view = |table: &mut Table, view: &ViewPath, document: Arc<Document>| {
+        let add_view = |table: &mut Table, view: &ViewPath, document: Arc<Document>| {
             let mask = &Mask::new(engine, reader, view, &document, query.show_secrets);
             let row = |name, start| Row { name, view, document: &document, start, mask };
             if is_folder {
