@@ -13,7 +13,7 @@ use super::output::{Format, ReportArgs, warn};
 use super::read::MergeArgs;
 use super::source::{self, SourceArgs};
 use crate::engine::Engine;
-use crate::model::{Document, Error, Syntax, Text, ViewPath};
+use crate::model::{Code, Document, Error, Severity, Syntax, Text, ViewPath};
 use crate::report::everywhere::Everywhere;
 use crate::report::explain::{Explanation, KeyReport, Reporter};
 use crate::report::{Mask, render};
@@ -92,7 +92,8 @@ impl Explain {
         }
         self.report.print(&explanation)?;
         if key.is_some() && self.report.format == Format::Text {
-            warn(&view.document.warnings);
+            // What was left out is in the explanation, where it bears on this key.
+            warn(view.document.warnings.iter().filter(|warning| warning.code != Code::SkippedSource || warning.severity != Severity::Note));
         }
         Ok(explanation.missing.is_none().into())
     }

@@ -28,6 +28,9 @@ impl Ls {
     pub fn run(self, source: &SourceArgs) -> Result<Outcome> {
         let (engine, paths) = source.open(&[self.path.unwrap_or(".".into())])?;
         let listing = engine.list(&engine.source.reader(), &paths[0])?;
+        if let Some(hint) = engine.system.explainer().hint(&engine.source.reader()) {
+            say(format_args!("note: {hint}"));
+        }
         let is_terminal = std::io::stdout().is_terminal();
         let names =
             listing.iter().map(|entry| if is_terminal { printable(&entry.name) } else { entry.name.as_str().into() });

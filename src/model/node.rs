@@ -40,6 +40,8 @@ pub enum Step {
     Verbatim,
     /// Its inputs stand in its text as they are, with no filter or calculation.
     Spliced,
+    /// Its value is an error because something that decides it is not known, and not because anything is wrong.
+    Unknown,
     /// The source declares it secret, whatever its name is.
     Sensitive,
 }
@@ -133,6 +135,10 @@ impl Node {
 
     pub fn template(&self) -> Option<&Text> {
         self.history().iter().find_map(|step| if let Step::Template(text) = step { Some(text) } else { None })
+    }
+
+    pub fn is_unknown(&self) -> bool {
+        self.history().iter().any(|step| matches!(step, Step::Unknown))
     }
 
     pub fn is_verbatim(&self) -> bool {

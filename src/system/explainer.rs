@@ -39,6 +39,11 @@ pub trait Explainer {
     fn explained(&self, _: &Reader, view: View) -> Result<View> {
         Ok(view)
     }
+    /// What the user could supply for more to be known about this source.
+    fn hint(&self, _: &Reader) -> Option<String> {
+        None
+    }
+
     /// Reads a key as the user typed it. A system may know other names for a key than the view's.
     fn parse_key(&self, _: &Reader, view: &View, spelt: &[u8]) -> Result<KeyPath> {
         view.document.syntax.parse_key(spelt, &view.document.root)

@@ -26,7 +26,7 @@ pub use files::{FileFormat, FileRole, FileRoles, Loader, Reach};
 pub use vendor::Vendor;
 
 use crate::model::secrets::Declared;
-use crate::model::{Code, Diagnostic, Document, Error, Origin, Result, ViewPath};
+use crate::model::{Code, Diagnostic, Document, Error, Origin, Result, Severity, ViewPath};
 use crate::source::{Entry, Kind, Reader};
 
 pub trait System: Send + Sync {
@@ -112,6 +112,21 @@ fn skip_unknown(is_allowed: bool, origin: Origin, what: &str, fix: &str) -> Resu
         return Err(Error::invalid(&origin, format!("{what}; --skip-unknown leaves it out")));
     }
     Ok(Diagnostic::warning(Code::SkippedSource, origin, format!("{what}, so it is left out"), fix))
+}
+
+/// For something that reports go on without, and name.
+fn left_out(origin: Origin, what: &str, fix: &str) -> Diagnostic {
+    Diagnostic::warning(Code::SkippedSource, origin, format!("{what}, so it is left out"), fix).rated(Severity::Note)
+}
+
+/// Bare values can't say what they lack, so the user must have chosen to go without it.
+fn refuse_left_out(is_allowed: bool, view: &View) -> Result<()> {
+    match view.document.warnings.iter().find(|warning| warning.code == Code::SkippedSource) {
+        Some(warning) if !is_allowed => {
+            Err(Error::invalid(&warning.origin, format!("{}; --skip-unknown gives the values without it", warning.message)))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Every listed view at or below `folder`.

@@ -326,7 +326,7 @@ impl File<'_> {
             (Some(reason), _) => (Outcome::AsWritten, reason),
             (None, Some(winner)) => (Outcome::NoEffect, format!("hidden by {winner}")),
             (None, None) if account.is_limited => (Outcome::NoEffect, NOT_IN_THESE_VIEWS.to_owned()),
-            (None, None) => (Outcome::NoEffect, "other layers give the same values".to_owned()),
+            (None, None) => (Outcome::NoEffect, "the values in effect stay the same".to_owned()),
         };
         let [old, new] = [0, 1].map(|index| {
             let (side, file) = (account.sides[index], self.path);

@@ -16,6 +16,9 @@ pub struct KeyReport {
     /// Left out for a stanza, and for a list or map whose contents are reported next.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub value: Option<Shown>,
+    /// The value is an error that says what it depends on.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_unknown: bool,
     /// What the value was evaluated from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub template: Option<Shown>,
@@ -131,6 +134,7 @@ impl<'a> Reporter<'a> {
         let mut report = KeyReport {
             key: self.mask.key(syntax, path),
             value: has_value.then(|| show(node)),
+            is_unknown: node.is_unknown(),
             template: node.template().map(|text| show(&node.with_value(Value::String(text.clone())))),
             origin: node.origin.clone(),
             // A map that was merged has the rank of its highest part, which is not that of a key from another file.
@@ -192,6 +196,8 @@ impl<'a> Reporter<'a> {
         let node = trail[path.len()];
         let level = |node: &'n Node| rank(node).or(self.levels.get(&*node.origin.file).copied());
         let mut losers: Vec<_> = node.losers().map(|(loser, reason)| (loser, level(loser), reason.clone())).collect();
+        // A play may load a file again that the inventory has loaded.
+        losers.retain(|(loser, ..)| loser.origin != node.origin || node.origin.line == 0 || loser.value != node.value);
         let Some((name, parents)) = path.split_last() else { return losers };
         if let Some(inherited) = trail[parents.len()]
             .as_map()

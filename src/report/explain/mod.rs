@@ -36,6 +36,8 @@ pub struct Explanation<'a> {
     #[serde(skip)]
     lists_layers: bool,
     #[serde(skip)]
+    is_unknown: bool,
+    #[serde(skip)]
     lists_warnings: bool,
 }
 
@@ -79,6 +81,7 @@ impl<'a> Explanation<'a> {
             layers: view.document.layers.iter().filter(|layer| layer.contributes).cloned().collect(),
             warnings: view.document.notable_warnings().collect(),
             lists_layers: false,
+            is_unknown: false,
             lists_warnings: false,
         }
     }
@@ -99,7 +102,13 @@ impl<'a> Explanation<'a> {
         mask: &'a Mask,
         key: &[Text],
     ) -> Result<Explanation<'a>> {
-        let mut explanation = Explanation::of_key(&*engine.system, view, mask, key);
+        // Nothing is known of what is inside a value that is unknown.
+        let is_unknown = view.document.root.descend(&key[..1]).is_some_and(|node| node.is_unknown());
+        let key = if is_unknown { &key[..1] } else { key };
+        let mut explanation = Explanation { is_unknown, ..Explanation::of_key(&*engine.system, view, mask, key) };
+        if is_unknown {
+            explanation.advice.clear();
+        }
         let node = view.document.root.descend(key);
         if node.is_none() {
             explanation.advice.clear();

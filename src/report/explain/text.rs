@@ -27,7 +27,9 @@ impl Report for Explanation<'_> {
             missing.causes.iter().try_for_each(|cause| write_cause(out, cause))?;
         }
         self.keys.reporter.each(&self.keys.start, &mut |report| report.write(out))?;
-        for (heading, alternatives) in [("It gets another value", winners), ("Weaker values", others)] {
+        self.remarks.iter().try_for_each(|remark| write_cause(out, remark))?;
+        let heading = if self.is_unknown { "Its candidates" } else { "It gets another value" };
+        for (heading, alternatives) in [(heading, winners), ("Weaker values", others)] {
             if !alternatives.is_empty() {
                 out.line(ALERT, format_args!("{heading} {}:", self.rivals_from))?;
             }
@@ -37,7 +39,7 @@ impl Report for Explanation<'_> {
                 out.line(FAINT, format_args!("  and {more} more, which --format json lists"))?;
             }
         }
-        self.remarks.iter().try_for_each(|remark| write_cause(out, remark))?;
+        
         for sentence in self.caveat.iter().copied().chain(self.advice.iter().map(String::as_str)) {
             out.plain(format_args!("note: {sentence}"))?;
         }
@@ -75,6 +77,10 @@ impl KeyReport {
         let level =
             |level: &Option<crate::model::Level>| level.as_ref().map(|level| format!(" ({level})")).unwrap_or_default();
         match &self.value {
+            Some(value) if self.is_unknown => {
+                out.line(STRONG, format_args!("{} = {value}", self.key))?;
+                return self.notes.iter().try_for_each(|note| out.plain(format_args!("  {note}")));
+            }
             Some(value) => out.line(STRONG, format_args!("{} = {value}", self.key))?,
             None => {
                 out.line(STRONG, format_args!("{}", if self.key.is_empty() { "(top level)" } else { &self.key }))?

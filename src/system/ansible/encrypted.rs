@@ -3,23 +3,12 @@
 use super::invocation::Invocation;
 use super::vars_files::ENCRYPTED;
 use super::{sources, views};
-use crate::model::{Code, Diagnostic, Document, Layer, Origin, Result, Severity, Text};
+use crate::model::{Code, Diagnostic, Document, Layer, Origin, Result, Text};
 use crate::source::Reader;
-use crate::system::{Cause, skip_unknown};
-
-const FIX: &str = "ask Ansible for what it holds";
+use crate::system::{Cause, left_out};
 
 pub fn warning(path: &str) -> Diagnostic {
-    let message = format!("{ENCRYPTED}, so it is left out");
-    Diagnostic::warning(Code::SkippedSource, Origin::new(path, 1), message, FIX).rated(Severity::Note)
-}
-
-/// Without `--skip-unknown`, anything else that can't be read has failed the view already.
-pub fn refuse(invocation: &Invocation, document: &Document) -> Result<()> {
-    for warning in document.warnings.iter().filter(|warning| warning.code == Code::SkippedSource) {
-        skip_unknown(invocation.skips_unknown, warning.origin.clone(), ENCRYPTED, FIX)?;
-    }
-    Ok(())
+    left_out(Origin::new(path, 1), ENCRYPTED, "ask Ansible for what it holds")
 }
 
 /// The encrypted layers that outrank `file`, or all of them if it is no layer.
@@ -36,7 +25,9 @@ pub fn remarks(document: &Document, key: &[Text]) -> Vec<Cause> {
         origin: Some(Origin::new(layer.file.clone(), 0)),
         message: format!("this file is encrypted, and may override it ({})", layer.level),
     };
-    above(document, &node.origin.file).map(remark).collect()
+    // A play may load a file again that the inventory has loaded.
+    let mut files = foldhash::HashSet::default();
+    above(document, &node.origin.file).filter(|layer| files.insert(&layer.file)).map(remark).collect()
 }
 
 /// Those that outrank a file on some host.

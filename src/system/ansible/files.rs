@@ -29,7 +29,8 @@ pub fn role(path: &str) -> FileRole {
         "" if is_vars => FileRole::Configuration(FileFormat::Yaml(Dialect::PyYaml)),
         "" | "ini" if is_named_as_inventory(path) => FileRole::Configuration(FileFormat::Lines),
         _ if name == super::config::FILE_NAME => FileRole::Configuration(FileFormat::Lines),
-        _ if is_vars || folder.is_empty() || is_in_folder_named(path, OWN_FOLDERS) => by_name.as_configuration(),
+        "yml" | "yaml" if folder.is_empty() => by_name.as_configuration(),
+        _ if is_vars || is_in_folder_named(path, OWN_FOLDERS) => by_name.as_configuration(),
         _ => by_name,
     }
 }

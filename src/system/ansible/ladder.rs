@@ -169,7 +169,7 @@ impl Ladder<'_> {
         self.step += 1;
         for Definition { vars, is_encrypted, .. } in definitions.iter().filter(|definition| definition.level == level) {
             let (file, nesting) = (vars.origin.file.clone(), [self.step, 0]);
-            if *is_encrypted {
+            if *is_encrypted && !self.warnings.contains(&encrypted::warning(&file)) {
                 self.warnings.push(encrypted::warning(&file));
             }
             let vars = if *is_encrypted { None } else { Some(vars.clone()) };

@@ -129,7 +129,7 @@ impl System for Ansible {
     }
 
     fn require_whole(&self, view: &View) -> Result<()> {
-        encrypted::refuse(&self.invocation, &view.document)
+        super::refuse_left_out(self.invocation.skips_unknown, view)
     }
 
     fn check(&self, reader: &Reader, _: &mut dyn FnMut(&str)) -> Result<Vec<Diagnostic>> {
@@ -209,7 +209,8 @@ impl Explainer for Ansible {
 
     fn remarks(&self, reader: &Reader, view: &View, key: &[Text]) -> Result<Vec<Cause>> {
         let mut remarks = encrypted::remarks(&view.document, key);
-        if let Some(Subject::Host(host)) = subject(&*sources::load(&self.invocation, reader)?, &view.path) {
+        if let Some(Subject::Host(host)) = subject(&*sources::load(&self.invocation, reader)?, &view.path)
+            && view.document.root.child(&*key[0]).is_some() {
             remarks.extend(possible_groups::remarks(&self.invocation, reader, host, key)?);
         }
         Ok(remarks)

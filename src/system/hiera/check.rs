@@ -7,12 +7,12 @@ use foldhash::{HashMap, HashSet};
 
 use super::data_files::{Reach, data_files};
 use super::deep::is_spent_knockout;
-use super::facts::Nodes;
+
 use super::hierarchy::{Hierarchy, LayerKind, read_data, undefined_in_path};
 use super::invocation::Invocation;
-use super::manifests::Merges;
+use super::manifests::Manifests;
 use super::merged_keys::MergedKeys;
-use super::views;
+use super::{classes, views};
 use crate::model::{Code, Diagnostic, Document, Node, Origin, Result, Severity};
 use crate::source::Reader;
 use crate::system::glob::tidy;
@@ -24,6 +24,8 @@ struct Fleet {
     nodes: usize,
     has_failed_node: bool,
     has_skipped_level: bool,
+    /// Some node may read more files than it is known to.
+    lacks_facts: bool,
     /// For each file that some node reads, its layer and whether every node reads it.
     files: HashMap<SourcePath, (LayerKind, bool)>,
     /// By level and variable, how many nodes lack it.
@@ -35,25 +37,24 @@ struct Fleet {
 
 pub fn run(invocation: &Invocation, reader: &Reader) -> Result<Vec<Diagnostic>> {
     let mut fleet = Fleet::default();
-    for name in Nodes::load(reader, &invocation.facts)?.0.keys() {
-        let path = format!("nodes/{name}.yaml");
-        match (views::document(invocation, reader, &path), views::scope_and_hierarchy(invocation, reader, &path)) {
+    for crate::system::CoveringView { path, .. } in views::covering(invocation, reader)? {
+        match (views::as_used(invocation, reader, &path), views::scope_and_hierarchy(invocation, reader, &path)) {
             (Ok(document), Ok((_, hierarchy))) => fleet.add(&document, hierarchy),
             // A node that fails is reported with the other views.
             _ => fleet.has_failed_node = true,
         }
     }
-    let mut findings = Vec::new();
+    let mut findings = classes::findings(invocation, reader)?;
     fleet.find_unread(invocation, reader, &mut findings)?;
     fleet.find_undefined(&mut findings);
-    for (origin, _) in fleet.knockouts.iter().filter(|(_, acts)| !**acts) {
+    for (origin, _) in fleet.knockouts.iter().filter(|(_, acts)| !**acts && !fleet.lacks_facts) {
         let message = "this knockout removes nothing on any node with facts";
         let fix = "move it to the level just above the item, unless other nodes need it here";
         findings.push(Diagnostic::warning(Code::IdleKnockout, origin.clone(), message, fix));
     }
     // A level that was left out may hold lookup_options, which can make any lower value count.
     if !fleet.has_failed_node && !fleet.has_skipped_level {
-        fleet.find_losers(invocation, reader, &mut findings);
+        fleet.find_losers(invocation, reader, &mut findings)?;
     }
     Ok(findings)
 }
@@ -61,8 +62,9 @@ pub fn run(invocation: &Invocation, reader: &Reader) -> Result<Vec<Diagnostic>> 
 impl Fleet {
     fn add(&mut self, document: &Document, hierarchy: Hierarchy) {
         self.nodes += 1;
-        self.has_skipped_level |= hierarchy.has_skipped_level;
-        for location in hierarchy.locations.iter().filter(|location| location.data.is_some()) {
+        self.has_skipped_level |= !hierarchy.skipped.is_empty();
+        self.lacks_facts |= hierarchy.locations.iter().any(|location| location.condition.is_some());
+        for location in hierarchy.locations.iter().filter(|location| location.data.is_some() && location.condition.is_none()) {
             self.files.entry(location.path.clone()).or_insert((location.kind, false)).1 |= location.is_for_all;
         }
         for (level, names) in hierarchy.undefined {
@@ -95,7 +97,7 @@ impl Fleet {
 
     fn find_unread(&self, invocation: &Invocation, reader: &Reader, findings: &mut Vec<Diagnostic>) -> Result<()> {
         let read: HashSet<String> = self.files.keys().map(|path| tidy(path)).collect();
-        for file in data_files(invocation, reader)? {
+        for file in data_files(invocation, reader)?.iter() {
             if read.contains(&tidy(&file.path)) || file.reach == Reach::Unknown || !file.has_data_extension() {
                 continue;
             }
@@ -104,7 +106,7 @@ impl Fleet {
             if file.reach == Reach::Never {
                 let message = "no path in the hierarchy can name this file, so no node reads it";
                 findings.push(unread(message, "if it is meant to count, correct its name or hiera.yaml"));
-            } else if !self.has_failed_node {
+            } else if !self.has_failed_node && invocation.facts.is_some() {
                 let fix = "to have its values checked, add the facts of a node that reads it";
                 findings.push(unread("none of the nodes with facts reads this file", fix).rated(Severity::Note));
             }
@@ -117,12 +119,12 @@ impl Fleet {
     }
 
     /// The nodes with facts at hand may not be all the nodes, so these are notes.
-    fn find_losers(self, invocation: &Invocation, reader: &Reader, findings: &mut Vec<Diagnostic>) {
+    fn find_losers(self, invocation: &Invocation, reader: &Reader, findings: &mut Vec<Diagnostic>) -> Result<()> {
         let losers = self.losers.everywhere(reader);
         if losers.is_empty() {
-            return;
+            return Ok(());
         }
-        let (merges, options) = (Merges::find(invocation, reader), MergedKeys::find(invocation, reader));
+        let (merges, options) = (Manifests::load(invocation, reader)?, MergedKeys::find(invocation, reader));
         for mut loser in losers {
             let key = loser.path[0].lossy();
             // Other environments use a module's values and the global layer's.
@@ -132,10 +134,14 @@ impl Fleet {
                 continue;
             }
             if !loser.beaten_by.iter().any(|file| self.files.get(file).is_some_and(|(_, is_for_all)| *is_for_all)) {
+                if invocation.facts.is_none() {
+                    continue;
+                }
                 loser.finding.message.insert_str(0, "on the nodes with facts, ");
                 loser.finding.fix = "keep it if there are other nodes, since they may get it".into();
             }
             findings.push(loser.finding.rated(Severity::Note));
         }
+        Ok(())
     }
 }

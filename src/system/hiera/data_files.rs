@@ -1,13 +1,14 @@
 //! The files in the global and environment layers' data folders, whether or not a node with facts reads them.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use foldhash::HashSet;
-use regex_lite::Regex;
+use super::conditions::as_glob;
 
 use super::config::{Backend, Config, Locations, fixed_part};
 use super::invocation::Invocation;
-use crate::model::Result;
+use crate::model::{Result, Weigh};
 use crate::source::{Kind, Reader, join};
 use crate::system::glob::{self, tidy};
 
@@ -20,9 +21,18 @@ pub enum Reach {
     Never,
 }
 
+#[derive(Clone)]
 pub struct DataFile {
     pub path: String,
     pub reach: Reach,
+    /// No path names it unless a variable holds a slash.
+    pub needs_slashes: bool,
+}
+
+impl Weigh for Vec<DataFile> {
+    fn weight(&self) -> usize {
+        128 * self.len()
+    }
 }
 
 impl DataFile {
@@ -35,8 +45,11 @@ impl DataFile {
     }
 }
 
-pub fn data_files(invocation: &Invocation, reader: &Reader) -> Result<Vec<DataFile>> {
-    let variable = Regex::new(r"%\{[^}]*\}").expect("the pattern is valid");
+pub fn data_files(invocation: &Invocation, reader: &Reader) -> Result<Arc<Vec<DataFile>>> {
+    reader.cached("", |reader| find(invocation, reader))
+}
+
+fn find(invocation: &Invocation, reader: &Reader) -> Result<Vec<DataFile>> {
     let (mut paths, mut unknown, mut patterns) = (BTreeSet::new(), HashSet::default(), BTreeSet::new());
     for path in invocation.global_config.iter().map(String::as_str).chain(["hiera.yaml"]) {
         let Some(config) = Config::load(reader, path)? else { continue };
@@ -51,25 +64,25 @@ pub fn data_files(invocation: &Invocation, reader: &Reader) -> Result<Vec<DataFi
                 }
             }
             for template in level.templates() {
-                let template = join(datadir, template);
-                let is_glob = matches!(level.locations, Locations::Globs(_));
-                let literal = |part: &str| if is_glob { part.to_owned() } else { glob::escape(part) };
-                let parts: Vec<String> = variable.split(&template).map(literal).collect();
-                // A variable may hold slashes, as a role often does.
-                patterns.insert(tidy(&parts.join("*")));
+                patterns.insert(as_glob(&join(datadir, template), matches!(level.locations, Locations::Globs(_))));
             }
         }
     }
-    let matchers: Vec<_> =
-        patterns.iter().map(|pattern| globset::Glob::new(pattern).map(|glob| glob.compile_matcher())).collect();
+    let matcher = |keeps_to_names| {
+        let globs = patterns.iter().map(|pattern| globset::GlobBuilder::new(pattern).literal_separator(keeps_to_names).build());
+        let set = globs.collect::<Result<Vec<_>, _>>().and_then(globset::GlobSet::new).ok();
+        move |path: &str| set.as_ref().is_none_or(|set| set.is_match(tidy(path)))
+    };
+    // A variable may hold slashes, as a role often does.
+    let (may_be_named, is_named_plainly) = (matcher(false), matcher(true));
     let reach = |path: &String| {
         if unknown.contains(path) {
             Reach::Unknown
-        } else if matchers.iter().any(|matcher| matcher.as_ref().map_or(true, |matcher| matcher.is_match(tidy(path)))) {
+        } else if may_be_named(path) {
             Reach::ByPath
         } else {
             Reach::Never
         }
     };
-    Ok(paths.into_iter().map(|path| DataFile { reach: reach(&path), path }).collect())
+    Ok(paths.into_iter().map(|path| DataFile { reach: reach(&path), needs_slashes: !is_named_plainly(&path), path }).collect())
 }

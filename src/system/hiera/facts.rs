@@ -1,65 +1,96 @@
-//! Nodes, and the variables that each one's lookups see.
+//! The variables that one node's lookups see.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
+use super::conditions::Condition;
 use super::invocation::Invocation;
+use super::nodes::Facts;
 use crate::format::yaml::Dialect;
 use crate::format::{json, yaml};
-use crate::model::{Entries, Error, Key, Node, Origin, Result, Value, Weigh};
-use crate::source::{Kind, Reader, join};
+use crate::model::{Entries, Error, Key, Node, Origin, Result, Value};
+use crate::source::Reader;
 
-/// Each node's file of facts, by certname.
-pub struct Nodes(pub BTreeMap<String, String>);
+/// The variables that hold a node's name. Puppet's certname is the FQDN unless it is set to something else.
+pub const FULL_NAMES: &[&str] = &["trusted.certname", "clientcert", "networking.fqdn", "fqdn"];
+pub const SHORT_NAMES: &[&str] = &["trusted.hostname", "networking.hostname", "hostname"];
+const DOMAINS: &[&str] = &["trusted.domain", "networking.domain", "domain"];
+const ENVIRONMENTS: &[&str] = &["environment", "settings::environment", "server_facts.environment"];
 
-impl Weigh for Nodes {
-    fn weight(&self) -> usize {
-        256 * self.0.len()
-    }
-}
-
-impl Nodes {
-    pub fn load(reader: &Reader, folder: &str) -> Result<Arc<Nodes>> {
-        reader.cached(folder, |reader| {
-            let mut nodes = BTreeMap::new();
-            for entry in reader
-                .list(folder)?
-                .into_iter()
-                .filter(|entry| entry.kind == Kind::File && !entry.name.starts_with('.'))
-            {
-                if let Some((name, "json" | "yaml" | "yml")) = entry.name.rsplit_once('.') {
-                    nodes.entry(name.to_owned()).or_insert_with(|| join(folder, &entry.name));
-                }
-            }
-            Ok(Nodes(nodes))
-        })
-    }
+/// One name for `facts.os.family`, `::os.family` and `os.family`.
+pub fn plain_name(variable: &str) -> &str {
+    let name = variable.trim().trim_start_matches("::");
+    name.strip_prefix("facts.").unwrap_or(name)
 }
 
 /// The top scope.
-pub struct Scope {
-    pub variables: Entries,
+pub enum Scope {
+    /// A node with facts. What is not here is undefined.
+    Whole(Entries),
+    /// What is not here is unknown. The keys are plain names.
+    Partial {
+        known: BTreeMap<String, Node>,
+        /// It stands for the nodes that have these variables, and that read no file for any others.
+        is_typical: bool,
+    },
+}
+
+pub fn read(reader: &Reader, file: &str) -> Result<Node> {
+    let parsed = reader.parsed(file, "facts", |path, bytes| {
+        if path.ends_with(".json") { json::parse(path, bytes) } else { yaml::parse(path, bytes, Dialect::PsychFacts) }
+    });
+    Ok(parsed?.ok_or_else(|| Error::unreadable(file, "it is gone"))?.root.clone())
+}
+
+fn text(value: &str, source: &str) -> Node {
+    Node::new(Value::string(value), Origin::new(source, 0))
 }
 
 impl Scope {
-    pub fn load(invocation: &Invocation, reader: &Reader, certname: &str, file: &str) -> Result<Scope> {
-        let parsed = reader.parsed(file, "facts", |path, bytes| {
-            if path.ends_with(".json") {
-                json::parse(path, bytes)
-            } else {
-                yaml::parse(path, bytes, Dialect::PsychFacts)
+    pub fn load(invocation: &Invocation, reader: &Reader, name: &str, facts: &Facts) -> Result<Scope> {
+        match facts {
+            Facts::InFile(file) => {
+                let root = read(reader, file)?;
+                // `puppet facts find`, the server's cache and PuppetDB's archive wrap the facts.
+                let is_wrapped = root.child("name").or(root.child("certname")).is_some();
+                let facts = root.child("values").filter(|values| values.as_map().is_some() && is_wrapped);
+                Scope::whole(invocation, name, facts.unwrap_or(&root))
             }
-        });
-        let root = &parsed?.ok_or_else(|| Error::unreadable(file, "it is gone"))?.root;
-        // `puppet facts find` and the server's cache wrap the facts.
-        let facts = root
-            .child("values")
-            .filter(|values| values.as_map().is_some() && root.child("name").is_some())
-            .unwrap_or(root);
-        let mut variables =
-            facts.as_map().ok_or_else(|| Error::invalid(&root.origin, "facts must be a map"))?.own().clone();
+            Facts::Exported(facts) => Scope::whole(invocation, name, facts),
+            Facts::Unknown { is_short } => {
+                let (hostname, domain) = name.split_once('.').unwrap_or((name, ""));
+                let mut parts = vec![(SHORT_NAMES, if *is_short { name } else { hostname })];
+                if !is_short {
+                    parts.push((FULL_NAMES, name));
+                }
+                if !is_short && !domain.is_empty() {
+                    parts.push((DOMAINS, domain));
+                }
+                let each = parts.into_iter().flat_map(|(names, value)| names.iter().map(move |name| (*name, value)));
+                Ok(Scope::partial(invocation, each, "the node's name", false))
+            }
+        }
+    }
 
-        let derived = |value| Node::new(value, Origin::new(file, 0));
+    pub fn typical(invocation: &Invocation, condition: &Condition) -> Scope {
+        Scope::partial(invocation, condition.0.iter().map(|(name, value)| (&**name, &**value)), "the condition", true)
+    }
+
+    fn partial<'a>(invocation: &Invocation, given: impl Iterator<Item = (&'a str, &'a str)>, source: &str, is_typical: bool) -> Scope {
+        let mut known: BTreeMap<_, _> = given.map(|(name, value)| (name.to_owned(), text(value, source))).collect();
+        known.extend(ENVIRONMENTS.iter().map(|name| (name.to_string(), environment(invocation))));
+        known.extend(invocation.variables.iter().map(|(name, value)| (plain_name(name).to_owned(), text(value, "--set"))));
+        Scope::Partial { known, is_typical }
+    }
+
+    fn whole(invocation: &Invocation, certname: &str, facts: &Node) -> Result<Scope> {
+        let mut facts = facts.clone();
+        for (name, value) in &invocation.variables {
+            if let Some(fact) = name.trim_start_matches("::").strip_prefix("facts.") {
+                set(&mut facts, fact, text(value, "--set"));
+            }
+        }
+        let mut variables = facts.as_map().ok_or_else(|| Error::invalid(&facts.origin, "facts must be a map"))?.own().clone();
+        let derived = |value| Node::new(value, Origin::new(facts.origin.file.clone(), 0));
         let map = |entries: &[(&str, &str)]| {
             entries.iter().map(|(key, value)| (Key::from(*key), derived(Value::string(*value)))).collect::<Entries>()
         };
@@ -71,20 +102,36 @@ impl Scope {
             .extend(facts.child("trusted").and_then(Node::as_map).map(|given| given.own().clone()).unwrap_or_default());
         variables.extend([("facts".into(), facts.clone()), ("trusted".into(), derived(Value::Map(trusted.into())))]);
         variables.get_or_insert_with("clientcert".into(), || derived(Value::string(certname)));
-
-        let given = |name| invocation.variables.iter().rfind(|(given, _)| given == name).map(|(_, value)| value);
-        let environment = given("environment").unwrap_or(&invocation.environment);
         variables.get_or_insert_with("server_facts".into(), || {
-            derived(Value::Map(map(&[("environment", environment)]).into()))
+            derived(Value::Map(Entries::from_iter([("environment".into(), environment(invocation))]).into()))
         });
-        let of_folder = Node::new(Value::string(&**environment), Origin::new("the environment's folder", 0));
-        variables.extend(["environment", "settings::environment"].map(|name| (name.into(), of_folder.clone())));
+        variables.extend(["environment", "settings::environment"].map(|name| (name.into(), environment(invocation))));
+        let mut top = derived(Value::Map(variables.into()));
         for (name, value) in &invocation.variables {
-            variables.insert(
-                name.trim_start_matches("::").into(),
-                Node::new(Value::string(&**value), Origin::new("--set", 0)),
-            );
+            set(&mut top, name.trim_start_matches("::"), text(value, "--set"));
         }
-        Ok(Scope { variables })
+        Ok(Scope::Whole(top.as_map().map(|map| map.own().clone()).unwrap_or_default()))
     }
+
+    pub fn is_typical(&self) -> bool {
+        matches!(self, Scope::Partial { is_typical: true, .. })
+    }
+}
+
+fn environment(invocation: &Invocation) -> Node {
+    let given = invocation.variables.iter().rfind(|(name, _)| name == "environment").map(|(_, value)| value);
+    text(given.unwrap_or(&invocation.environment), "the environment's folder")
+}
+
+/// Sets a dotted name in a map, and makes the maps on the way.
+fn set(mut node: &mut Node, name: &str, value: Node) {
+    let empty = || Node::new(Value::Map(Default::default()), value.origin.clone());
+    for part in name.split('.').take(crate::model::MAX_DEPTH) {
+        if node.as_map().is_none() {
+            *node = empty();
+        }
+        let Value::Map(map) = &mut node.value else { return };
+        node = map.own_mut().get_or_insert_with(part.into(), empty);
+    }
+    *node = value;
 }

@@ -5,6 +5,9 @@ use std::sync::Arc;
 
 use arcstr::ArcStr;
 
+use super::conditions::{self, Condition};
+use super::options::LOOKUP_OPTIONS;
+use super::ruby::module_of;
 use super::config::{Backend, Config, Level, Locations, fixed_part};
 use super::facts::Scope;
 use super::interpolate::Interpolator;
@@ -14,7 +17,7 @@ use crate::format::yaml::Dialect;
 use crate::format::{DataFile, Expansion, json, yaml};
 use crate::model::{Code, Diagnostic, Error, Key, Node, Origin, Result, Severity, SourcePath, Value};
 use crate::source::{Kind, Reader, join};
-use crate::system::{glob, skip_unknown};
+use crate::system::{glob, left_out};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum LayerKind {
@@ -42,6 +45,20 @@ pub struct Location {
     pub is_usable: bool,
     /// Whether every node reads it.
     pub is_for_all: bool,
+    /// What facts that are not known must be for the node to read it.
+    pub condition: Option<Condition>,
+}
+
+impl Location {
+    /// A module is asked only for its own keys.
+    pub fn is_asked_for(&self, key: &Key) -> bool {
+        !key.typed && (self.module.is_none() || key.name == *LOOKUP_OPTIONS || module_of(&key.name) == self.module.as_deref())
+    }
+
+    pub fn value_of(&self, key: &[u8]) -> Option<&Node> {
+        let key = Key::from(key);
+        if self.is_asked_for(&key) { self.data.as_ref()?.root.as_map()?.get_exact(&key) } else { None }
+    }
 }
 
 /// One file's value for a key.
@@ -56,7 +73,8 @@ pub struct Hierarchy {
     pub warnings: Vec<Diagnostic>,
     /// By level, the variables that its paths need and the node lacks.
     pub undefined: Vec<(Origin, BTreeSet<String>)>,
-    pub has_skipped_level: bool,
+    /// The levels that can't be read, by their numbers.
+    pub skipped: Vec<(usize, Diagnostic)>,
     levels: usize,
     expansion: Expansion,
 }
@@ -66,6 +84,7 @@ struct Filled {
     path: String,
     undefined: Vec<String>,
     has_variables: bool,
+    condition: Option<Condition>,
 }
 
 impl Hierarchy {
@@ -85,6 +104,13 @@ impl Hierarchy {
                 }
                 other => other?,
             }
+        }
+        if matches!(scope, Scope::Partial { .. })
+            && builder.hierarchy.locations.iter().any(|location| location.condition.is_some())
+            && let Some(needs) = conditions::needed_facts(invocation, reader)?
+        {
+            let note = Diagnostic::warning(Code::UndefinedVariable, Origin::new("hiera.yaml", 0), needs, "supply the facts");
+            builder.hierarchy.warnings.push(note.rated(Severity::Note));
         }
         Ok(builder.hierarchy)
     }
@@ -128,13 +154,13 @@ impl Builder<'_> {
                     level,
                     &format!("uses {what}, which can't be evaluated from files"),
                     "ask Puppet for the keys that it holds",
-                )?;
+                );
                 continue;
             }
             let datadir = level.datadir(self.reader)?;
             let has_datadir = module.is_some() || self.reader.is_folder(fixed_part(datadir))?;
             if !has_datadir {
-                self.note_missing_datadir(level, datadir)?;
+                self.note_missing_datadir(level, datadir);
             }
             let (paths, label) =
                 (self.paths(level, datadir)?, ArcStr::from(format!("{layer} level \"{}\"", level.name)));
@@ -142,11 +168,13 @@ impl Builder<'_> {
                 self.note_undefined(level, paths.iter().flat_map(|path| path.undefined.clone()).collect());
             }
             let paths = self.expand_globs(level, paths)?;
-            for Filled { path, undefined, has_variables } in &paths {
+            for Filled { path, undefined, has_variables, condition } in &paths {
                 let data = read_data(self.reader, path, &level.backend)?;
                 if let Some(data) = &data {
                     self.hierarchy.expansion.add(data)?;
-                    self.note_warnings(data)?;
+                    if condition.is_none() {
+                        self.note_warnings(data)?;
+                    }
                 }
                 self.hierarchy.locations.push(Location {
                     path: path.as_str().into(),
@@ -155,7 +183,8 @@ impl Builder<'_> {
                     module: module.clone(),
                     label: label.clone(),
                     level: self.hierarchy.levels,
-                    is_lone_path: paths.len() == 1,
+                    is_lone_path: paths.len() == 1 && (level.templates().len() == 1 || matches!(level.locations, Locations::Globs(_))),
+                    condition: condition.clone(),
                     is_lone_level: levels.len() == 1,
                     is_usable: has_datadir && undefined.is_empty(),
                     is_for_all: !has_variables,
@@ -165,15 +194,14 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn skip(&mut self, level: &Level, why: &str, fix: &str) -> Result<()> {
-        let cause = format!("the level \"{}\" {why}", level.name);
-        self.hierarchy.warnings.push(skip_unknown(self.invocation.skips_unknown, level.origin.clone(), &cause, fix)?);
-        self.hierarchy.has_skipped_level = true;
-        Ok(())
+    fn skip(&mut self, level: &Level, why: &str, fix: &str) {
+        let warning = left_out(level.origin.clone(), &format!("the level \"{}\" {why}", level.name), fix);
+        self.hierarchy.warnings.push(warning.clone());
+        self.hierarchy.skipped.push((self.hierarchy.levels, warning));
     }
 
     /// A folder of the repository is missing for Puppet too. One outside it may well be on the server.
-    fn note_missing_datadir(&mut self, level: &Level, datadir: &str) -> Result<()> {
+    fn note_missing_datadir(&mut self, level: &Level, datadir: &str) {
         if level.has_absolute_datadir && datadir.starts_with('/') {
             return self.skip(
                 level,
@@ -189,7 +217,6 @@ impl Builder<'_> {
             message,
             "correct datadir, or add the folder",
         ));
-        Ok(())
     }
 
     fn note_undefined(&mut self, level: &Level, names: BTreeSet<String>) {
@@ -235,10 +262,33 @@ impl Builder<'_> {
             path,
             undefined: interpolator.undefined,
             has_variables: datadir.contains("%{") || template.contains("%{") || local.is_some(),
+            condition: None,
         })
     }
 
+    /// For a node without facts, a path with an unknown variable stands for each file that it could name.
+    fn possible_paths(&self, level: &Level, datadir: &str) -> Result<Vec<Filled>> {
+        let mut paths = Vec::new();
+        for (path, written) in conditions::templates(level, datadir, self.scope).into_iter().zip(level.templates()) {
+            let has_variables = datadir.contains("%{") || written.contains("%{");
+            let filled = |path, condition| Filled { path, undefined: Vec::new(), has_variables, condition };
+            if !path.contains("%{") {
+                paths.push(filled(path, None));
+                continue;
+            }
+            if path.contains("('") || path.contains("(\"") {
+                return Err(Error::invalid(&level.origin, "a path can't call a function"));
+            }
+            let candidates = conditions::candidates(self.invocation, self.reader, level, &path)?;
+            paths.extend(candidates.0.iter().map(|(path, condition)| filled(path.clone(), Some(condition.clone()))));
+        }
+        Ok(paths)
+    }
+
     fn paths(&self, level: &Level, datadir: &str) -> Result<Vec<Filled>> {
+        if matches!(self.scope, Scope::Partial { .. }) {
+            return self.possible_paths(level, datadir);
+        }
         let Locations::Mapped { list, variable, template } = &level.locations else {
             return level.templates().iter().map(|template| self.fill(level, datadir, template, None)).collect();
         };
@@ -255,9 +305,14 @@ impl Builder<'_> {
             return Ok(patterns);
         }
         let mut paths = Vec::new();
-        for Filled { path, has_variables, .. } in patterns {
+        for pattern in patterns {
+            if pattern.condition.is_some() {
+                paths.push(pattern);
+                continue;
+            }
+            let Filled { path, has_variables, .. } = pattern;
             for path in &glob::expand(self.reader, &path, Kind::File)?.0 {
-                paths.push(Filled { path: path.clone(), undefined: Vec::new(), has_variables });
+                paths.push(Filled { path: path.clone(), undefined: Vec::new(), has_variables, condition: None });
             }
         }
         Ok(paths)

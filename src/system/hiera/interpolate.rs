@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::facts::Scope;
+use super::facts::{Scope, plain_name};
 use super::failure::Failure;
 use super::ruby;
 use crate::format::json;
@@ -207,8 +207,15 @@ impl<'a> Interpolator<'a> {
                 format!("the variable {} is undefined", root.name)
             }
         };
+        let variables = match self.scope {
+            Scope::Whole(variables) => variables,
+            Scope::Partial { known, .. } => {
+                let unknown = || Failure::unknown(origin, &[if is_in_secret { "a variable" } else { plain_name(name) }]);
+                return known.get(plain_name(name)).cloned().map(Some).ok_or_else(unknown);
+            }
+        };
         let local = self.local.filter(|(key, _)| **key == root).map(|(_, node)| node);
-        match (local.or_else(|| self.scope.variables.get(&root)), &mut self.resolver) {
+        match (local.or_else(|| variables.get(&root)), &mut self.resolver) {
             (Some(node), resolver) => {
                 let found = ruby::dig(node, &segments[1..]).map_err(|cause| Failure::at(origin, cause))?;
                 if found.is_none() && resolver.is_none() {

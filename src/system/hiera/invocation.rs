@@ -3,13 +3,18 @@
 use std::sync::Arc;
 
 use super::invocation_options::HieraOptions;
+use super::manifests::Merges;
 use super::ruby;
+
 use super::strategy::Strategy;
-use crate::model::{Error, Result};
+use crate::model::{Error, Origin, Result};
 use crate::source::Source;
 
 pub struct Invocation {
-    pub facts: String,
+    pub facts: Option<String>,
+    pub nodes: Vec<String>,
+    pub merges: Merges,
+    
     pub global_config: Option<String>,
     pub environment: String,
     /// Whether `$basemodulepath` is known: it is `modules` beside `environments`.
@@ -25,10 +30,18 @@ pub struct Invocation {
 
 impl Invocation {
     pub fn new(source: &Source, options: &HieraOptions) -> Result<Invocation> {
-        let how = "put one file for each node in a folder, as in \"puppet facts show --show-legacy > facts/$(puppet config print certname).json\", or use the server's yaml/facts cache";
-        let facts = options.facts.as_ref().ok_or_else(|| Error::Usage(format!("Hiera needs --facts DIR: {how}")))?;
-        if !facts.is_dir() {
+        if let Some(facts) = options.facts.as_ref().filter(|facts| !facts.exists()) {
+            let how = "put one file for each node in a folder, as in \"puppet facts show --show-legacy > facts/$(puppet config print certname).json\", or use the server's yaml/facts cache";
             return Err(Error::Usage(format!("{} is not a folder of facts: {how}", facts.display())));
+        }
+        if let Some(name) = options.node.iter().find(|name| name.is_empty() || name.contains('/')) {
+            return Err(Error::Usage(format!("--node takes a certname, and \"{name}\" is none")));
+        }
+        let (mut merges, project) = (Merges::new(), Origin::new("effective.toml", 0));
+        for (key, merge) in &options.merges {
+            let strategy = Strategy::parse(&source.reader(), &merge.to_string());
+            let strategy = strategy.map_err(|cause| Error::invalid(&project, format!("the merge for {key}: {cause}")))?;
+            merges.insert(key.clone(), (strategy.into(), project.clone()));
         }
         // Facts and the global layer are no part of a revision, so they come from the disk.
         let on_disk = |path: &std::path::Path| {
@@ -39,10 +52,13 @@ impl Invocation {
                 .as_deref()
                 .map(|key| ruby::split_key(key).map(|mut segments| segments.swap_remove(0).name.to_string()))
                 .transpose();
-            Ok::<_, Error>((root.map_err(Error::Usage)?, Arc::new(Strategy::typed(&source.reader(), strategy)?)))
+            Ok::<_, Error>((root.map_err(Error::Usage)?, Arc::new(Strategy::parse(&source.reader(), strategy).map_err(|cause| Error::Usage(format!("--merge: {cause}")))?)))
         });
         Ok(Invocation {
-            facts: on_disk(facts),
+            facts: options.facts.as_deref().map(on_disk),
+            nodes: options.node.clone(),
+            merges,
+            
             global_config: options.hiera_config.as_deref().map(on_disk),
             environment: source.folder_name().unwrap_or("production".into()),
             is_in_code_folder: source.root.parent().is_some_and(|parent| parent.ends_with("environments")),

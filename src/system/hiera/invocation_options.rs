@@ -1,18 +1,27 @@
 //! What a Puppet environment's files can't say.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::system::options::{Assignment, SystemOptions, anchor};
+use crate::system::options::{Assignment, SystemOptions, anchor, one_or_more};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[command(next_help_heading = "Hiera options")]
 pub struct HieraOptions {
-    /// A folder with one CERTNAME.json or .yaml for each node
-    #[arg(long, global = true, value_name = "DIR")]
+    /// A folder with one CERTNAME.json or .yaml for each node, or a file from PuppetDB [default: no facts]
+    #[arg(long, global = true, value_name = "PATH")]
     pub facts: Option<PathBuf>,
+    /// One more node, known only by its certname; repeatable
+    #[arg(long, global = true, value_name = "NAME")]
+    #[serde(deserialize_with = "one_or_more")]
+    pub node: Vec<String>,
+    /// By key, the merges that manifests ask for in ways that can't be read.
+    #[arg(skip)]
+    #[serde(alias = "merge")]
+    pub merges: BTreeMap<String, serde_json::Value>,
     /// The global layer's hiera.yaml
     #[arg(long, global = true, value_name = "FILE")]
     pub hiera_config: Option<PathBuf>,
@@ -38,6 +47,8 @@ impl SystemOptions for HieraOptions {
     fn over(self, weaker: HieraOptions) -> HieraOptions {
         HieraOptions {
             facts: self.facts.or(weaker.facts),
+            node: [weaker.node, self.node].concat(),
+            merges: weaker.merges.into_iter().chain(self.merges).collect(),
             hiera_config: self.hiera_config.or(weaker.hiera_config),
             strict: self.strict || weaker.strict,
             set: [weaker.set, self.set].concat(),

@@ -13,7 +13,8 @@ use super::invocation::Invocation;
 use super::options::{LOOKUP_OPTIONS, Options};
 use super::ruby::module_of;
 use super::strategy::Strategy;
-use super::{convert, ruby};
+use super::{convert, ruby, unknown};
+use super::manifests::Merges;
 use crate::model::secrets::Secrecy;
 use crate::model::{
     Code, Diagnostic, Document, Entries, Layer, MAX_DEPTH, Node, Origin, Reason, Severity, Step, Syntax, Text, Value,
@@ -21,6 +22,14 @@ use crate::model::{
 use crate::source::Reader;
 
 type SharedOptions = Result<Rc<Options>, Failure>;
+
+/// A strategy that the caller of a lookup gives.
+#[derive(Clone, Copy)]
+struct Asked<'a> {
+    strategy: &'a Strategy,
+    /// `None` for `--merge`.
+    by: Option<&'a Origin>,
+}
 
 struct Resolver<'a> {
     scope: &'a Scope,
@@ -38,19 +47,13 @@ struct Resolver<'a> {
     reasons: HashMap<(usize, usize), Reason>,
 }
 
-pub fn every_key(invocation: &Invocation, reader: &Reader, scope: &Scope, hierarchy: &Hierarchy) -> Document {
+pub fn every_key(invocation: &Invocation, reader: &Reader, scope: &Scope, hierarchy: &Hierarchy, merges: &Merges) -> Document {
     let (mut index, mut layers): (IndexMap<Text, Vec<Found>, _>, _) = (IndexMap::default(), Vec::new());
     for location in &hierarchy.locations {
         let entries = location.data.iter().filter_map(|data| data.root.as_map()).flat_map(|map| map.own());
-        // A module is asked only for its own keys.
-        let asked = entries.filter(|(key, _)| {
-            !key.typed
-                && (location.module.is_none()
-                    || key.name == *LOOKUP_OPTIONS
-                    || module_of(&key.name) == location.module.as_deref())
-        });
+        let asked = entries.filter(|(key, _)| location.is_asked_for(key));
         let count = asked.map(|(key, node)| index.entry(key.name.clone()).or_default().push((location, node))).count();
-        if location.data.is_some() || location.is_usable {
+        if location.condition.is_none() && (location.data.is_some() || location.is_usable) {
             layers.push(Layer {
                 file: location.path.clone(),
                 level: crate::model::Level::new(location.level as u32, location.label.clone()),
@@ -75,27 +78,32 @@ pub fn every_key(invocation: &Invocation, reader: &Reader, scope: &Scope, hierar
     };
     let mut entries = Entries::with_capacity(index.len());
     for (key, found) in index.iter().filter(|(key, _)| **key != *LOOKUP_OPTIONS) {
-        let result =
-            match invocation.asked.as_ref().filter(|(asked, _)| asked.as_ref().is_none_or(|asked| *key == **asked)) {
-                Some((_, strategy)) => resolver.guarded(key, found, Some(strategy)),
-                None => resolver.key(key, found),
-            };
-        let failed = |Failure { cause, origin }| {
-            Node::new(Value::Error(format!("{cause}, {origin}").into()), found[0].1.origin.clone())
+        if scope.is_typical() && found.iter().all(|(location, _)| location.condition.is_some()) {
+            continue;
+        }
+        let by_option = invocation.asked.as_ref().filter(|(asked, _)| asked.as_ref().is_none_or(|asked| *key == **asked));
+        let asked = match (by_option, merges.get(&*key.lossy())) {
+            (Some((_, strategy)), _) => Some(Asked { strategy, by: None }),
+            (None, by_code) => by_code.map(|(strategy, origin)| Asked { strategy, by: Some(origin) }),
         };
-        entries
-            .insert(key.clone().into(), result.and_then(|node| resolver.converted(key, node)).unwrap_or_else(failed));
+        let result = match asked {
+            None if !scope.is_typical() => resolver.key(key, found),
+            _ => resolver.guarded(key, found, asked),
+        };
+        let result = result.and_then(|node| resolver.converted(key, node));
+        entries.insert(key.clone().into(), result.unwrap_or_else(|failure| failure.into_node(&found[0].1.origin)));
+    }
+    // A surprise in a merge may not happen once the files for other facts join it.
+    if scope.is_typical() {
+        resolver.warnings.truncate(hierarchy.warnings.len());
     }
     // The keys of a broken file are unknown, and must not pass for absent.
     for (module, error) in &hierarchy.broken_modules {
-        let Failure { cause, origin } = module_failure(error);
-        entries.insert(
-            format!("{module}::*").into(),
-            Node::new(Value::Error(format!("{cause}, {origin}").into()), origin),
-        );
+        let failure = module_failure(error);
+        entries.insert(format!("{module}::*").into(), failure.clone().into_node(&failure.origin));
     }
     entries.sort();
-    for (key, node) in &entries {
+    for (key, node) in entries.iter().filter(|(_, node)| !node.is_unknown()) {
         let Value::Error(cause) = &node.value else { continue };
         let failure = Diagnostic::warning(
             Code::FailedKey,
@@ -117,7 +125,7 @@ fn split_defaults<'f, 'a>(found: &'f [Found<'a>]) -> (&'f [Found<'a>], &'f [Foun
 
 fn module_failure(error: &crate::model::Error) -> Failure {
     let (origin, cause) = error.clone().located("hiera.yaml");
-    Failure { cause, origin }
+    Failure::at(&origin, cause)
 }
 
 impl Lookups for Resolver<'_> {
@@ -185,7 +193,7 @@ impl<'a> Resolver<'a> {
         result
     }
 
-    fn guarded(&mut self, key: &'a Text, found: &'a [Found<'a>], asked: Option<&Strategy>) -> Result<Node, Failure> {
+    fn guarded(&mut self, key: &'a Text, found: &'a [Found<'a>], asked: Option<Asked>) -> Result<Node, Failure> {
         if let Some(start) = self.in_progress.iter().position(|other| other == key) {
             let names: Vec<String> = self.in_progress[start..].iter().chain([key]).map(Text::to_string).collect();
             return Err(Failure::at(&found[0].1.origin, format!("lookups loop: {}", names.join(" -> "))));
@@ -205,8 +213,9 @@ impl<'a> Resolver<'a> {
         result
     }
 
-    fn resolve(&mut self, key: &'a Text, found: &'a [Found<'a>], asked: Option<&Strategy>) -> Result<Node, Failure> {
-        let (usual, defaults) = split_defaults(found);
+    fn resolve(&mut self, key: &'a Text, found: &'a [Found<'a>], asked: Option<Asked>) -> Result<Node, Failure> {
+        let (all, found) = (found, unknown::sure(found));
+        let (usual, defaults) = split_defaults(&found);
         let options = self.options(module_of(key), usual.is_empty())?;
         let merging = options.of(key)?;
         let conversion = merging.and_then(|entry| entry.child("convert_to"));
@@ -215,12 +224,20 @@ impl<'a> Resolver<'a> {
         let merging = if asked.is_some() { None } else { merging };
         let declared = merging.and_then(|entry| entry.child("merge"));
         let declared = declared.map(|merge| Strategy::of(self.reader, merge)).transpose()?;
-        let strategy = asked.or(declared.as_ref()).unwrap_or(&Strategy::First);
+        let strategy = asked.map(|asked| asked.strategy).or(declared.as_ref()).unwrap_or(&Strategy::First);
+        // A typical node has no other file's value for a key. What it looks up may be meant to come from one.
+        if !self.scope.is_typical() || self.in_progress.len() > 1 {
+            unknown::require_settled(all, !matches!(strategy, Strategy::First))?;
+            self.require_settled_options(key, all.len() > 1 && asked.is_none())?;
+        }
 
         let mut node = self.fold(if usual.is_empty() { defaults } else { usual }, strategy)?;
         if !matches!(strategy, Strategy::First) {
-            let source =
-                merging.map_or("as asked".to_owned(), |entry| format!("by lookup_options at {}", entry.origin));
+            let source = match (merging, asked.and_then(|asked| asked.by)) {
+                (Some(entry), _) => format!("by lookup_options at {}", entry.origin),
+                (None, Some(code)) => format!("as {code} asks; cat and get give what a plain lookup does"),
+                (None, None) => "as asked".to_owned(),
+            };
             node.record(Step::Note(format!("a {} merge, {source}", strategy.name()).into()));
             strategy.note_surprises(&mut node, &mut self.warnings);
         }
@@ -235,6 +252,19 @@ impl<'a> Resolver<'a> {
         Ok(node)
     }
 
+    /// A file that the node may or may not read can hold `lookup_options` too.
+    fn require_settled_options(&self, key: &Text, may_merge: bool) -> Result<(), Failure> {
+        for found in self.index.get(LOOKUP_OPTIONS.as_bytes()).into_iter().flatten() {
+            if found.0.condition.is_some()
+                && let Some(entry) = Options::new(self.reader, Some(found.1.clone()), &[])?.of(key)?
+                && (may_merge || entry.child("convert_to").is_some())
+            {
+                return Err(unknown::failure(&[*found]));
+            }
+        }
+        Ok(())
+    }
+
     fn options(&mut self, module: Option<&'a str>, for_defaults: bool) -> SharedOptions {
         let all = self.index.get(LOOKUP_OPTIONS.as_bytes()).map_or(&[][..], Vec::as_slice);
         let module = module.filter(|module| all.iter().any(|(location, _)| location.module.as_deref() == Some(module)));
@@ -242,7 +272,7 @@ impl<'a> Resolver<'a> {
             return known.clone();
         }
         let applies = |(location, _): &&Found| {
-            (location.kind == LayerKind::ModuleDefault) == for_defaults
+            location.condition.is_none() && (location.kind == LayerKind::ModuleDefault) == for_defaults
                 && location.module.as_deref().is_none_or(|owner| Some(owner) == module)
         };
         let found: Vec<Found> = all.iter().filter(applies).copied().collect();

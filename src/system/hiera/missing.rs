@@ -4,6 +4,7 @@ use super::config::Backend;
 use super::data_files::{DataFile, Reach, data_files};
 use super::hierarchy::{Hierarchy, read_data};
 use super::invocation::Invocation;
+use super::manifests::Manifests;
 use super::modules::Modules;
 use super::options::LOOKUP_OPTIONS;
 use super::ruby::module_of;
@@ -37,7 +38,7 @@ pub fn causes(invocation: &Invocation, reader: &Reader, path: &str, key: &[Text]
         }
     }
     let (mut unread, mut for_others) = (Vec::new(), Vec::new());
-    for file in data_files(invocation, reader)? {
+    for file in data_files(invocation, reader)?.iter() {
         let Ok(Some(data)) = read_data(reader, &file.path, &file.backend()) else { continue };
         let Some(node) = data.root.descend(key) else { continue };
         if document.layers.iter().any(|layer| layer.file == *file.path) {
@@ -45,7 +46,7 @@ pub fn causes(invocation: &Invocation, reader: &Reader, path: &str, key: &[Text]
         }
         let cause =
             |why: &str| Cause { origin: Some(node.origin.clone()), message: format!("it is set here, but {why}") };
-        match why_unread(&file, &hierarchy) {
+        match why_unread(file, &hierarchy) {
             Some(why) => unread.push(cause(&why)),
             None => for_others.push(cause("this node's facts do not select this file")),
         }
@@ -89,16 +90,10 @@ fn in_modules(invocation: &Invocation, reader: &Reader, key: &Text) -> Result<Op
 /// A class parameter's default lives in the manifest, and in no data file.
 fn class_default(invocation: &Invocation, reader: &Reader, key: &str, is_set_elsewhere: bool) -> Result<Option<Cause>> {
     let data = if is_set_elsewhere { "data that this node reads" } else { "data" };
-    let Some(((class, parameter), module)) = key.rsplit_once("::").zip(module_of(key.as_bytes())) else {
-        return Ok(None);
-    };
-    let file = class.split_once("::").map_or("init".to_owned(), |(_, rest)| rest.replace("::", "/"));
-    let modules = Modules::load(invocation, reader)?;
-    let folder = if file.contains('.') { None } else { modules.0.get(module) };
-    let manifest = folder.map(|folder| format!("{folder}/manifests/{file}.pp"));
-    let text = manifest.as_ref().map(|path| reader.read_text(path)).transpose()?.flatten().map(|text| text.to_string());
-    let declared = text.as_deref().and_then(|text| declaration(text, parameter));
-    Ok(Some(match declared.zip(manifest) {
+    let Some((class, parameter)) = key.rsplit_once("::") else { return Ok(None) };
+    let manifests = Manifests::load(invocation, reader)?;
+    let declared = manifests.classes.get(class).and_then(|class| Some((*class.parameters.as_ref()?.get(parameter)?, class.origin.file.clone())));
+    Ok(Some(match declared {
         Some(((line, true), path)) => Cause {
             origin: Some(Origin::new(path, line)),
             message: format!("no {data} sets it, so the default that class {class} gives ${parameter} here may apply"),
@@ -116,25 +111,4 @@ fn class_default(invocation: &Invocation, reader: &Reader, key: &str, is_set_els
     }))
 }
 
-/// The line of a parameter in a class's parameter list, and whether it has a default.
-fn declaration(manifest: &str, parameter: &str) -> Option<(u32, bool)> {
-    let code = manifest.lines().zip(1..).filter(|(line, _)| !line.trim_start().starts_with('#'));
-    let variable = format!("${parameter}");
-    for (line, number) in code.skip_while(|(line, _)| !line.trim_start().starts_with("class ")) {
-        for (start, _) in
-            line.match_indices(&variable).filter(|(start, _)| !line[..*start].trim_end().ends_with(['=', '>']))
-        {
-            match line[start + variable.len()..].trim_start().chars().next() {
-                Some('=') => return Some((number, true)),
-                Some(',' | ')') | None => return Some((number, false)),
-                _ => {}
-            }
-        }
-        if line.trim_end().ends_with('{')
-            && (line.trim_start().starts_with(')') || line.trim_start().starts_with("class "))
-        {
-            break;
-        }
-    }
-    None
-}
+

@@ -5,7 +5,7 @@ use super::deep::Deep;
 use super::failure::Failure;
 use super::pattern::Pattern;
 use crate::format::yaml::{self, Dialect};
-use crate::model::{Diagnostic, Error, Node, Value};
+use crate::model::{Diagnostic, Node, Value};
 use crate::source::Reader;
 
 pub enum Strategy {
@@ -16,10 +16,10 @@ pub enum Strategy {
 }
 
 impl Strategy {
-    /// From `--merge`: a name, or a hash of options.
-    pub fn typed(reader: &Reader, text: &str) -> crate::model::Result<Strategy> {
-        let node = yaml::parse(&"--merge".into(), text.into(), Dialect::Core)?.root;
-        Strategy::of(reader, &node).map_err(|failure| Error::Usage(format!("--merge: {}", failure.cause)))
+    /// A name, or a hash of options.
+    pub fn parse(reader: &Reader, text: &str) -> Result<Strategy, String> {
+        let data = yaml::parse(&"".into(), text.into(), Dialect::Core).map_err(|error| error.located("").1)?;
+        Strategy::of(reader, &data.root).map_err(|failure| failure.cause)
     }
 
     pub fn of(reader: &Reader, merge: &Node) -> Result<Strategy, Failure> {

@@ -127,7 +127,7 @@ macro_rules! as_values {
 fn borrowed_filters() -> Vec<(&'static str, Value)> {
     as_values! {
         "abs" => filters::abs, "batch" => filters::batch, "count" => filters::length, "dictsort" => filters::dictsort,
-        "first" => filters::first, "format" => filters::format, "indent" => filters::indent, "items" => filters::items,
+        "first" => filters::first, "format" => filters::format,  "items" => filters::items,
         "last" => filters::last, "length" => filters::length, "list" => filters::list, "map" => filters::map,
         "max" => filters::max, "min" => filters::min, "reject" => filters::reject, "rejectattr" => filters::rejectattr,
         "reverse" => filters::reverse, "round" => filters::round, "select" => filters::select,
@@ -168,6 +168,10 @@ fn add_filters(environment: &mut Environment<'static>) {
         environment.add_filter(name, move |state: &mut State, given: Rest<ValueOrKwargs>| match defined(given) {
             // MiniJinja takes null for an empty list, and Python does not.
             Some(values) if values.first().is_some_and(Value::is_none) => Err(refusal()),
+            // With no test, Ansible fails at an item that lacks the attribute.
+            Some(values) if name.ends_with("attr") && values.len() == 2 => {
+                filter.call(state, &[&values[..], &["truthy".into()]].concat())
+            }
             Some(values) => filter.call(state, &values),
             None => Ok(Value::UNDEFINED),
         });
@@ -190,6 +194,41 @@ fn add_tests(environment: &mut Environment<'static>) {
     }
 }
 
+/// Python's, which also takes a list of pairs.
+fn dict(given: Rest<ValueOrKwargs>) -> Result<Value, Error> {
+    let mut pairs = Vec::new();
+    for argument in defined(given).ok_or(ErrorKind::UndefinedError)? {
+        if !python::is_list(&argument) {
+            pairs.extend(python::pairs(&argument)?);
+            continue;
+        }
+        for pair in python::items(&argument)? {
+            let [key, value] = python::items(&pair)?.try_into().map_err(|_| refusal())?;
+            pairs.push((key, value));
+        }
+    }
+    Ok(Value::from_pairs(pairs))
+}
+
+/// Python's methods of strings, lists and maps.
+fn method(state: &mut State, value: &Value, name: &str, arguments: &[Value]) -> Result<Value, Error> {
+    match (name, value.as_str(), arguments) {
+        // MiniJinja has Jinja's filter here, which ends words at other characters.
+        ("title", ..) => Err(refusal()),
+        ("index", None, [wanted]) if python::is_list(value) => {
+            Ok(python::items(value)?.iter().position(|item| item == wanted).ok_or_else(refusal)?.into())
+        }
+        ("rsplit", Some(text), [separator, most]) => {
+            let separator = separator.as_str().filter(|separator| !separator.is_empty());
+            let (separator, most) = separator.zip(most.as_usize()).ok_or_else(refusal)?;
+            let mut parts: Vec<Value> = text.rsplitn(most.saturating_add(1), separator).map(Value::from).collect();
+            parts.reverse();
+            Ok(parts.into())
+        }
+        _ => minijinja_contrib::pycompat::unknown_method_callback(state, value, name, arguments),
+    }
+}
+
 /// An environment with no template. Its copies share the filters.
 pub fn new() -> Environment<'static> {
     static SHARED: LazyLock<Environment<'static>> = LazyLock::new(|| {
@@ -199,7 +238,7 @@ pub fn new() -> Environment<'static> {
         environment.set_undefined_behavior(UndefinedBehavior::Strict);
         environment.set_fuel(Some(FUEL));
         environment.set_debug(false);
-        environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
+        environment.set_unknown_method_callback(method);
         environment.set_formatter(|out, state, value| {
             if !value.is_none() {
                 state.get_or_insert_extension_with(Vec::<Value>::new).push(value.clone());
@@ -207,7 +246,7 @@ pub fn new() -> Environment<'static> {
             }
             Ok(())
         });
-        environment.add_function("dict", functions::dict);
+        environment.add_function("dict", dict);
         environment.add_function("namespace", functions::namespace);
         environment.add_function("range", functions::range);
         add_filters(&mut environment);

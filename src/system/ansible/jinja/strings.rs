@@ -26,6 +26,7 @@ pub const FILTERS: Table = &[
     ("from_json", 1, from_json),
     ("from_yaml", 1, from_yaml),
     ("hash", 2, |arguments| hash(arguments, &arguments.text(1, "hashtype", "sha1")?)),
+    ("indent", 4, indent),
     ("int", 2, integer),
     ("lower", 1, |arguments| Ok(text(arguments)?.to_lowercase().into())),
     ("path_join", 1, path_join),
@@ -69,6 +70,18 @@ fn capitalized(word: &str) -> String {
 fn title(arguments: &Arguments) -> Result<Value, Error> {
     let ends_a_word = |c: char| c.is_whitespace() || "-({[<".contains(c);
     Ok(text(arguments)?.split_inclusive(ends_a_word).map(capitalized).collect::<String>().into())
+}
+
+fn indent(arguments: &Arguments) -> Result<Value, Error> {
+    let width = arguments.get(1, "width").map_or(Some(4), |width| width.as_usize()).ok_or_else(refusal)?;
+    let (indents_first, indents_blank) = (arguments.is_on(2, "first"), arguments.is_on(3, "blank"));
+    let mut lines = Vec::new();
+    for (index, line) in string(arguments)?.split('\n').enumerate() {
+        python::refuse_if_large(width.saturating_mul(index + 1))?;
+        let is_indented = if index == 0 { indents_first } else { indents_blank || !line.is_empty() };
+        lines.push(" ".repeat(if is_indented { width } else { 0 }) + line);
+    }
+    Ok(lines.join("\n").into())
 }
 
 fn dirname(arguments: &Arguments) -> Result<Value, Error> {

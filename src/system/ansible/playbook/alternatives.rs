@@ -2,7 +2,7 @@
 
 use super::host::HostPlays;
 use super::play::{Definition, Scope};
-use crate::model::{Document, Node, Text, Value};
+use crate::model::{Document, Node, Text};
 use crate::system::ansible::jinja::as_written;
 use crate::system::ansible::ladder::rank_of;
 use crate::system::ansible::level::Level;
@@ -13,7 +13,7 @@ const MAX_NAMED: usize = 3;
 /// `document` is the host's view in this playbook. Each line of the playbook is given once.
 pub fn alternatives(plays: &HostPlays, document: &Document, key: &[Text]) -> Alternatives {
     let own = document.root.child(&*key[0]);
-    let is_disputed = own.is_some_and(|own| matches!(own.value, Value::Error(_)));
+    let is_disputed = own.is_some_and(Node::is_unknown);
     let (own_level, own_value) = (own.and_then(rank_of).unwrap_or(0), own.map(|own| as_written(own).value));
     let mut found: Vec<Alternative> = Vec::new();
     for play in &plays.plays {

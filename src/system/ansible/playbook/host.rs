@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::play::{Definition, Play, Playbook, Scope, VarsFile};
 use super::{names, reader};
-use crate::model::{Code, Diagnostic, Document, Node, Origin, Result, Severity, Text, Value, Weigh};
+use crate::model::{Code, Diagnostic, Document, Node, Origin, Result, Severity, Step, Text, Value, Weigh};
 use crate::source::{Kind, Reader, join};
 use crate::system::ansible::host_patterns::picks;
 use crate::system::ansible::inventory::Inventory;
@@ -153,7 +153,8 @@ impl HostPlays {
             for name in disputed {
                 if let Some(node) = map.own_mut().get_mut(&name.into()) {
                     node.value =
-                        Value::Error("the plays for this host give it different values; explain lists them".into());
+                        Value::Error("the plays for this host give it different values".into());
+                    node.record(Step::Unknown);
                 }
             }
         }
