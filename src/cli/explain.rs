@@ -93,7 +93,12 @@ impl Explain {
         self.report.print(&explanation)?;
         if key.is_some() && self.report.format == Format::Text {
             // What was left out is in the explanation, where it bears on this key.
-            warn(view.document.warnings.iter().filter(|warning| warning.code != Code::SkippedSource || warning.severity != Severity::Note));
+            warn(
+                view.document
+                    .warnings
+                    .iter()
+                    .filter(|warning| warning.code != Code::SkippedSource || warning.severity != Severity::Note),
+            );
         }
         Ok(explanation.missing.is_none().into())
     }

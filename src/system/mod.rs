@@ -122,9 +122,10 @@ fn left_out(origin: Origin, what: &str, fix: &str) -> Diagnostic {
 /// Bare values can't say what they lack, so the user must have chosen to go without it.
 fn refuse_left_out(is_allowed: bool, view: &View) -> Result<()> {
     match view.document.warnings.iter().find(|warning| warning.code == Code::SkippedSource) {
-        Some(warning) if !is_allowed => {
-            Err(Error::invalid(&warning.origin, format!("{}; --skip-unknown gives the values without it", warning.message)))
-        }
+        Some(warning) if !is_allowed => Err(Error::invalid(
+            &warning.origin,
+            format!("{}; --skip-unknown gives the values without it", warning.message),
+        )),
         _ => Ok(()),
     }
 }

@@ -104,7 +104,9 @@ impl<'a> Reporter<'a> {
         let node = trail[path.len()];
         let is_leaf = node.children().next().is_none();
         let is_all_shipped = |vendor: &dyn crate::system::Vendor| {
-            node.contributors().chain(node.own_children().map(|child| &child.origin)).all(|origin| vendor.is_shipped(origin))
+            node.contributors()
+                .chain(node.own_children().map(|child| &child.origin))
+                .all(|origin| vendor.is_shipped(origin))
         };
         if !is_asked && self.hidden_vendor.is_some_and(is_all_shipped) {
             return Ok(());

@@ -39,7 +39,7 @@ impl Report for Explanation<'_> {
                 out.line(FAINT, format_args!("  and {more} more, which --format json lists"))?;
             }
         }
-        
+
         for sentence in self.caveat.iter().copied().chain(self.advice.iter().map(String::as_str)) {
             out.plain(format_args!("note: {sentence}"))?;
         }

@@ -210,7 +210,8 @@ impl Explainer for Ansible {
     fn remarks(&self, reader: &Reader, view: &View, key: &[Text]) -> Result<Vec<Cause>> {
         let mut remarks = encrypted::remarks(&view.document, key);
         if let Some(Subject::Host(host)) = subject(&*sources::load(&self.invocation, reader)?, &view.path)
-            && view.document.root.child(&*key[0]).is_some() {
+            && view.document.root.child(&*key[0]).is_some()
+        {
             remarks.extend(possible_groups::remarks(&self.invocation, reader, host, key)?);
         }
         Ok(remarks)

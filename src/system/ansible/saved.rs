@@ -32,7 +32,8 @@ pub fn read(root: &Node, inventory: &mut Inventory) -> Result<()> {
     for (name, vars) in root.child("_meta").and_then(|meta| meta.child("hostvars")).into_iter().flat_map(Node::children)
     {
         let name = name.lossy();
-        let host = inventory.hosts.get_index_of(&*name).unwrap_or_else(|| inventory.add_host(&*name, ALL, &vars.origin));
+        let host =
+            inventory.hosts.get_index_of(&*name).unwrap_or_else(|| inventory.add_host(&*name, ALL, &vars.origin));
         inventory.hosts[host].vars.push(variables(vars)?);
     }
     Ok(())

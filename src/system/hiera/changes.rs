@@ -34,7 +34,9 @@ impl Comparison for KnownKeys {
 }
 
 fn changed_items(difference: &Difference) -> Option<HashSet<Item>> {
-    let values = |node: &Option<Node>| Some(node.as_ref()?.as_list()?.iter().map(|item| item.value.clone()).collect::<HashSet<_>>());
+    let values = |node: &Option<Node>| {
+        Some(node.as_ref()?.as_list()?.iter().map(|item| item.value.clone()).collect::<HashSet<_>>())
+    };
     let (old, new) = (values(&difference.old)?, values(&difference.new)?);
     Some(old.symmetric_difference(&new).map(|value| (new.contains(value), value.clone())).collect())
 }

@@ -64,7 +64,9 @@ impl Fleet {
         self.nodes += 1;
         self.has_skipped_level |= !hierarchy.skipped.is_empty();
         self.lacks_facts |= hierarchy.locations.iter().any(|location| location.condition.is_some());
-        for location in hierarchy.locations.iter().filter(|location| location.data.is_some() && location.condition.is_none()) {
+        for location in
+            hierarchy.locations.iter().filter(|location| location.data.is_some() && location.condition.is_none())
+        {
             self.files.entry(location.path.clone()).or_insert((location.kind, false)).1 |= location.is_for_all;
         }
         for (level, names) in hierarchy.undefined {

@@ -18,7 +18,8 @@ pub fn findings(invocation: &Invocation, reader: &Reader) -> Result<Vec<Diagnost
         return Ok(Vec::new());
     }
     // An empty folder may be a submodule that was not fetched.
-    let has_classes = |folder: &str| manifests.classes.values().any(|class| inside(&class.origin.file, folder).is_some());
+    let has_classes =
+        |folder: &str| manifests.classes.values().any(|class| inside(&class.origin.file, folder).is_some());
     let modules = modules.0.iter().filter(|(_, folder)| has_classes(folder)).map(|(name, _)| &**name).collect();
     let (mut roots, mut interpolated) = (Vec::new(), BTreeSet::new());
     for file in data_files(invocation, reader)?.iter().filter(|file| file.reach == Reach::ByPath) {
@@ -64,14 +65,24 @@ impl Judge<'_> {
     }
 
     fn unknown_class(&self, class: &str, node: &Node, effect: &str, otherwise: &str) -> Diagnostic {
-        let fix = nearest(class, self.manifests.classes.keys()).map_or(otherwise.to_owned(), |near| format!("did you mean {near}?"));
-        Diagnostic::warning(Code::UnknownClass, node.origin.clone(), format!("no manifest has the class {class}, so {effect}"), fix)
+        let fix = nearest(class, self.manifests.classes.keys())
+            .map_or(otherwise.to_owned(), |near| format!("did you mean {near}?"));
+        Diagnostic::warning(
+            Code::UnknownClass,
+            node.origin.clone(),
+            format!("no manifest has the class {class}, so {effect}"),
+            fix,
+        )
     }
 
     fn listed_class(&self, item: &Node) -> Option<Diagnostic> {
         let class = item.as_str()?.trim_start_matches("::");
         let effect = "the catalog of a node that includes it fails";
-        if self.is_missing(class) { Some(self.unknown_class(class, item, effect, "correct the name, or add the class")) } else { None }
+        if self.is_missing(class) {
+            Some(self.unknown_class(class, item, effect, "correct the name, or add the class"))
+        } else {
+            None
+        }
     }
 
     fn key(&self, key: &str, node: &Node) -> Option<Diagnostic> {
@@ -85,8 +96,12 @@ impl Judge<'_> {
         if parameters.contains_key(parameter) || !self.modules.contains(class.split("::").next()?) {
             return None;
         }
-        let message = format!("the class {class} at {} has no parameter ${parameter}, and no lookup names this key", declared.origin);
-        let fix = nearest(parameter, parameters.keys()).map_or(UNUSED.to_owned(), |near| format!("did you mean {class}::{near}?"));
+        let message = format!(
+            "the class {class} at {} has no parameter ${parameter}, and no lookup names this key",
+            declared.origin
+        );
+        let fix = nearest(parameter, parameters.keys())
+            .map_or(UNUSED.to_owned(), |near| format!("did you mean {class}::{near}?"));
         Some(Diagnostic::warning(Code::UnknownParameter, node.origin.clone(), message, fix))
     }
 }

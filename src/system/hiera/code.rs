@@ -53,7 +53,9 @@ fn quoted_length(text: &str, quote: char) -> Option<usize> {
 pub fn string(item: &str) -> Option<&str> {
     match item.chars().next()? {
         quote @ ('\'' | '"') if quoted_length(item, quote) == Some(item.len()) => Some(&item[1..item.len() - 1]),
-        'a'..='z' if item != "undef" && item.chars().all(|c| c.is_ascii_alphanumeric() || "_:".contains(c)) => Some(item),
+        'a'..='z' if item != "undef" && item.chars().all(|c| c.is_ascii_alphanumeric() || "_:".contains(c)) => {
+            Some(item)
+        }
         _ => None,
     }
 }

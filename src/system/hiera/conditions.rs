@@ -30,7 +30,10 @@ impl Condition {
             return Some(Condition::default());
         }
         let pairs = path.strip_prefix(WITH)?.split(" and ").map(|pair| pair.split_once(" = "));
-        pairs.map(|pair| pair.map(|(name, value)| (name.to_owned(), value.to_owned()))).collect::<Option<_>>().map(Condition)
+        pairs
+            .map(|pair| pair.map(|(name, value)| (name.to_owned(), value.to_owned())))
+            .collect::<Option<_>>()
+            .map(Condition)
     }
 
     pub fn names_a_node(&self) -> bool {
@@ -41,7 +44,11 @@ impl Condition {
 impl fmt::Display for Condition {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let pairs: Vec<String> = self.0.iter().map(|(name, value)| format!("{name} = {value}")).collect();
-        if pairs.is_empty() { formatter.write_str(EVERY_OTHER) } else { write!(formatter, "{WITH}{}", pairs.join(" and ")) }
+        if pairs.is_empty() {
+            formatter.write_str(EVERY_OTHER)
+        } else {
+            write!(formatter, "{WITH}{}", pairs.join(" and "))
+        }
     }
 }
 
@@ -68,7 +75,9 @@ pub fn templates(level: &Level, datadir: &str, scope: &Scope) -> Vec<String> {
         };
         match scope {
             _ if name.is_empty() => String::new(),
-            Scope::Partial { known, .. } if let Some(value) = known.get(name).and_then(|node| node.as_str()) => value.to_owned(),
+            Scope::Partial { known, .. } if let Some(value) = known.get(name).and_then(|node| node.as_str()) => {
+                value.to_owned()
+            }
             _ => format!("%{{{name}}}"),
         }
     };
@@ -81,20 +90,25 @@ pub fn as_glob(template: &str, is_glob: bool) -> String {
     let parts: Vec<&str> = VARIABLE.split(template).collect();
     // Two stars in a row would reach into folders.
     let is_kept = |(index, part): &(usize, &str)| !part.is_empty() || *index == 0 || index + 1 == parts.len();
-    tidy(&parts.iter().copied().enumerate().filter(is_kept).map(|(_, part)| literal(part)).collect::<Vec<_>>().join("*"))
+    tidy(
+        &parts.iter().copied().enumerate().filter(is_kept).map(|(_, part)| literal(part)).collect::<Vec<_>>().join("*"),
+    )
 }
 
 pub fn candidates(invocation: &Invocation, reader: &Reader, level: &Level, template: &str) -> Result<Arc<Candidates>> {
     let is_glob = matches!(level.locations, Locations::Globs(_));
     reader.cached(&format!("{is_glob}:{template}"), |reader| {
         let invalid = |_| Error::invalid(&level.origin, "this path is too long to be matched against files");
-        let [within_names, across_folders] = ["[^/]*", ".*"].map(|value| Matcher::new(template, is_glob, value).map_err(invalid));
+        let [within_names, across_folders] =
+            ["[^/]*", ".*"].map(|value| Matcher::new(template, is_glob, value).map_err(invalid));
         let (within_names, across_folders, mut found) = (within_names?, across_folders?, Vec::new());
         for path in &glob::expand(reader, &as_glob(template, is_glob), Kind::File)?.0 {
             found.extend(within_names.condition(path).map(|condition| (path.clone(), condition)));
         }
         // A variable may hold slashes, as a role often does. That is assumed only where nothing else explains a file.
-        for file in data_files(invocation, reader)?.iter().filter(|file| file.reach == Reach::ByPath && file.needs_slashes) {
+        for file in
+            data_files(invocation, reader)?.iter().filter(|file| file.reach == Reach::ByPath && file.needs_slashes)
+        {
             found.extend(across_folders.condition(&file.path).map(|condition| (file.path.clone(), condition)));
         }
         Ok(Candidates(found))
@@ -132,7 +146,11 @@ impl Matcher {
 }
 
 /// Calls `visit` with each path of the global and environment layers that still has a variable.
-fn each_open_path(invocation: &Invocation, reader: &Reader, mut visit: impl FnMut(&Level, &str) -> Result<()>) -> Result<()> {
+fn each_open_path(
+    invocation: &Invocation,
+    reader: &Reader,
+    mut visit: impl FnMut(&Level, &str) -> Result<()>,
+) -> Result<()> {
     let scope = Scope::typical(invocation, &Condition::default());
     for path in invocation.global_config.iter().map(String::as_str).chain(["hiera.yaml"]) {
         let Some(config) = Config::load(reader, path)? else { continue };

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use foldhash::HashSet;
 use super::conditions::as_glob;
+use foldhash::HashSet;
 
 use super::config::{Backend, Config, Locations, fixed_part};
 use super::invocation::Invocation;
@@ -69,7 +69,8 @@ fn find(invocation: &Invocation, reader: &Reader) -> Result<Vec<DataFile>> {
         }
     }
     let matcher = |keeps_to_names| {
-        let globs = patterns.iter().map(|pattern| globset::GlobBuilder::new(pattern).literal_separator(keeps_to_names).build());
+        let globs =
+            patterns.iter().map(|pattern| globset::GlobBuilder::new(pattern).literal_separator(keeps_to_names).build());
         let set = globs.collect::<Result<Vec<_>, _>>().and_then(globset::GlobSet::new).ok();
         move |path: &str| set.as_ref().is_none_or(|set| set.is_match(tidy(path)))
     };
@@ -84,5 +85,8 @@ fn find(invocation: &Invocation, reader: &Reader) -> Result<Vec<DataFile>> {
             Reach::Never
         }
     };
-    Ok(paths.into_iter().map(|path| DataFile { reach: reach(&path), needs_slashes: !is_named_plainly(&path), path }).collect())
+    Ok(paths
+        .into_iter()
+        .map(|path| DataFile { reach: reach(&path), needs_slashes: !is_named_plainly(&path), path })
+        .collect())
 }

@@ -75,10 +75,17 @@ impl Scope {
         Scope::partial(invocation, condition.0.iter().map(|(name, value)| (&**name, &**value)), "the condition", true)
     }
 
-    fn partial<'a>(invocation: &Invocation, given: impl Iterator<Item = (&'a str, &'a str)>, source: &str, is_typical: bool) -> Scope {
+    fn partial<'a>(
+        invocation: &Invocation,
+        given: impl Iterator<Item = (&'a str, &'a str)>,
+        source: &str,
+        is_typical: bool,
+    ) -> Scope {
         let mut known: BTreeMap<_, _> = given.map(|(name, value)| (name.to_owned(), text(value, source))).collect();
         known.extend(ENVIRONMENTS.iter().map(|name| (name.to_string(), environment(invocation))));
-        known.extend(invocation.variables.iter().map(|(name, value)| (plain_name(name).to_owned(), text(value, "--set"))));
+        known.extend(
+            invocation.variables.iter().map(|(name, value)| (plain_name(name).to_owned(), text(value, "--set"))),
+        );
         Scope::Partial { known, is_typical }
     }
 
@@ -89,7 +96,8 @@ impl Scope {
                 set(&mut facts, fact, text(value, "--set"));
             }
         }
-        let mut variables = facts.as_map().ok_or_else(|| Error::invalid(&facts.origin, "facts must be a map"))?.own().clone();
+        let mut variables =
+            facts.as_map().ok_or_else(|| Error::invalid(&facts.origin, "facts must be a map"))?.own().clone();
         let derived = |value| Node::new(value, Origin::new(facts.origin.file.clone(), 0));
         let map = |entries: &[(&str, &str)]| {
             entries.iter().map(|(key, value)| (Key::from(*key), derived(Value::string(*value)))).collect::<Entries>()

@@ -18,7 +18,10 @@ impl Failure {
 
     pub fn unknown(origin: &Origin, facts: &[&str]) -> Failure {
         let which = if facts.len() == 1 { "which is" } else { "which are" };
-        Failure { is_unknown: true, ..Failure::at(origin, format!("it depends on {}, {which} not known", facts.join(", "))) }
+        Failure {
+            is_unknown: true,
+            ..Failure::at(origin, format!("it depends on {}, {which} not known", facts.join(", ")))
+        }
     }
 
     /// What stands in the view for a key that is set at `origin`.

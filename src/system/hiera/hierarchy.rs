@@ -6,13 +6,13 @@ use std::sync::Arc;
 use arcstr::ArcStr;
 
 use super::conditions::{self, Condition};
-use super::options::LOOKUP_OPTIONS;
-use super::ruby::module_of;
 use super::config::{Backend, Config, Level, Locations, fixed_part};
 use super::facts::Scope;
 use super::interpolate::Interpolator;
 use super::invocation::Invocation;
 use super::modules::Modules;
+use super::options::LOOKUP_OPTIONS;
+use super::ruby::module_of;
 use crate::format::yaml::Dialect;
 use crate::format::{DataFile, Expansion, json, yaml};
 use crate::model::{Code, Diagnostic, Error, Key, Node, Origin, Result, Severity, SourcePath, Value};
@@ -52,7 +52,8 @@ pub struct Location {
 impl Location {
     /// A module is asked only for its own keys.
     pub fn is_asked_for(&self, key: &Key) -> bool {
-        !key.typed && (self.module.is_none() || key.name == *LOOKUP_OPTIONS || module_of(&key.name) == self.module.as_deref())
+        !key.typed
+            && (self.module.is_none() || key.name == *LOOKUP_OPTIONS || module_of(&key.name) == self.module.as_deref())
     }
 
     pub fn value_of(&self, key: &[u8]) -> Option<&Node> {
@@ -109,7 +110,8 @@ impl Hierarchy {
             && builder.hierarchy.locations.iter().any(|location| location.condition.is_some())
             && let Some(needs) = conditions::needed_facts(invocation, reader)?
         {
-            let note = Diagnostic::warning(Code::UndefinedVariable, Origin::new("hiera.yaml", 0), needs, "supply the facts");
+            let note =
+                Diagnostic::warning(Code::UndefinedVariable, Origin::new("hiera.yaml", 0), needs, "supply the facts");
             builder.hierarchy.warnings.push(note.rated(Severity::Note));
         }
         Ok(builder.hierarchy)
@@ -183,7 +185,8 @@ impl Builder<'_> {
                     module: module.clone(),
                     label: label.clone(),
                     level: self.hierarchy.levels,
-                    is_lone_path: paths.len() == 1 && (level.templates().len() == 1 || matches!(level.locations, Locations::Globs(_))),
+                    is_lone_path: paths.len() == 1
+                        && (level.templates().len() == 1 || matches!(level.locations, Locations::Globs(_))),
                     condition: condition.clone(),
                     is_lone_level: levels.len() == 1,
                     is_usable: has_datadir && undefined.is_empty(),

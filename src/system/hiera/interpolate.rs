@@ -210,7 +210,8 @@ impl<'a> Interpolator<'a> {
         let variables = match self.scope {
             Scope::Whole(variables) => variables,
             Scope::Partial { known, .. } => {
-                let unknown = || Failure::unknown(origin, &[if is_in_secret { "a variable" } else { plain_name(name) }]);
+                let unknown =
+                    || Failure::unknown(origin, &[if is_in_secret { "a variable" } else { plain_name(name) }]);
                 return known.get(plain_name(name)).cloned().map(Some).ok_or_else(unknown);
             }
         };

@@ -14,7 +14,7 @@ pub struct Invocation {
     pub facts: Option<String>,
     pub nodes: Vec<String>,
     pub merges: Merges,
-    
+
     pub global_config: Option<String>,
     pub environment: String,
     /// Whether `$basemodulepath` is known: it is `modules` beside `environments`.
@@ -40,7 +40,8 @@ impl Invocation {
         let (mut merges, project) = (Merges::new(), Origin::new("effective.toml", 0));
         for (key, merge) in &options.merges {
             let strategy = Strategy::parse(&source.reader(), &merge.to_string());
-            let strategy = strategy.map_err(|cause| Error::invalid(&project, format!("the merge for {key}: {cause}")))?;
+            let strategy =
+                strategy.map_err(|cause| Error::invalid(&project, format!("the merge for {key}: {cause}")))?;
             merges.insert(key.clone(), (strategy.into(), project.clone()));
         }
         // Facts and the global layer are no part of a revision, so they come from the disk.
@@ -52,13 +53,19 @@ impl Invocation {
                 .as_deref()
                 .map(|key| ruby::split_key(key).map(|mut segments| segments.swap_remove(0).name.to_string()))
                 .transpose();
-            Ok::<_, Error>((root.map_err(Error::Usage)?, Arc::new(Strategy::parse(&source.reader(), strategy).map_err(|cause| Error::Usage(format!("--merge: {cause}")))?)))
+            Ok::<_, Error>((
+                root.map_err(Error::Usage)?,
+                Arc::new(
+                    Strategy::parse(&source.reader(), strategy)
+                        .map_err(|cause| Error::Usage(format!("--merge: {cause}")))?,
+                ),
+            ))
         });
         Ok(Invocation {
             facts: options.facts.as_deref().map(on_disk),
             nodes: options.node.clone(),
             merges,
-            
+
             global_config: options.hiera_config.as_deref().map(on_disk),
             environment: source.folder_name().unwrap_or("production".into()),
             is_in_code_folder: source.root.parent().is_some_and(|parent| parent.ends_with("environments")),

@@ -10,11 +10,11 @@ use super::failure::Failure;
 use super::hierarchy::{Found, Hierarchy, LayerKind, Location};
 use super::interpolate::{Budget, Interpolator, Lookups};
 use super::invocation::Invocation;
+use super::manifests::Merges;
 use super::options::{LOOKUP_OPTIONS, Options};
 use super::ruby::module_of;
 use super::strategy::Strategy;
 use super::{convert, ruby, unknown};
-use super::manifests::Merges;
 use crate::model::secrets::Secrecy;
 use crate::model::{
     Code, Diagnostic, Document, Entries, Layer, MAX_DEPTH, Node, Origin, Reason, Severity, Step, Syntax, Text, Value,
@@ -47,7 +47,13 @@ struct Resolver<'a> {
     reasons: HashMap<(usize, usize), Reason>,
 }
 
-pub fn every_key(invocation: &Invocation, reader: &Reader, scope: &Scope, hierarchy: &Hierarchy, merges: &Merges) -> Document {
+pub fn every_key(
+    invocation: &Invocation,
+    reader: &Reader,
+    scope: &Scope,
+    hierarchy: &Hierarchy,
+    merges: &Merges,
+) -> Document {
     let (mut index, mut layers): (IndexMap<Text, Vec<Found>, _>, _) = (IndexMap::default(), Vec::new());
     for location in &hierarchy.locations {
         let entries = location.data.iter().filter_map(|data| data.root.as_map()).flat_map(|map| map.own());
@@ -81,7 +87,8 @@ pub fn every_key(invocation: &Invocation, reader: &Reader, scope: &Scope, hierar
         if scope.is_typical() && found.iter().all(|(location, _)| location.condition.is_some()) {
             continue;
         }
-        let by_option = invocation.asked.as_ref().filter(|(asked, _)| asked.as_ref().is_none_or(|asked| *key == **asked));
+        let by_option =
+            invocation.asked.as_ref().filter(|(asked, _)| asked.as_ref().is_none_or(|asked| *key == **asked));
         let asked = match (by_option, merges.get(&*key.lossy())) {
             (Some((_, strategy)), _) => Some(Asked { strategy, by: None }),
             (None, by_code) => by_code.map(|(strategy, origin)| Asked { strategy, by: Some(origin) }),
@@ -272,7 +279,8 @@ impl<'a> Resolver<'a> {
             return known.clone();
         }
         let applies = |(location, _): &&Found| {
-            location.condition.is_none() && (location.kind == LayerKind::ModuleDefault) == for_defaults
+            location.condition.is_none()
+                && (location.kind == LayerKind::ModuleDefault) == for_defaults
                 && location.module.as_deref().is_none_or(|owner| Some(owner) == module)
         };
         let found: Vec<Found> = all.iter().filter(applies).copied().collect();

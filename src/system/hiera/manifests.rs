@@ -131,7 +131,8 @@ impl Manifests {
                 // Without brackets, the call ends with its line.
                 false => code::items(&format!("{}\n)", code[start..].lines().next().unwrap_or_default())),
             };
-            let (names, merge) = arguments.map_or((Vec::new(), Merge::Computed), |arguments| asked(&call[1], arguments));
+            let (names, merge) =
+                arguments.map_or((Vec::new(), Merge::Computed), |arguments| asked(&call[1], arguments));
             let line = code.lines().nth(origin(whole.start()).line as usize - 1).unwrap_or_default();
             for key in keys(&names) {
                 if let [key] = &key[..]
@@ -232,7 +233,9 @@ fn merge_of(argument: &str) -> Merge {
     match literal(argument) {
         _ if ["undef", "nil"].contains(&argument) => Merge::Unsaid,
         Some(name) => Merge::Literal(name),
-        None => options().map_or(Merge::Computed, |options| Merge::Literal(serde_json::Value::Object(options).to_string())),
+        None => {
+            options().map_or(Merge::Computed, |options| Merge::Literal(serde_json::Value::Object(options).to_string()))
+        }
     }
 }
 

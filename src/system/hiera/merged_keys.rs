@@ -32,7 +32,11 @@ impl MergedKeys {
         let mut files = data_files(invocation, reader)?.to_vec();
         for folder in Modules::load(invocation, reader)?.0.values() {
             let found = glob::expand(reader, &join(&glob::escape(folder), "**/*.{yaml,json}"), Kind::File)?;
-            files.extend(found.0.iter().map(|path| DataFile { path: path.clone(), reach: Reach::ByPath, needs_slashes: false }));
+            files.extend(found.0.iter().map(|path| DataFile {
+                path: path.clone(),
+                reach: Reach::ByPath,
+                needs_slashes: false,
+            }));
         }
         for file in files.iter().filter(|file| file.reach == Reach::ByPath) {
             // A file that can't be parsed fails its nodes, which then get no value to change.

@@ -92,7 +92,10 @@ fn class_default(invocation: &Invocation, reader: &Reader, key: &str, is_set_els
     let data = if is_set_elsewhere { "data that this node reads" } else { "data" };
     let Some((class, parameter)) = key.rsplit_once("::") else { return Ok(None) };
     let manifests = Manifests::load(invocation, reader)?;
-    let declared = manifests.classes.get(class).and_then(|class| Some((*class.parameters.as_ref()?.get(parameter)?, class.origin.file.clone())));
+    let declared = manifests
+        .classes
+        .get(class)
+        .and_then(|class| Some((*class.parameters.as_ref()?.get(parameter)?, class.origin.file.clone())));
     Ok(Some(match declared {
         Some(((line, true), path)) => Cause {
             origin: Some(Origin::new(path, line)),
@@ -110,5 +113,3 @@ fn class_default(invocation: &Invocation, reader: &Reader, key: &str, is_set_els
         },
     }))
 }
-
-

@@ -4,10 +4,8 @@ mod changes;
 mod check;
 mod classes;
 mod code;
-mod conditions;
-mod nodes;
-mod unknown;
 mod combine;
+mod conditions;
 mod config;
 mod convert;
 mod data_files;
@@ -23,10 +21,12 @@ mod manifests;
 mod merged_keys;
 mod missing;
 mod modules;
+mod nodes;
 mod options;
 mod pattern;
 mod ruby;
 mod strategy;
+mod unknown;
 mod views;
 
 pub use invocation_options::HieraOptions;
@@ -137,7 +137,10 @@ impl Contexts for Hiera {
     /// A comparison of chosen views takes the manifests' merges too.
     fn implied_keys(&self, reader: &Reader, path: &ViewPath) -> Result<Vec<(crate::model::Key, Node)>> {
         let (manifests, used) = (Manifests::load(&self.invocation, reader)?, self.partial_document(reader, path)?);
-        let merged = used.iter().flat_map(|used| used.top().own()).filter(|(key, _)| manifests.merges.contains_key(&*key.name.lossy()));
+        let merged = used
+            .iter()
+            .flat_map(|used| used.top().own())
+            .filter(|(key, _)| manifests.merges.contains_key(&*key.name.lossy()));
         Ok(merged.cloned().collect())
     }
 
@@ -214,22 +217,36 @@ impl Explainer for Hiera {
             let effect = if is_higher { "it may override this" } else { "it may add to a merge" };
             Cause { origin: Some(skipped.origin), message: format!("{}; {effect}", skipped.message) }
         };
-        Ok(views::scope_and_hierarchy(&self.invocation, reader, &view.path)?.1.skipped.into_iter().map(remark).collect())
+        Ok(views::scope_and_hierarchy(&self.invocation, reader, &view.path)?
+            .1
+            .skipped
+            .into_iter()
+            .map(remark)
+            .collect())
     }
 
     fn alternatives(&self, reader: &Reader, view: &View, key: &[Text]) -> Result<Alternatives> {
         let (manifests, name) = (Manifests::load(&self.invocation, reader)?, key[0].lossy());
         let (mut found, mut unknown) = (Vec::new(), Vec::new());
-        let by_code = manifests.merges.get(&*name).filter(|(strategy, _)| !matches!(**strategy, strategy::Strategy::First));
+        let by_code =
+            manifests.merges.get(&*name).filter(|(strategy, _)| !matches!(**strategy, strategy::Strategy::First));
         if self.invocation.asked.is_none() && !manifests.merges.contains_key(&*name) {
             for origin in manifests.merging(&name) {
                 unknown.push(format!("{origin} asks for a merge of this key, which --merge shows"));
             }
         }
         if view.document.root.child(&*key[0]).is_some_and(Node::is_unknown) {
-            let is_merged = by_code.is_some() || self.invocation.asked.is_some() || MergedKeys::find(&self.invocation, reader).may_have(&name);
-            found = unknown::candidates(&views::scope_and_hierarchy(&self.invocation, reader, &view.path)?.1, &key[0], is_merged);
-            unknown.extend(by_code.map(|(strategy, origin)| format!("{origin} asks for a {} merge of those that apply", strategy.name())));
+            let is_merged = by_code.is_some()
+                || self.invocation.asked.is_some()
+                || MergedKeys::find(&self.invocation, reader).may_have(&name);
+            found = unknown::candidates(
+                &views::scope_and_hierarchy(&self.invocation, reader, &view.path)?.1,
+                &key[0],
+                is_merged,
+            );
+            unknown.extend(by_code.map(|(strategy, origin)| {
+                format!("{origin} asks for a {} merge of those that apply", strategy.name())
+            }));
         }
         let is_null = view.document.root.child(&*key[0]).is_some_and(|node| node.value == Value::Null);
         if is_null && ruby::module_of(&key[0]).is_some() {

@@ -14,7 +14,9 @@ pub enum Facts {
     /// One node's part of PuppetDB's answer.
     Exported(Node),
     /// Only the node's name is known. A short one is a hostname without its domain.
-    Unknown { is_short: bool },
+    Unknown {
+        is_short: bool,
+    },
 }
 
 /// By certname.
@@ -46,7 +48,9 @@ impl Nodes {
 
 fn in_folder(reader: &Reader, folder: &str) -> Result<BTreeMap<String, Facts>> {
     let mut nodes = BTreeMap::new();
-    for entry in reader.list(folder)?.into_iter().filter(|entry| entry.kind == Kind::File && !entry.name.starts_with('.')) {
+    for entry in
+        reader.list(folder)?.into_iter().filter(|entry| entry.kind == Kind::File && !entry.name.starts_with('.'))
+    {
         if let Some((name, "json" | "yaml" | "yml")) = entry.name.rsplit_once('.') {
             nodes.entry(name.to_owned()).or_insert_with(|| Facts::InFile(join(folder, &entry.name)));
         }
@@ -75,7 +79,8 @@ fn exported(root: &Node) -> Result<BTreeMap<String, Facts>> {
         }
         facts.extend(row.child("trusted").map(|trusted| ("trusted".into(), trusted.clone())));
     }
-    let exported = |row: &Node, facts: Entries| Facts::Exported(Node::new(Value::Map(facts.into()), row.origin.clone()));
+    let exported =
+        |row: &Node, facts: Entries| Facts::Exported(Node::new(Value::Map(facts.into()), row.origin.clone()));
     Ok(nodes.into_iter().map(|(name, (row, facts))| (name.to_owned(), exported(row, facts))).collect())
 }
 
@@ -83,9 +88,12 @@ fn implied(files: &[(String, Condition)]) -> BTreeMap<String, Facts> {
     let named_by = |variables: &'static [&str]| {
         let pairs = files.iter().flat_map(|(_, condition)| &condition.0);
         let is_a_name = |value: &str| !value.is_empty() && !value.contains('/');
-        pairs.filter(move |(name, value)| variables.contains(&&***name) && is_a_name(value)).map(|(_, value)| value.clone())
+        pairs
+            .filter(move |(name, value)| variables.contains(&&***name) && is_a_name(value))
+            .map(|(_, value)| value.clone())
     };
-    let mut nodes: BTreeMap<_, _> = named_by(SHORT_NAMES).map(|name| (name, Facts::Unknown { is_short: true })).collect();
+    let mut nodes: BTreeMap<_, _> =
+        named_by(SHORT_NAMES).map(|name| (name, Facts::Unknown { is_short: true })).collect();
     for name in named_by(FULL_NAMES) {
         let hostname = name.split('.').next().unwrap_or_default();
         if matches!(nodes.get(hostname), Some(Facts::Unknown { is_short: true })) {

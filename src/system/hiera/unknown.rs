@@ -26,7 +26,8 @@ fn in_play<'f, 'a>(found: &'f [Found<'a>], is_merged: bool) -> &'f [Found<'a>] {
 /// Fails if the files that the node may or may not read could make a difference.
 pub fn require_settled(found: &[Found], is_merged: bool) -> Result<(), Failure> {
     let values = in_play(found, is_merged);
-    let all_agree = !is_merged && values.iter().any(is_sure) && values.iter().all(|(_, node)| node.value == values[0].1.value);
+    let all_agree =
+        !is_merged && values.iter().any(is_sure) && values.iter().all(|(_, node)| node.value == values[0].1.value);
     if all_agree || values.iter().all(is_sure) { Ok(()) } else { Err(failure(values)) }
 }
 

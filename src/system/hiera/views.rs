@@ -56,7 +56,8 @@ pub fn covering(invocation: &Invocation, reader: &Reader) -> Result<Vec<Covering
         narrowness: narrowness.try_into().unwrap_or(u8::MAX),
         path: path.into(),
     };
-    let mut views: Vec<_> = Nodes::load(invocation, reader)?.0.keys().map(|name| view(format!("nodes/{name}.yaml"), 0)).collect();
+    let mut views: Vec<_> =
+        Nodes::load(invocation, reader)?.0.keys().map(|name| view(format!("nodes/{name}.yaml"), 0)).collect();
     if invocation.facts.is_none() {
         let (files, none) = (conditions::of_environment(invocation, reader)?, Condition::default());
         let conditions: BTreeSet<&Condition> = files.0.iter().map(|(_, condition)| condition).chain([&none]).collect();

@@ -178,9 +178,11 @@ fn split(arguments: &Arguments) -> Result<Value, Error> {
     match (separator.as_ref().and_then(Value::as_str), most) {
         (None, None) => Ok(text.split_whitespace().map(Value::from).collect::<Vec<_>>().into()),
         (None, Some(_)) | (Some(""), _) => Err(refusal()),
-        (Some(separator), _) => {
-            Ok(text.splitn(most.unwrap_or(usize::MAX).saturating_add(1), separator).map(Value::from).collect::<Vec<_>>().into())
-        }
+        (Some(separator), _) => Ok(text
+            .splitn(most.unwrap_or(usize::MAX).saturating_add(1), separator)
+            .map(Value::from)
+            .collect::<Vec<_>>()
+            .into()),
     }
 }
 

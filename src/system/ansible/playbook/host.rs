@@ -152,8 +152,7 @@ impl HostPlays {
         if let Value::Map(map) = &mut document.root.value {
             for name in disputed {
                 if let Some(node) = map.own_mut().get_mut(&name.into()) {
-                    node.value =
-                        Value::Error("the plays for this host give it different values".into());
+                    node.value = Value::Error("the plays for this host give it different values".into());
                     node.record(Step::Unknown);
                 }
             }
