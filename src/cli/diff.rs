@@ -167,6 +167,9 @@ fn of_sources(old: &Side, new: &Side, paths: &[String], options: Options) -> Res
         );
     }
     let paths: Vec<_> = paths.iter().map(|path| tidy(path.as_ref())).collect();
+    if let Some(hint) = new.engine.system.explainer().hint(&new.reader) {
+        say(format_args!("{hint}"));
+    }
     let bar = Bar::new("comparing");
     Ok(diff::Diff::of_sources(old, new, &paths, options, &|done, total| bar.show(done, total))?)
 }

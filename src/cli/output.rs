@@ -1,10 +1,10 @@
 //! Data to stdout, messages and progress to stderr.
 
-use std::cell::OnceCell;
 use std::fmt::Arguments;
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::os::fd::AsFd;
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use anstream::{AutoStream, ColorChoice};
@@ -89,12 +89,12 @@ impl ReportArgs {
 pub struct Bar {
     task: &'static str,
     began: Instant,
-    bar: OnceCell<ProgressBar>,
+    bar: OnceLock<ProgressBar>,
 }
 
 impl Bar {
     pub fn new(task: &'static str) -> Bar {
-        Bar { task, began: Instant::now(), bar: OnceCell::new() }
+        Bar { task, began: Instant::now(), bar: OnceLock::new() }
     }
 
     pub fn show(&self, done: usize, total: usize) {

@@ -45,9 +45,36 @@ impl Marks {
         if document.syntax == Syntax::Conf {
             self.add_broken_settings(document);
         }
-        let mut pass = Pass { marks: self, declared, syntax: document.syntax, path: KeyPath::new(), built: Vec::new() };
+        let mut pass = Pass {
+            marks: self,
+            declared,
+            syntax: document.syntax,
+            path: KeyPath::new(),
+            built: Vec::new(),
+            judged: HashMap::default(),
+        };
         pass.visit(&document.root, Secrecy::Open);
         pass.follow_inputs();
+    }
+
+    pub fn absorb(&mut self, other: Marks) {
+        for (identity, mark) in other.values {
+            self.mark(identity, &mark);
+        }
+        self.lines.extend(other.lines);
+        self.names.extend(other.names);
+        self.exposed.extend(other.exposed);
+    }
+
+    fn mark(&mut self, identity: Identity, mark: &Mark) {
+        match (self.values.entry(identity).or_insert_with(|| Mark::Parts(Vec::new())), mark) {
+            (Mark::Parts(known), Mark::Parts(secrets)) => {
+                known.extend(secrets.iter().cloned());
+                known.sort();
+                known.dedup();
+            }
+            (known, _) => *known = Mark::Whole,
+        }
     }
 
     /// The stretches of a value's text that are marked.
@@ -139,6 +166,8 @@ struct Pass<'a, 'd> {
     path: KeyPath,
     /// The values that were built from others, each with its key's name.
     built: Vec<(Option<Text>, &'d Node)>,
+    /// The secrecy of each .conf key so far. The same few keys fill thousands of stanzas.
+    judged: HashMap<Text, Secrecy>,
 }
 
 impl<'d> Pass<'_, 'd> {
@@ -195,12 +224,22 @@ impl<'d> Pass<'_, 'd> {
 
     fn visit_child(&mut self, name: Text, child: &'d Node, above: Secrecy) {
         let by_name = match self.syntax {
-            Syntax::Nested => Some(in_map(above, self.path.last(), &name)),
-            Syntax::Conf => None,
+            Syntax::Nested => in_map(above, self.path.last(), &name),
+            Syntax::Conf => self.secrecy_of_setting(&name),
         };
         self.path.push(name);
-        self.visit(child, by_name.unwrap_or_else(|| self.declared.secrecy_of(Syntax::Conf, &self.path)));
+        self.visit(child, by_name);
         self.path.pop();
+    }
+
+    fn secrecy_of_setting(&mut self, key: &Text) -> Secrecy {
+        let [stanza] = &self.path[..] else { return Secrecy::Open };
+        let judge = || self.declared.secrecy_of_setting(stanza, key);
+        match self.judged.get(key) {
+            Some(secrecy) => *secrecy,
+            None if self.declared.fields.iter().any(|field| !field.stanza_prefix.is_empty()) => judge(),
+            None => *self.judged.entry(key.clone()).or_insert(judge()),
+        }
     }
 
     fn judge(&mut self, node: &Node, secrecy: Secrecy) {
@@ -286,10 +325,7 @@ impl<'d> Pass<'_, 'd> {
             return node.own_children().for_each(|child| self.mark_deeply(child, mark));
         }
         for identity in identities(node) {
-            let known = self.marks.values.entry(identity).or_insert_with(|| mark.clone());
-            if !matches!(known, Mark::Whole) {
-                *known = mark.clone();
-            }
+            self.marks.mark(identity, mark);
         }
     }
 }

@@ -390,7 +390,7 @@ impl Declared {
         }
     }
 
-    fn secrecy_of_setting(&self, stanza: &[u8], key: &[u8]) -> Secrecy {
+    pub(super) fn secrecy_of_setting(&self, stanza: &[u8], key: &[u8]) -> Secrecy {
         let is_declared = |field: &DeclaredField| {
             (stanza.starts_with(&field.stanza_prefix) || stanza == b"default")
                 && (key.eq_ignore_ascii_case(&field.key) || key.len() > 5 && is_one_slip(key, &field.key))

@@ -62,6 +62,10 @@ impl Coverage {
                 }
                 FileRole::Configuration(_) => "in no view that was compared".to_owned(),
                 FileRole::Data(_) => "data for another program".to_owned(),
+                FileRole::Opaque(_) if findings.is_some() && read.contains(path) => {
+                    self.read += 1;
+                    continue;
+                }
                 FileRole::Opaque(kind) => kind.to_owned(),
                 FileRole::Unused(reason) => reason,
             };
