@@ -5,7 +5,7 @@ use std::io::Write;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
 use super::diff::{Failure, Pair, Side};
@@ -38,10 +38,11 @@ pub struct Hit {
     key: String,
     value: Shown,
     origin: Origin,
-    views: Vec<ViewPath>,
+    /// Less those that a wider one stands for.
+    views: IndexSet<ViewPath>,
     /// The other keys that match and take their value from this line.
-    #[serde(skip_serializing_if = "indexmap::IndexSet::is_empty")]
-    other_keys: indexmap::IndexSet<String>,
+    #[serde(skip_serializing_if = "IndexSet::is_empty")]
+    other_keys: IndexSet<String>,
 }
 
 struct Pattern {
@@ -102,8 +103,16 @@ impl Found {
                 };
                 has_stand_ins = has_stand_ins
                     || !places.is_empty() && engine.system.contexts().stood_for(reader, &pair.new).is_some();
+                let wider = if pair.is_covering && !places.is_empty() {
+                    engine.system.contexts().wider_views(&pair.new)
+                } else {
+                    Vec::new()
+                };
                 for &place in &places {
-                    search.hits[place].views.push(pair.new.clone());
+                    let views = &mut search.hits[place].views;
+                    if !wider.iter().any(|wider| views.contains(wider)) {
+                        views.insert(pair.new.clone());
+                    }
                 }
                 if document.syntax == Syntax::Conf {
                     searched.insert(address, (document.clone(), places));
@@ -179,7 +188,7 @@ impl Search<'_> {
                 key: key.clone(),
                 value,
                 origin,
-                views: Vec::new(),
+                views: IndexSet::new(),
                 other_keys: Default::default(),
             });
             if hit.key != key {
@@ -244,10 +253,10 @@ impl Report for Found {
             if !hit.other_keys.is_empty() {
                 out.plain(format_args!("  also {}", some_of(&Vec::from_iter(&hit.other_keys))))?;
             }
-            out.line(FAINT, format_args!("  in {}", some_of(&hit.views)))?;
+            out.line(FAINT, format_args!("  in {}", some_of(&Vec::from_iter(&hit.views))))?;
         }
         out.new_part();
-        let legend = if self.has_stand_ins { " A * stands for every app that is not named." } else { "" };
+        let legend = if self.has_stand_ins { " A * stands for every app that has no value of its own." } else { "" };
         match self.hits.len() {
             0 => out.summary(format_args!("No value in effect matches.")),
             hits => out.summary(format_args!("{} in effect.{legend}", count(hits, "matching value"))),

@@ -106,8 +106,8 @@ fn source(random: &mut Rng) -> (String, &'static str) {
 
 #[test]
 fn no_output_shows_a_planted_secret() {
-    let mut shown_on_request = 0;
-    for seed in 0..90 {
+    let (mut shown_on_request, mut leaks) = (0, Vec::new());
+    for seed in 0..std::env::var("ROUNDS").map_or(90, |rounds| rounds.parse().unwrap()) {
         let (files, view) = source(&mut Rng::with_seed(seed));
         let scratch = Scratch::new("");
         for (root, end) in [("old", "A41"), ("etc", "B52")] {
@@ -126,8 +126,8 @@ fn no_output_shows_a_planted_secret() {
             effectivefs btool check 2>&1 || true
             effectivefs cat {view}.json 2>&1 >/dev/null || true"
         ));
-        let leaks: Vec<&str> = said.lines().filter(|line| line.contains(PLANTED)).collect();
-        assert!(leaks.is_empty(), "seed {seed}:\n{files}\n{}", leaks.join("\n"));
+        leaks.extend(said.lines().find(|line| line.contains(PLANTED)).map(|line| format!("seed {seed}: {line}")));
+        assert!(!said.contains("effective.toml:"), "{said}");
         // An inventory that does not parse has no views to list.
         if seed % 8 == 0 && view != "hosts/h" {
             let _mounted = scratch.mount("etc");
@@ -137,6 +137,7 @@ fn no_output_shows_a_planted_secret() {
             shown_on_request += usize::from(scratch.sh(&format!("SHOW=--show-secrets; {reports}")).contains(PLANTED));
         }
     }
+    assert!(leaks.is_empty(), "{leaks:#?}");
     assert!(shown_on_request > 3, "the secrets were never read");
 }
 

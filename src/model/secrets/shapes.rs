@@ -69,8 +69,17 @@ const PUBLIC_MARKS: &[&str] =
 
 pub fn is_encrypted(text: &[u8]) -> bool {
     let text = text.trim_ascii_start();
+    // `$1$2` is how a regex's groups are put together.
+    let is_groups = || {
+        text[0] == b'$'
+            && text[1].is_ascii_digit()
+            && (text.len() < 7
+                || text.find_byteset(b" :").is_some()
+                || text.iter().all(|byte| byte.is_ascii_digit() || *byte == b'$'))
+    };
     matches!(text, [b'$' | b'{' | b'E' | b'S', ..])
         && ENCRYPTED_PREFIXES.iter().any(|prefix| text.len() > prefix.len() && text.starts_with(prefix.as_bytes()))
+        && !is_groups()
 }
 
 /// `change_own_password = enabled` carries a secret's name and hides nothing. Nor does an empty value.

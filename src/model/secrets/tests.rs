@@ -88,6 +88,8 @@ fn patterns_addresses_and_references_are_shown() {
         "s/&password=[^&]+/&password=###/g",
         "index=web password=* | eval token=mvindex(parts,1)",
         "mailto:ops@example.com",
+        "$1$2",
+        "$1$2::$3",
         "nginx:1.25@sha256:0123456789abcdef0123456789abcdef",
         "postgres://app:{{ vault_db_password }}@db1/app",
         "SplunkUniversalForwarder9Windows2019Inputs",

@@ -287,8 +287,10 @@ impl Search<'_> {
                 continue;
             }
             let padding = self.text[range.end..].iter().take(2).take_while(|byte| **byte == b'=').count();
-            let is_hash = shapes::is_encrypted(word);
-            if is_hash || looks_for_random && !word.contains(&b'.') && shapes::is_random(word) {
+            if let Some(hash) = word.find_byte(b'$').filter(|start| shapes::is_encrypted(&word[*start..])) {
+                self.found.push(Part { range: range.start + hash..range.end + padding, is_exposed: false });
+            }
+            if looks_for_random && !word.contains(&b'.') && shapes::is_random(word) {
                 self.found.push(Part { range: range.start..range.end + padding, is_exposed: false });
             }
             let mut part_start = range.start;
