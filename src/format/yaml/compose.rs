@@ -333,7 +333,13 @@ impl Composer<'_> {
                     return Err(Error::invalid(&node.origin, "<< needs a map, or a list of maps"));
                 }
                 None => {
-                    let name = key.name.clone();
+                    let (name, mut node) = (key.name.clone(), node);
+                    // Its aliases still have this value, so what its key said of it must not be lost.
+                    if let Some(earlier) =
+                        entries.get(&key).filter(|earlier| earlier.origin.line >= first_line && earlier.holds_anchor())
+                    {
+                        node.overrides(earlier.clone(), "a later line in the same map wins".to_owned().into());
+                    }
                     // A key that came through << was written above this map, and overriding it is the point.
                     if let Some((earlier, later)) = entries.insert(key, node)
                         && earlier.origin.line >= first_line

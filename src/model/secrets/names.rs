@@ -192,6 +192,8 @@ const QUALIFIERS: &[&str] = &[
     "new",
     "key",
     "base",
+    "sym",
+    "symm",
     "hash",
     "value",
     "string",

@@ -73,9 +73,7 @@ pub fn is_encrypted(text: &[u8]) -> bool {
     let is_groups = || {
         text[0] == b'$'
             && text[1].is_ascii_digit()
-            && (text.len() < 7
-                || text.find_byteset(b" :").is_some()
-                || text.iter().all(|byte| byte.is_ascii_digit() || *byte == b'$'))
+            && (text.find_byteset(b" :").is_some() || text.iter().all(|byte| byte.is_ascii_digit() || *byte == b'$'))
     };
     matches!(text, [b'$' | b'{' | b'E' | b'S', ..])
         && ENCRYPTED_PREFIXES.iter().any(|prefix| text.len() > prefix.len() && text.starts_with(prefix.as_bytes()))
@@ -132,7 +130,8 @@ pub fn is_public(text: &[u8]) -> bool {
 /// Prose, a small number or an address, in which only a credential is worth masking.
 pub fn is_ordinary(text: &[u8]) -> bool {
     let is_number = text.len() <= 5 && text[0].is_ascii_digit();
-    let is_prose = !text.contains(&b'\n') && text.fields_with(char::is_whitespace).count() > 3;
+    let words = || text.fields_with(char::is_whitespace);
+    let is_prose = text.find_byteset(b"\n#").is_none() && words().count() > 4 && !words().any(is_like_a_password);
     is_number || is_prose || text.contains_str("://") || text.starts_with(b"/") && !is_like_a_password(text)
 }
 
@@ -212,5 +211,5 @@ pub fn is_long_code(word: &[u8]) -> bool {
     word.len() >= 32
         && word.iter().all(u8::is_ascii_alphanumeric)
         && word.iter().filter(|byte| byte.is_ascii_digit()).count() >= 4
-        && word.iter().any(u8::is_ascii_alphabetic)
+        && word.iter().any(u8::is_ascii_lowercase) != word.iter().any(u8::is_ascii_uppercase)
 }

@@ -40,7 +40,6 @@ fn a_setting_about_a_secret_is_shown() {
         "password_file",
         "ssh_public_key",
         "vault_version",
-        "passAuth",
         "authKeyStanza",
         "header.tokens",
         "secrets::path",

@@ -283,7 +283,7 @@ impl Search<'_> {
         for word in self.text.split(|byte| !is_in_name(byte) && !b"+/$".contains(byte)) {
             let range = start..start + word.len();
             start = range.end + 1;
-            if word.len() < 12 {
+            if word.len() < 6 {
                 continue;
             }
             let padding = self.text[range.end..].iter().take(2).take_while(|byte| **byte == b'=').count();
