@@ -88,7 +88,7 @@ impl Report for Trace {
                 Stage::Index => "Index",
                 Stage::Search => "Search time",
             };
-            out.line(STRONG, format_args!("{heading}"))?;
+            out.group(format_args!("{heading}"))?;
             for Step { origin, key, value, message, .. } in steps {
                 match key.as_ref().zip(value.as_ref()) {
                     Some((key, value)) if message.is_empty() => out.plain(format_args!("  {key} = {value}"))?,
@@ -100,7 +100,7 @@ impl Report for Trace {
                 }
             }
         }
-        if let Some(event) = self.event.as_ref().filter(|_| self.failure.is_none()) {
+        if let (Some(event), None) = (&self.event, &self.failure) {
             out.plain(format_args!("Event: {event}"))?;
         }
         let label = if self.uncertain.is_empty() { "Result" } else { "Result, uncertain" };

@@ -34,6 +34,30 @@ fn mistakes_in_one_file() {
 }
 
 #[test]
+fn lines_that_are_not_what_they_look_like() {
+    check_file("[t]\n= UTC", "warning no-key", 2);
+    check_file("[t]\nprose", "warning skipped-line", 2);
+    check_file("[t\nTZ = UTC", "warning unclosed-header", 1);
+    check_file("[t]\nTZ = UTC\u{a0}", "warning invisible-character", 2);
+    check_file("[t]\rTZ = UTC", "warning cr-line-ends", 1);
+    let scratch = Scratch::new(SPEC);
+    let utf16: Vec<u8> = "\u{feff}[t]\nTZ = UTC\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    scratch.write("etc/apps/a/local/props.conf", utf16);
+    assert_eq!(scratch.findings(""), ["warning utf-16 apps/a/local/props.conf:1"]);
+}
+
+#[test]
+fn metadata_that_views_do_not_apply() {
+    check(
+        "-- etc/apps/a/metadata/default.meta\n[]\nexport = search\nimport = b",
+        &[
+            "warning unapplied-export apps/a/metadata/default.meta:2",
+            "warning unapplied-import apps/a/metadata/default.meta:3",
+        ],
+    );
+}
+
+#[test]
 fn mistakes_between_files() {
     let two = |first: &str, second: &str, value: &str| {
         format!("-- etc/{first}/props.conf\n[t]\nTZ = UTC\n-- etc/{second}/props.conf\n[t]\nTZ = {value}")

@@ -40,7 +40,7 @@ pub fn choose_groups(tracer: &mut Tracer) -> Result<()> {
             tracer.show(quote, format!("switches the group {group} off"));
         } else if let Some(node) = outputs.root.child(&stanza) {
             match setting("server").or(setting("indexerDiscovery")) {
-                Some(quote) => tracer.show(quote, format!("is where the group {group} sends it")),
+                Some(quote) => tracer.show(quote, format!("the group {group}")),
                 None => tracer.say(Some(&node.origin), format!("it goes to the group {group}")),
             }
             groups.push(group.clone());
@@ -92,6 +92,12 @@ pub fn index(tracer: &mut Tracer) -> Result<bool> {
             _ => {
                 let origin = indexes.root.child(&name).map_or(&definition.origin, |stanza| &stanza.origin);
                 tracer.say(Some(origin), format!("the index {name} is defined{place}"));
+                if facts.forwards && facts.peers.is_none() && !Kind::Index.stock_names().contains(&&*name) {
+                    tracer.doubt(
+                        None,
+                        format!("this host has the index {name}, but its indexers are not in this source"),
+                    );
+                }
                 return Ok(true);
             }
         },
