@@ -31,13 +31,17 @@ pub fn parse_version(text: &str) -> Option<Version> {
 }
 
 pub fn load(reader: &Reader, fleet: &Fleet) -> Result<Server> {
-    let stanzas = stanzas::merge(reader, &fleet.site.serverclass_files(reader)?)?;
+    let is_server = fleet.has_clients() || fleet.site.may_be_a_server(reader);
+    let files = if is_server { fleet.site.serverclass_files(reader)? } else { Vec::new() };
+    let stanzas = stanzas::merge(reader, &files)?;
     let no_global = Stanza { origin: Origin::new("", 0), settings: Default::default() };
     let global = stanzas.get("global").unwrap_or(&no_global);
     let server = Server {
         classes: Vec::new(),
         lists: Vec::new(),
         names: Index::new(),
+        classes_of_list: Default::default(),
+        open_classes: Vec::new(),
         disabled_by: global.get("disabled").filter(|setting| setting.is_true()).map(|setting| setting.origin.clone()),
         repositories: Vec::new(),
         findings: Vec::new(),
@@ -127,7 +131,7 @@ impl Builder<'_> {
         let filter = Filter { takes_unlisted, whitelist, blacklist, fields: self.field_filters(stanza) };
         let stops =
             levels.get("continueMatching").filter(|setting| !setting.is_true()).map(|setting| setting.origin.clone());
-        self.server.classes.push(Class {
+        self.server.add_class(Class {
             name: name.to_owned(),
             origin: stanza.origin.clone(),
             filter,
