@@ -18,7 +18,7 @@ fn a_copy_with_settings_moved_and_reordered_is_the_same() {
     let report = scratch.run(0, "diff old new");
     assert_has(
         &report,
-        &["No effective value differs.\n", "no effect (other layers give the same values): apps/a/default"],
+        &["No effective value differs.\n", "no effect (the values in effect stay the same): apps/a/default"],
     );
 }
 

@@ -12,6 +12,8 @@ const LOCATION_KEYS: [&str; 7] = ["path", "paths", "glob", "globs", "mapped_path
 pub struct Config {
     pub hierarchy: Vec<Level>,
     pub default_hierarchy: Vec<Level>,
+    /// Only Bolt's plans read these.
+    pub plan_hierarchy: Vec<Level>,
 }
 
 impl Weigh for Config {
@@ -28,6 +30,8 @@ pub struct Level {
     /// As written, wherever hiera.yaml itself is.
     pub has_absolute_datadir: bool,
     pub backend: Backend,
+    /// Neither it nor the defaults name one. It is read as YAML, though Puppet refuses it.
+    pub lacks_backend: bool,
     pub locations: Locations,
 }
 
@@ -81,12 +85,14 @@ impl Config {
                 datadir: join(folder, datadir),
                 has_absolute_datadir: datadir.starts_with('/'),
                 backend,
+                lacks_backend: false,
                 locations: Locations::Paths(vec!["common.yaml".into()]),
             };
             if root.child("version").is_none_or(|version| version.value != Value::integer(5)) {
                 return Ok(Config {
                     hierarchy: vec![usual(Backend::Unknown("a hiera.yaml that is not version 5".into()))],
                     default_hierarchy: Vec::new(),
+                    plan_hierarchy: Vec::new(),
                 });
             }
             allow_only(&root, &["version", "defaults", "hierarchy", "default_hierarchy", "plan_hierarchy"])?;
@@ -98,6 +104,7 @@ impl Config {
             Ok(Config {
                 hierarchy: hierarchy.unwrap_or_else(|| vec![usual(Backend::Yaml)]),
                 default_hierarchy: levels(&root, "default_hierarchy", defaults, folder)?.unwrap_or_default(),
+                plan_hierarchy: levels(&root, "plan_hierarchy", defaults, folder).ok().flatten().unwrap_or_default(),
             })
         })
     }
@@ -156,8 +163,7 @@ fn level(node: &Node, defaults: Option<&Node>, folder: &str) -> Result<Level> {
         .flatten()
         .find_map(|node| BACKEND_KEYS.iter().find_map(|key| Some((*key, node.child(key)?))));
     let backend = match function.map(|(key, name)| string(name).map(|name| (key, name))).transpose()? {
-        None if defaults.is_none() => Backend::Yaml,
-        None => return Err(invalid("this level names no backend, and neither do the defaults")),
+        None => Backend::Yaml,
         Some((key, name)) => match (key, &*name) {
             ("data_hash", "yaml_data") | ("lookup_key", "eyaml_lookup_key") => Backend::Yaml,
             ("data_hash", "json_data") => Backend::Json,
@@ -187,6 +193,7 @@ fn level(node: &Node, defaults: Option<&Node>, folder: &str) -> Result<Level> {
         datadir: join(folder, datadir.as_deref().unwrap_or("data")),
         has_absolute_datadir: datadir.is_some_and(|datadir| datadir.starts_with('/')),
         backend,
+        lacks_backend: function.is_none() && defaults.is_some(),
         locations,
     })
 }

@@ -53,7 +53,7 @@ fn find(invocation: &Invocation, reader: &Reader) -> Result<Vec<DataFile>> {
     let (mut paths, mut unknown, mut patterns) = (BTreeSet::new(), HashSet::default(), BTreeSet::new());
     for path in invocation.global_config.iter().map(String::as_str).chain(["hiera.yaml"]) {
         let Some(config) = Config::load(reader, path)? else { continue };
-        for level in &config.hierarchy {
+        for level in config.hierarchy.iter().chain(&config.plan_hierarchy) {
             let datadir = level.datadir(reader)?;
             // At the top of the repository, most files are no data at all.
             if !fixed_part(datadir).is_empty() {

@@ -119,8 +119,8 @@ impl System for Hiera {
 }
 
 impl Contexts for Hiera {
-    fn family<'a>(&self, _: &'a ViewPath) -> &'a str {
-        views::FAMILY
+    fn family<'a>(&self, path: &'a ViewPath) -> &'a str {
+        views::family(path)
     }
 
     fn covering_views(&self, reader: &Reader) -> Result<Vec<CoveringView>> {

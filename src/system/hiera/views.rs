@@ -17,7 +17,10 @@ use crate::model::{Document, Error, Result};
 use crate::source::Reader;
 use crate::system::CoveringView;
 
-pub const FAMILY: &str = "nodes";
+/// A change under a condition is told even if some node has the same one, so the two kinds of view are kept apart.
+pub fn family(path: &str) -> &'static str {
+    if path.starts_with("nodes/") { "nodes" } else { "nodes by condition" }
+}
 
 pub fn node_name(path: &str) -> Option<&str> {
     path.strip_prefix("nodes/")?.strip_suffix(".yaml")
@@ -51,11 +54,7 @@ pub fn as_used(invocation: &Invocation, reader: &Reader, path: &str) -> Result<A
 }
 
 pub fn covering(invocation: &Invocation, reader: &Reader) -> Result<Vec<CoveringView>> {
-    let view = |path: String, narrowness: usize| CoveringView {
-        family: FAMILY.to_owned(),
-        narrowness: narrowness.try_into().unwrap_or(u8::MAX),
-        path: path.into(),
-    };
+    let view = |path: String, narrowness| CoveringView { family: family(&path).to_owned(), narrowness, path: path.into() };
     let mut views: Vec<_> =
         Nodes::load(invocation, reader)?.0.keys().map(|name| view(format!("nodes/{name}.yaml"), 0)).collect();
     if invocation.facts.is_none() {
@@ -64,7 +63,7 @@ pub fn covering(invocation: &Invocation, reader: &Reader) -> Result<Vec<Covering
         for condition in conditions.into_iter().filter(|condition| !condition.names_a_node() || condition.0.len() > 1) {
             // A value with odd words in it would not read back. Its file is then compared as written.
             if Condition::from_path(&condition.to_string()).as_ref() == Some(condition) {
-                views.push(view(condition.to_string(), condition.0.len()));
+                views.push(view(condition.to_string(), u8::from(*condition != none)));
             }
         }
     }

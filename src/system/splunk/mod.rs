@@ -61,10 +61,6 @@ use fleet::{Group, Seat};
 use hosts::parse_view;
 
 impl Splunk {
-    pub fn btool_style(&self, reader: &Reader, conf: &str, document: &Document, debug: bool) -> Result<btool::Style> {
-        self.host.btool_style(reader, conf, document, debug)
-    }
-
     fn find_in_host(&self, reader: &Reader, path: &str) -> Result<Option<Kind>> {
         match self.in_place(reader, path, |host, place| host.find(reader, place)) {
             Err(Error::NoSuchPath(_)) => Ok(None),
