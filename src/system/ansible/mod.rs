@@ -159,6 +159,12 @@ impl Contexts for Ansible {
         super::views_under(self, reader, &"hosts".into())
     }
 
+    fn members(&self, reader: &Reader, folder: &ViewPath, group: &str) -> Result<Option<Vec<String>>> {
+        let inventory = sources::load(&self.invocation, reader)?;
+        let Some(group) = inventory.groups.get_index_of(group).filter(|_| *folder == "hosts") else { return Ok(None) };
+        Ok(Some(inventory.hosts_of(group).into_iter().map(|host| views::to_stem(inventory.host_name(host))).collect()))
+    }
+
     fn comparison(&self, _family: &str) -> Box<dyn Comparison> {
         if self.shows_effects() { Box::new(changes::WrittenFirst) } else { Box::new(PlainComparison) }
     }
@@ -213,6 +219,9 @@ impl Explainer for Ansible {
             && view.document.root.child(&*key[0]).is_some()
         {
             remarks.extend(possible_groups::remarks(&self.invocation, reader, host, key)?);
+            if self.invocation.playbook.is_none() {
+                remarks.extend(playbook::overriding(&self.invocation, reader, host, &view.document, &key[0])?);
+            }
         }
         Ok(remarks)
     }

@@ -250,6 +250,8 @@ fn other_inventory(
     let is_read = sources::read_file(setup, reader, path, &mut inventory).is_ok();
     // The rest of a broken inventory is unknown, but most files that fail here are no inventories at all.
     inventory.is_incomplete |= is_named && !is_read;
+    // What a constructed source makes depends on the sources that it is used with.
+    inventory.is_incomplete |= is_read && bytes.lines().any(|line| line.starts_with(b"plugin:"));
     if !inventory.is_incomplete && (!is_read || inventory.hosts.is_empty()) {
         return None;
     }

@@ -51,8 +51,12 @@ pub fn subject(inventory: &Inventory, path: &str) -> Option<Subject> {
 }
 
 /// A host may be named by a path, as a chroot is.
+pub fn to_stem(name: &str) -> String {
+    name.replace('/', "%2F")
+}
+
 pub fn to_file_name(name: &str) -> String {
-    name.replace('/', "%2F") + ".yaml"
+    to_stem(name) + ".yaml"
 }
 
 fn from_file_name(name: &str) -> String {

@@ -89,7 +89,8 @@ impl Judge<'_> {
         const UNUSED: &str = "correct the name, or delete the key if no other code looks it up";
         let (class, parameter) = key.rsplit_once("::")?;
         if self.manifests.classes.contains_key(key) && self.is_missing(class) {
-            let message = format!("{key} is a class, and Puppet looks up each of its parameters under a key of its own");
+            let message =
+                format!("{key} is a class, and Puppet looks up each of its parameters under a key of its own");
             let fix = format!("write each as {key}::PARAMETER");
             return Some(Diagnostic::warning(Code::UnknownParameter, node.origin.clone(), message, fix));
         }

@@ -14,8 +14,6 @@ use crate::model::{Error, Result, Weigh};
 use crate::source::{Kind, Reader, join};
 use crate::system::glob::{self, tidy};
 
-pub static VARIABLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"%\{([^}]*)\}").expect("the pattern is valid"));
-
 const EVERY_OTHER: &str = "other nodes";
 const WITH: &str = "nodes with ";
 
@@ -68,26 +66,44 @@ impl Weigh for Candidates {
 
 /// A level's paths, with the variables that are known filled in.
 pub fn templates(level: &Level, datadir: &str, scope: &Scope) -> Vec<String> {
-    let fill = |found: &regex_lite::Captures| {
-        let name = match &level.locations {
-            Locations::Mapped { list, variable, .. } if plain_name(&found[1]) == variable => plain_name(list),
-            _ => plain_name(&found[1]),
-        };
-        match scope {
-            _ if name.is_empty() => String::new(),
-            Scope::Partial { known, .. } if let Some(value) = known.get(name).and_then(|node| node.as_str()) => {
-                value.to_owned()
+    let fill = |template: &String| {
+        let (template, mut path) = (join(datadir, template), String::new());
+        let (texts, variables) = parts(&template);
+        for (text, variable) in texts.iter().zip(variables.into_iter().chain([""])) {
+            let name = match &level.locations {
+                Locations::Mapped { list, variable: item, .. } if plain_name(variable) == item => plain_name(list),
+                _ => plain_name(variable),
+            };
+            path += text;
+            match scope.known(name).and_then(|node| node.as_str()) {
+                Some(value) => path += value,
+                None if name.is_empty() => {}
+                None => path.extend(["%{", name, "}"]),
             }
-            _ => format!("%{{{name}}}"),
         }
+        path
     };
-    level.templates().iter().map(|template| VARIABLE.replace_all(&join(datadir, template), fill).into_owned()).collect()
+    level.templates().iter().map(fill).collect()
+}
+
+/// The texts around a template's variables, and the variables.
+fn parts(mut rest: &str) -> (Vec<&str>, Vec<&str>) {
+    let (mut texts, mut variables) = (Vec::new(), Vec::new());
+    while let Some((text, tail)) = rest.split_once("%{")
+        && let Some((variable, after)) = tail.split_once('}')
+    {
+        texts.push(text);
+        variables.push(variable);
+        rest = after;
+    }
+    texts.push(rest);
+    (texts, variables)
 }
 
 /// The template with a `*` for each variable.
 pub fn as_glob(template: &str, is_glob: bool) -> String {
     let literal = |part: &str| if is_glob { part.to_owned() } else { glob::escape(part) };
-    let parts: Vec<&str> = VARIABLE.split(template).collect();
+    let (parts, _) = parts(template);
     // Two stars in a row would reach into folders.
     let is_kept = |(index, part): &(usize, &str)| !part.is_empty() || *index == 0 || index + 1 == parts.len();
     tidy(
@@ -98,18 +114,20 @@ pub fn as_glob(template: &str, is_glob: bool) -> String {
 pub fn candidates(invocation: &Invocation, reader: &Reader, level: &Level, template: &str) -> Result<Arc<Candidates>> {
     let is_glob = matches!(level.locations, Locations::Globs(_));
     reader.cached(&format!("{is_glob}:{template}"), |reader| {
-        let invalid = |_| Error::invalid(&level.origin, "this path is too long to be matched against files");
-        let [within_names, across_folders] =
-            ["[^/]*", ".*"].map(|value| Matcher::new(template, is_glob, value).map_err(invalid));
-        let (within_names, across_folders, mut found) = (within_names?, across_folders?, Vec::new());
-        for path in &glob::expand(reader, &as_glob(template, is_glob), Kind::File)?.0 {
-            found.extend(within_names.condition(path).map(|condition| (path.clone(), condition)));
-        }
+        let (pattern, mut found) = (as_glob(template, is_glob), Vec::new());
+        let plain = glob::expand(reader, &pattern, Kind::File)?.0.clone();
         // A variable may hold slashes, as a role often does. That is assumed only where nothing else explains a file.
-        for file in
-            data_files(invocation, reader)?.iter().filter(|file| file.reach == Reach::ByPath && file.needs_slashes)
-        {
-            found.extend(across_folders.condition(&file.path).map(|condition| (file.path.clone(), condition)));
+        let files = data_files(invocation, reader)?;
+        let deep = files.iter().filter(|file| file.reach == Reach::ByPath && file.needs_slashes);
+        for (paths, value) in [(plain, "[^/]*"), (deep.map(|file| file.path.clone()).collect(), ".*")] {
+            if !paths.is_empty() {
+                let matcher = Matcher::new(template, is_glob, value);
+                let matcher =
+                    matcher.map_err(|_| Error::invalid(&level.origin, "this path is too long to be matched"))?;
+                found.extend(
+                    paths.into_iter().filter_map(|path| matcher.condition(&path).map(|condition| (path, condition))),
+                );
+            }
         }
         Ok(Candidates(found))
     })
@@ -129,8 +147,9 @@ impl Matcher {
             false => regex_lite::escape(part),
         };
         let template = tidy(template);
-        let parts: Vec<String> = VARIABLE.split(&template).map(literal).collect();
-        let variables = VARIABLE.captures_iter(&template).map(|found| found[1].to_owned()).collect();
+        let (texts, variables) = parts(&template);
+        let parts: Vec<String> = texts.into_iter().map(literal).collect();
+        let variables = variables.into_iter().map(str::to_owned).collect();
         Ok(Matcher { regex: Regex::new(&format!("^{}$", parts.join(&format!("({value})"))))?, variables })
     }
 
@@ -177,6 +196,18 @@ pub fn of_environment(invocation: &Invocation, reader: &Reader) -> Result<Arc<Ca
 
 /// Which facts would settle the hierarchy, and how to get them. `None` if a node's name is enough.
 pub fn needed_facts(invocation: &Invocation, reader: &Reader) -> Result<Option<String>> {
+    Ok(reader.cached("", |reader| name_needed_facts(invocation, reader).map(Needs))?.0.clone())
+}
+
+struct Needs(Option<String>);
+
+impl Weigh for Needs {
+    fn weight(&self) -> usize {
+        self.0.as_ref().map_or(0, String::len)
+    }
+}
+
+fn name_needed_facts(invocation: &Invocation, reader: &Reader) -> Result<Option<String>> {
     let files = of_environment(invocation, reader)?;
     let names = files.0.iter().flat_map(|(_, condition)| condition.0.keys()).map(String::as_str);
     let names: Vec<&str> = names.filter(|name| !is_a_name(name)).collect::<BTreeSet<_>>().into_iter().collect();

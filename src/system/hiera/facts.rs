@@ -121,6 +121,14 @@ impl Scope {
         Ok(Scope::Whole(top.as_map().map(|map| map.own().clone()).unwrap_or_default()))
     }
 
+    /// For a node without facts.
+    pub fn known(&self, plain_name: &str) -> Option<&Node> {
+        match self {
+            Scope::Whole(_) => None,
+            Scope::Partial { known, .. } => known.get(plain_name),
+        }
+    }
+
     pub fn is_typical(&self) -> bool {
         matches!(self, Scope::Partial { is_typical: true, .. })
     }

@@ -161,13 +161,17 @@ impl Builder<'_> {
             }
             if level.lacks_backend {
                 let message = "this level names no backend, and neither do the defaults, so Puppet refuses the file";
-                let refusal = Diagnostic::warning(Code::FailedView, level.origin.clone(), message, "add data_hash: yaml_data");
+                let refusal =
+                    Diagnostic::warning(Code::FailedView, level.origin.clone(), message, "add data_hash: yaml_data");
                 self.hierarchy.warnings.push(refusal.rated(Severity::Error));
             }
             let datadir = level.datadir(self.reader)?;
             let has_datadir = module.is_some() || self.reader.is_folder(fixed_part(datadir))?;
             if !has_datadir {
                 self.note_missing_datadir(level, datadir);
+                if matches!(self.scope, Scope::Partial { .. }) {
+                    continue;
+                }
             }
             let (paths, label) =
                 (self.paths(level, datadir)?, ArcStr::from(format!("{layer} level \"{}\"", level.name)));

@@ -42,6 +42,8 @@ struct Resolver<'a> {
     index: &'a IndexMap<Text, Vec<Found<'a>>, foldhash::fast::RandomState>,
     /// By module, and by whether they are for its default hierarchy.
     options: HashMap<(Option<&'a str>, bool), SharedOptions>,
+    /// Those of the files that the node may or may not read.
+    possible_options: Vec<(Found<'a>, Options)>,
     resolved: HashMap<Text, Result<Node, Failure>>,
     in_progress: Vec<Text>,
     reasons: HashMap<(usize, usize), Reason>,
@@ -69,6 +71,11 @@ pub fn every_key(
     }
     let (budget, options, resolved, in_progress, reasons) = Default::default();
     let warnings = hierarchy.warnings.clone();
+    let all_options = index.get(LOOKUP_OPTIONS.as_bytes()).into_iter().flatten();
+    let possible = all_options.filter(|(location, _)| location.condition.is_some());
+    // Options that are invalid fail the nodes that surely read them.
+    let possible_options =
+        possible.filter_map(|found| Some((*found, Options::new(reader, Some(found.1.clone()), &[]).ok()?))).collect();
     let mut resolver = Resolver {
         scope,
         reader,
@@ -77,6 +84,7 @@ pub fn every_key(
         warnings,
         hierarchy,
         index: &index,
+        possible_options,
         options,
         resolved,
         in_progress,
@@ -261,9 +269,8 @@ impl<'a> Resolver<'a> {
 
     /// A file that the node may or may not read can hold `lookup_options` too.
     fn require_settled_options(&self, key: &Text, may_merge: bool) -> Result<(), Failure> {
-        for found in self.index.get(LOOKUP_OPTIONS.as_bytes()).into_iter().flatten() {
-            if found.0.condition.is_some()
-                && let Some(entry) = Options::new(self.reader, Some(found.1.clone()), &[])?.of(key)?
+        for (found, options) in &self.possible_options {
+            if let Some(entry) = options.of(key)?
                 && (may_merge || entry.child("convert_to").is_some())
             {
                 return Err(unknown::failure(&[*found]));

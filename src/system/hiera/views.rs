@@ -54,7 +54,8 @@ pub fn as_used(invocation: &Invocation, reader: &Reader, path: &str) -> Result<A
 }
 
 pub fn covering(invocation: &Invocation, reader: &Reader) -> Result<Vec<CoveringView>> {
-    let view = |path: String, narrowness| CoveringView { family: family(&path).to_owned(), narrowness, path: path.into() };
+    let view =
+        |path: String, narrowness| CoveringView { family: family(&path).to_owned(), narrowness, path: path.into() };
     let mut views: Vec<_> =
         Nodes::load(invocation, reader)?.0.keys().map(|name| view(format!("nodes/{name}.yaml"), 0)).collect();
     if invocation.facts.is_none() {

@@ -1,6 +1,10 @@
 //! What a user sees of Ansible. `reference::ansible` compares the precedence with Ansible's on random inventories.
 
 mod advice;
+pub mod checkout;
+pub mod inventories;
+pub mod jinja;
+mod playbooks;
 pub mod settings;
 
 use serde_json::json;
@@ -112,12 +116,15 @@ fn a_playbook_is_ranked_level_by_level() {
         Scratch::new(PLAYBOOK).json(0, "explain --from hosts hosts/h.yaml v --playbook site.yml --format json");
     let values: Vec<_> =
         report["rivals"].as_array().unwrap().iter().map(|rival| rival["value"].as_str().unwrap()).collect();
+    assert_eq!(values, ["include", "parameter", "fact", "included", "task", "block"]);
+    assert_eq!(report["rivals"][2]["depends_on_run"], true);
+    assert_eq!(report["keys"][0]["value"], "role");
+    let overridden = report["keys"][0]["overridden"].as_array().unwrap();
     assert_eq!(
-        values,
-        ["include", "parameter", "fact", "included", "task", "block", "role", "file", "play", "default"]
+        [&overridden[0]["value"], &overridden[1]["value"], &overridden.last().unwrap()["value"]],
+        ["file", "play", "default"]
     );
-    assert_eq!([&report["rivals"][2]["depends_on_run"], &report["rivals"][9]["wins"]], [true, false]);
-    assert_has(&report["advice"].to_string(), &["plays/web.yml:3: this name is known only at run time"]);
+    assert_has(&report["advice"].to_string(), &["known only at run time", "plays/web.yml:3"]);
 }
 
 #[test]
@@ -142,7 +149,7 @@ fn a_project_stands_for_its_one_inventory_and_a_folder_skips_what_ansible_skips(
     );
     assert_eq!(scratch.run(0, "get hosts/h.yaml k"), "2\n");
     scratch.write("etc/inventory.yml", "");
-    assert_has(&scratch.run(2, "ls hosts"), &["no one inventory"]);
+    assert_has(&scratch.run(2, "ls hosts"), &["2 inventories"]);
     scratch.write("ansible.cfg", "[defaults] # main\ninventory_ignore_extensions = .ini");
     let ran = scratch.try_sh("effectivefs get --from inv hosts/h.yaml k");
     assert!(ran.out == "1\n" && ran.err.contains("README:1"), "{ran:#?}");
@@ -155,11 +162,7 @@ fn host_patterns_pick_as_ansible_picks() {
         [("db[0]:web", true), ("db web", true), ("db,~w.b", true), ("web:&db", false), ("all:!h", false)]
     {
         scratch.write("site.yml", format!("- {{hosts: '{pattern}', vars: {{v: 2}}}}"));
-        assert_eq!(
-            scratch.run(0, "explain hosts/h.yaml v --playbook site.yml").contains("gets another value"),
-            is_picked,
-            "{pattern}"
-        );
+        assert_eq!(scratch.run(0, "get hosts/h.yaml v --playbook site.yml") == "2\n", is_picked, "{pattern}");
     }
 }
 

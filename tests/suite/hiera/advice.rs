@@ -31,7 +31,7 @@ fn a_value_that_other_nodes_may_get_is_to_be_kept() {
 fn explain_names_the_manifest_that_merges_a_key() {
     let scratch = levels("k: [1]", "", "k: [2]");
     scratch.write("etc/manifests/site.pp", "\nlookup('k', Array, 'unique')");
-    assert_has(&scratch.run(0, "explain nodes/n.yaml k --facts facts"), &["manifests/site.pp:2 asks for a merge"]);
+    assert_has(&scratch.run(0, "explain nodes/n.yaml k --facts facts"), &["k = [1, 2]", "manifests/site.pp:2"]);
 }
 
 #[test]

@@ -53,5 +53,5 @@ fn a_variable_that_a_path_lacks_is_named() {
     assert_has(&scratch.run(1, "check --facts facts"), &["warning[undefined-variable]", "--show-legacy"]);
     scratch.write("facts/other.json", r#"{"role": "db", "os": {"name": "Alma"}}"#);
     assert_eq!(scratch.findings("--facts facts"), ["note undefined-variable hiera.yaml:3"]);
-    assert_has(&scratch.run(2, "ls nodes"), &["puppet facts show --show-legacy"]);
+    assert_has(&scratch.run(2, "ls nodes --facts absent"), &["puppet facts show --show-legacy"]);
 }

@@ -2,6 +2,7 @@
 
 mod advice;
 mod config;
+mod no_facts;
 
 use serde_json::json;
 
@@ -89,7 +90,7 @@ fn facts_come_in_three_forms_and_are_live() {
     assert_eq!(scratch.read("mnt/nodes/cached.example.yaml"), "k: rome cached\n");
     scratch.write("facts/found.json", r#"{"name": "found", "values": {"site": "lima"}}"#);
     assert_eq!(scratch.read("mnt/nodes/found.yaml"), "k: lima found\n");
-    assert_has(&scratch.run(2, "ls nodes"), &["--facts", "puppet facts"]);
+    assert_has(&scratch.try_sh("effectivefs ls nodes").err, &["--facts", "site"]);
 }
 
 #[test]

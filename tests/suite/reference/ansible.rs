@@ -176,3 +176,87 @@ fn each_setting_means_the_same_to_ansible() {
         assert!(listing.contains(r#""v": "yes""#), "{config} {environment}: {listing}");
     }
 }
+
+/// An expression of one type: 0 for text, 1 for a number, 2 for a list and 3 for a condition.
+fn expression(random: &mut Rng, kind: usize, depth: u8) -> String {
+    let leaves: [&[&str]; 4] = [
+        &["root", "'A b'", "''", "own.url", "inventory_hostname", "'7'"],
+        &["port", "-3", "0", "ratio", "users.ann.uid"],
+        &["names", "[]", "groups.web", "['a', 'A', '10']", "group_names"],
+        &["flag", "false", "nowhere is defined"],
+    ];
+    // Each `$N` is an expression of the type N.
+    let forms: [&[&str]; 4] = [
+        &[
+            "$0 ~ $1",
+            "$0 | upper",
+            "$0 | title",
+            "$2 | join($0)",
+            "$0 | replace('a', $0)",
+            "$2 | to_json",
+            "$2 | string",
+            "$0[1:]",
+            "$0 | basename",
+            "$0 | default($0, true)",
+            "$3 | ternary($0, $0)",
+            r"$0 | regex_replace('(\w*)', '\1.')",
+        ],
+        &["$1 + $1", "$1 * $1", "$1 / 4", "$1 // 7", "$1 % 7", "$0 | int", "$2 | length", "$1 | round(1)", "$1 | int"],
+        &[
+            "$2 + $2",
+            "$2 | sort",
+            "$2 | unique",
+            "$0 | split('/')",
+            "$2 | map('lower') | list",
+            "$2 | select | list",
+            "$2[:1]",
+            "[$0]",
+        ],
+        &["$0 in $2", "$1 < $1", "$0 == $0", "$3 and $3", "not $3", "$0 is search('a')", "$2 == $2"],
+    ];
+    if depth == 0 {
+        return pick(random, leaves[kind]).to_owned();
+    }
+    let mut parts = pick(random, forms[kind]).split('$');
+    let mut code = parts.next().unwrap().to_owned();
+    for part in parts {
+        let depth = random.u8(..depth);
+        code += &format!("({}){}", expression(random, part[..1].parse().unwrap(), depth), &part[1..]);
+    }
+    code
+}
+
+#[test]
+#[ignore = "needs Ansible: run scripts/compare-ansible"]
+fn every_evaluated_template_agrees_with_ansible() {
+    use crate::ansible::jinja;
+    let mut templates: Vec<String> = jinja::TEMPLATES.lines().map(str::to_owned).collect();
+    for seed in super::rounds(60) {
+        let random = &mut Rng::with_seed(seed);
+        templates.extend((0..4).map(|kind| format!("{{{{ {} }}}}", expression(random, kind, 3))));
+    }
+    let scratch = jinja::project(templates.iter().map(String::as_str));
+    let all: Vec<String> = (0..templates.len()).map(|index| format!("v{index}")).collect();
+    let task = json!({"debug": {"msg": format!("<<{{{{ [{}] | to_json | b64encode }}}}>>", all.join(", "))}});
+    scratch
+        .write("play.json", json!([{"hosts": "w1.example.com", "gather_facts": false, "tasks": [task]}]).to_string());
+    let theirs = scratch
+        .sh(&format!("{ISOLATED} ansible-playbook -i hosts play.json | grep -o '<<[^ ]*>>' | tr -d '<>' | base64 -d"));
+    let (theirs, ours): (Vec<Value>, _) = (serde_json::from_str(&theirs).unwrap(), jinja::resolved(&scratch));
+    assert_eq!(theirs.len(), templates.len());
+    for ((template, name), theirs) in templates.iter().zip(&all).zip(&theirs) {
+        assert_eq!(&ours[name], theirs, "{template}");
+    }
+    println!("{} templates agree", templates.len());
+}
+
+#[test]
+#[ignore = "needs Ansible: run scripts/compare-ansible"]
+fn a_constructed_source_and_its_saved_listing_agree_with_ansible() {
+    let scratch = Scratch::new(crate::ansible::inventories::CONSTRUCTED);
+    scratch.sh("ANSIBLE_INVENTORY_ENABLED=constructed,ini unshare -rn ansible-inventory -i inventory --list --output saved.json");
+    let theirs: Value = serde_json::from_str(&scratch.read("saved.json")).unwrap();
+    for source in ["inventory", "saved.json"] {
+        assert_eq!(scratch.json(0, &format!("cat hosts/w1.json --from {source}")), theirs["_meta"]["hostvars"]["w1"]);
+    }
+}

@@ -11,4 +11,4 @@ mod task;
 pub use alternatives::alternatives;
 pub use host::{HostPlay, for_host};
 pub use play::Definition;
-pub use project::{loaders, of_project};
+pub use project::{loaders, of_project, overriding};

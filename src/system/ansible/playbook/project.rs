@@ -7,15 +7,19 @@ use regex_lite::Regex;
 use super::host::targets;
 use super::play::{Play, Playbook};
 use super::reader::load;
-use crate::model::{Node, Result, Weigh};
-use crate::source::{Reader, inside, join};
-use crate::system::Loader;
+use crate::model::{Document, Node, Result, Weigh};
+use crate::source::{Kind, Reader, inside, join};
 use crate::system::ansible::invocation::Invocation;
+use crate::system::ansible::jinja::as_written;
+use crate::system::ansible::ladder::is_extra_var;
+use crate::system::ansible::level::Level;
 use crate::system::ansible::project::is_playbook;
 use crate::system::ansible::repository::{Repository, is_in_folder_named};
 use crate::system::ansible::setup::Setup;
 use crate::system::ansible::sources::{self, extension_of};
-use crate::system::glob::tidy;
+use crate::system::ansible::vars_files::read_data;
+use crate::system::glob::{self, tidy};
+use crate::system::{Cause, Loader};
 
 static EXPRESSION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{\{.*?\}\}").expect("the pattern is valid"));
 
@@ -39,6 +43,57 @@ pub fn of_project(invocation: &Invocation, reader: &Reader) -> Result<Vec<Arc<Pl
         Ok(Playbooks(paths.iter().filter_map(|path| load(invocation, reader, path).ok()).collect()))
     })?;
     Ok(playbooks.0.clone())
+}
+
+/// The playbooks that may run on a host and give a variable another value than `document` has.
+pub fn overriding(
+    invocation: &Invocation,
+    reader: &Reader,
+    host: usize,
+    document: &Document,
+    name: &[u8],
+) -> Result<Option<Cause>> {
+    const MAX_NAMED: usize = 3;
+    let Some(own) = document.root.child(name).filter(|own| !is_extra_var(own)).map(as_written) else { return Ok(None) };
+    let differs = |vars: &Node| vars.child(name).is_some_and(|other| other.value != own.value);
+    let (inventory, mut names) = (sources::load(invocation, reader)?, Vec::new());
+    for playbook in of_project(invocation, reader)? {
+        let sets_it = |play: &Play| {
+            let hosts = EXPRESSION.replace_all(&play.written_hosts, "*");
+            let mut stronger = play.definitions.iter().filter(|definition| definition.level != Level::RoleDefaults);
+            targets(Some(&hosts), &inventory, host, &[]) != Some(false)
+                && (stronger.any(|definition| differs(&definition.vars))
+                    || possible_vars_files(reader, play).iter().any(differs))
+        };
+        if playbook.plays.iter().any(sets_it) {
+            names.push(playbook.path.clone());
+        }
+    }
+    if names.len() > MAX_NAMED {
+        let more = names.drain(MAX_NAMED..).count();
+        names.push(format!("{more} more"));
+    }
+    let message = format!("{} may give it another value, which --playbook shows", names.join(" or "));
+    Ok(if names.is_empty() { None } else { Some(Cause { origin: None, message }) })
+}
+
+/// The contents of every file that a play's `vars_files` could name.
+fn possible_vars_files(reader: &Reader, play: &Play) -> Vec<Node> {
+    let mut contents = Vec::new();
+    for entry in &play.vars_files {
+        for name in entry.choices.iter().filter_map(Node::as_str) {
+            let pattern = EXPRESSION.split(name).map(glob::escape).collect::<Vec<_>>().join("*");
+            for folder in &entry.folders {
+                let Ok(found) = glob::expand(reader, &tidy(&join(&glob::escape(folder), &pattern)), Kind::File) else {
+                    continue;
+                };
+                contents.extend(
+                    found.0.iter().filter_map(|path| Some(read_data(reader, path).ok()??.plain()?.root.clone())),
+                );
+            }
+        }
+    }
+    contents
 }
 
 /// `real_name` follows the links in a path.
