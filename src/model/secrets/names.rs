@@ -305,7 +305,7 @@ fn judge(words: &[&[u8]]) -> Secrecy {
             () if is_in(VERBS, words[0]) => Secrecy::Possible,
             () if after.iter().all(|word| is_in(QUALIFIERS, word)) => Secrecy::Secret,
             // Dashboards and parsers have tokens too.
-            () if words[0] == b"token" && place == 0 => Secrecy::Possible,
+            () if words[place] == b"token" => Secrecy::Possible,
             () => Secrecy::Likely,
         };
     }

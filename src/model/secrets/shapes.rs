@@ -191,10 +191,6 @@ pub fn is_vendor_token(word: &[u8]) -> bool {
 
 /// Long, and changing between lower case, upper case and digits far more often than names do.
 pub fn is_random(word: &[u8]) -> bool {
-    // No key is as long as this, and a picture or a sound in base 64 is.
-    if word.len() > 20_000 {
-        return false;
-    }
     let kind = |byte: &u8| u8::from(byte.is_ascii_uppercase()) + 2 * u8::from(byte.is_ascii_digit());
     let (mut pairs, mut changes) = (0, 0);
     for pair in word.windows(2).filter(|pair| pair.iter().all(u8::is_ascii_alphanumeric)) {

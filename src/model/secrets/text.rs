@@ -283,7 +283,8 @@ impl Search<'_> {
         for word in self.text.split(|byte| !is_in_name(byte) && !b"+/$".contains(byte)) {
             let range = start..start + word.len();
             start = range.end + 1;
-            if word.len() < 6 {
+            // No key is as long as the upper limit, and a picture or a sound in base 64 is.
+            if !(6..20_000).contains(&word.len()) {
                 continue;
             }
             let padding = self.text[range.end..].iter().take(2).take_while(|byte| **byte == b'=').count();

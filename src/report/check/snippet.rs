@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use crate::model::{Document, KeyPath, Node, Syntax};
 use crate::report::Mask;
 
-const LONGEST_SNIPPET: usize = 300;
+const LONGEST_SNIPPET: usize = 160;
 
 #[derive(PartialEq)]
 pub struct Snippet {
@@ -46,7 +46,9 @@ fn visit(
             Syntax::Nested if is_on_one_line => format!("{name}: {}", value()),
             Syntax::Nested => format!("{name}:"),
         };
-        snippet.truncate(snippet.floor_char_boundary(LONGEST_SNIPPET));
+        if snippet.len() > LONGEST_SNIPPET {
+            snippet.replace_range(snippet.floor_char_boundary(LONGEST_SNIPPET).., " ...");
+        }
         *slot = (!snippet.is_empty()).then(|| Snippet { key: mask.key(syntax, path), text: snippet });
     }
     for (earlier, _) in node.losers() {
