@@ -88,8 +88,12 @@ impl Engine {
         let (surroundings, mut is_one_file) = (&request.surroundings, false);
         let system = match name {
             SystemName::Splunk => {
-                let base =
-                    options.splunk.base.as_deref().map(|path| open_base(&mut source, path, progress)).transpose()?;
+                let base = options
+                    .splunk
+                    .base
+                    .as_deref()
+                    .map(|path| open_base(&mut source, &request.absolute(path), progress))
+                    .transpose()?;
                 AnySystem::Splunk(Box::new(Splunk::new(&source, &options.splunk, base, surroundings)?))
             }
             SystemName::Stack => AnySystem::Other(Box::new(Stack::new(&options.stack)?)),

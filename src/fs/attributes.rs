@@ -78,6 +78,7 @@ impl Filesystem {
         let node = view.document.root.descend(path)?;
         Some(match family {
             b"origin" => Ok(node.origin.to_string().into_bytes()),
+            b"value" if self.engine.system.require_whole(view).is_err() => Err(Failure::BrokenView),
             b"value" => {
                 render::find(&view.document.root, path).map(|_| render::bare(node)).map_err(|_| Failure::BrokenView)
             }

@@ -22,11 +22,16 @@ impl Overlay {
         self.replacement.is_some() && self.kept.iter().any(|kept| inside(inner, kept).is_some())
     }
 
+    /// A part of an installation may have local files of that host's, which are not to come with it.
+    fn is_left_behind(&self, inner: &str) -> bool {
+        matches!(self.replacement, Some(Store::Part(..))) && self.keeps(inner)
+    }
+
     fn find<T>(&self, path: &str, look: impl Fn(&Store, &str) -> io::Result<Option<T>>) -> io::Result<Option<T>> {
         let Some(inner) = inside(path, &self.at) else { return look(&self.base, path) };
         let kept = if self.keeps(inner) { look(&self.base, path)? } else { None };
         match (kept, &self.replacement) {
-            (None, Some(replacement)) => look(replacement, inner),
+            (None, Some(replacement)) if !self.is_left_behind(inner) => look(replacement, inner),
             (kept, _) => Ok(kept),
         }
     }
@@ -44,8 +49,9 @@ impl Overlay {
         let (parent, folder_name) = split(&self.at);
         if let Some(inner) = inside(path, &self.at) {
             entries.retain(|(name, _)| self.keeps(&super::join(inner, name)));
+            let brought = self.replacement.as_ref().map(|store| store.list(inner)).transpose()?.flatten();
             entries.extend(
-                self.replacement.as_ref().map(|store| store.list(inner)).transpose()?.flatten().unwrap_or_default(),
+                brought.into_iter().flatten().filter(|(name, _)| !self.is_left_behind(&super::join(inner, name))),
             );
         } else if path == parent {
             entries.retain(|(name, _)| name != folder_name);

@@ -6,6 +6,7 @@ use super::apps::{self, Apps};
 use super::confs::{PER_APP, varies_by_context};
 use super::context::{ANY_APP, Context};
 use super::host::Host;
+use super::links::permissions::PERMISSIONS;
 use super::owner::Owner;
 use super::tree::confs_of;
 use crate::model::{Result, ViewPath};
@@ -26,6 +27,11 @@ impl Host {
         }
         for (app, conf) in &app_confs {
             add(app.context(), conf);
+        }
+        for app in apps::listed(reader, &Apps::load(reader, &self.layout)?.all) {
+            if app.sides().any(|side| reader.kind(&app.metadata_file(side)) != Ok(None)) {
+                add(app.context(), PERMISSIONS);
+            }
         }
         // For each set of roles, the apps' own views that no user with those roles has stood for yet.
         let mut uncovered = foldhash::HashMap::default();

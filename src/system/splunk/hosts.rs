@@ -68,11 +68,6 @@ impl Splunk {
         self.fleet.is_given(file)
     }
 
-    /// The host at the top of the tree. It has no files in a repository that only feeds other hosts.
-    pub fn host(&self) -> &Host {
-        &self.host
-    }
-
     /// Splits a path into its host's folder, such as `hosts/web1`, and the path in that host's tree.
     pub fn split_at_host(path: &str) -> (String, &str) {
         let (seat, inner) = Seat::of(path);

@@ -42,6 +42,8 @@ pub struct Parts {
     pub stores: Vec<Store>,
     /// The source is not this host's `etc`, so its place says nothing about `$SPLUNK_HOME`.
     pub is_elsewhere: bool,
+    /// The stock `etc` that lies under what is pushed to this host.
+    pub base: Option<String>,
     /// Known to be so, whatever the version file says.
     pub is_windows: bool,
 }
@@ -132,6 +134,11 @@ impl Layout {
     pub fn peer_app_in(folder: &str, name: &str) -> Arc<Owner> {
         let installed_in = if split(folder).1 == PEER_APPS[1] { PEER_APPS[1] } else { PEER_APPS[0] };
         Owner::new(OwnerKind::PeerApp, name, join(folder, name), join(installed_in, name)).into()
+    }
+
+    /// Then many hosts have it, and none of it is the owner's to correct.
+    pub fn is_from_base(&self, owner: &Owner) -> bool {
+        self.parts.base.as_ref().is_some_and(|base| crate::source::inside(&owner.path, base).is_some())
     }
 
     pub fn is_same(&self, other: &Layout) -> bool {

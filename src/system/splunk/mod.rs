@@ -263,6 +263,9 @@ impl Explainer for Splunk {
         let contributing: foldhash::HashSet<&str> =
             view.document.layers.iter().filter(|layer| layer.contributes).map(|layer| &*layer.file).collect();
         self.in_view(reader, &view.path, |host, context, conf| {
+            if host.is_made_up(reader, context, conf) {
+                return Ok(view.document.layers.clone());
+            }
             let ranked = layers::every_folder(reader, &host.layout, context.effective_for(conf))?;
             let describe = |folder: layers::Folder| {
                 let file = folder.file(conf);

@@ -23,7 +23,9 @@ impl Splunk {
         if !self.fleet.site.is_installed {
             return Ok(None);
         }
-        let apps = super::apps::folders_in(stock, &join(base, APPS))?;
+        let mut apps = super::apps::folders_in(stock, &join(base, APPS))?;
+        // A base that has been in use has add-ons too. Splunk names its newer bundled apps in lower case.
+        apps.retain(|name| name.starts_with("splunk") || super::layout::Layout::app_in(APPS, name).is_packaged());
         let folders = apps.iter().map(|app| join(APPS, app)).chain([SYSTEM.to_owned()]);
         Ok(Some(folders.map(|folder| (folder.clone(), join(base, &folder))).collect()))
     }

@@ -98,3 +98,11 @@ fn a_change_is_followed_through_links_and_into_what_git_ignores() {
         &["+ 2  (apps/a/local/x.conf:2)", "+ 3  (apps/b/local/y.conf:2)"],
     );
 }
+
+#[test]
+fn a_change_of_owner_is_effective() {
+    let scratch = Scratch::new(
+        "-- etc/apps/a/metadata/local.meta\n[savedsearches/s]\nowner = ann\n-- new/apps/a/metadata/local.meta\n[savedsearches/s]\nowner = bob",
+    );
+    assert_has(&scratch.run(1, "diff etc new"), &["apps/a/permissions.conf", "+ bob", "effective"]);
+}

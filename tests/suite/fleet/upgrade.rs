@@ -10,6 +10,8 @@ const TREES: &str = "-- etc/system/default/web.conf\n[settings]\nssl = old\nport
 -- etc/apps/search/default/macros.conf\n[m]\ndefinition = 1
 -- stock/etc/system/default/web.conf\n[settings]\nssl = new\nport = 2\nquiet = false
 -- stock/etc/system/README/web.conf.spec\n[settings]\nfading = <boolean>\n* DEPRECATED.
+-- stock/etc/apps/search/local/macros.conf\n[m]\niseval = 1
+-- stock/etc/apps/add_on/default/inputs.conf\n[tcp://1]
 -- stock/etc/apps/search/default/macros.conf\n[m]\ndefinition = true";
 
 fn notes(report: &Value) -> Value {

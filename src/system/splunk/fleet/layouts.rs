@@ -134,6 +134,7 @@ impl Fleet {
             }
         }
         Ok(Layout::new(Parts {
+            base: self.site.base.clone(),
             systems: base.parts.systems.clone(),
             version_file: base.parts.version_file.clone(),
             ..parts

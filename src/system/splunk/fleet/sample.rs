@@ -51,7 +51,7 @@ impl Fleet {
         reader.cached("", |reader| {
             let (census, mut known) = (self.cautious_census(reader)?, HashMap::default());
             let pushed = |hosts: &Hosts| -> Vec<(Id, Arc<Owner>)> {
-                let apps = hosts.layout.parts.apps.iter().filter(|app| !self.site.is_in_base(&app.path));
+                let apps = hosts.layout.parts.apps.iter().filter(|app| !hosts.layout.is_from_base(app));
                 apps.map(|app| (id((app.effect(), hosts.layout.parts.is_windows)), app.clone())).collect()
             };
             let apps_by_host: Vec<_> = census.iter().map(pushed).collect();

@@ -10,6 +10,7 @@ use super::super::apps::Apps;
 use super::super::confs::{INPUTS, PER_APP, conf_name};
 use super::super::home::may_expand;
 use super::super::layout::Layout;
+use super::super::links::permissions::PERMISSIONS;
 use super::super::owner::{Owner, Side, read_conf};
 use super::super::tree::confs_of;
 use super::Version;
@@ -211,6 +212,7 @@ impl<'a> Edits<'a> {
                 stanzas.add_differing(&conf, &[Ok(None), read_conf(version.reader, &owner.conf_file(side, &conf))]);
             }
         }
+        edit.entry(PERMISSIONS.to_owned()).or_default();
         if self.versions.iter().any(|version| declares_inputs(version.reader, owner)) {
             edit.entry(INPUTS.to_owned()).or_default().are_all = true;
         }
