@@ -19,11 +19,14 @@ pub struct Notice {
     pub views: Vec<ArcStr>,
 }
 
+/// The views that one comparison stands for.
+type Views = Arc<[ArcStr]>;
+
 #[derive(Default)]
-pub struct Notices(IndexMap<(NoticeKind, Origin, String), Vec<Arc<[ArcStr]>>>);
+pub struct Notices(IndexMap<(NoticeKind, Origin, String), Vec<Views>>);
 
 impl Notices {
-    pub fn add(&mut self, notice: compare::Notice, mask: &Mask, views: &Arc<[ArcStr]>) {
+    pub fn add(&mut self, notice: compare::Notice, mask: &Mask, views: &Views) {
         let key = mask.at(Syntax::Conf, &notice.key, notice.values.iter().map(|(_, node)| node));
         let mut message = mask.sentence(&notice.message);
         for (words, node) in &notice.values {
@@ -35,7 +38,7 @@ impl Notices {
     /// The gravest kind first.
     pub fn finish(mut self) -> Vec<Notice> {
         self.0.sort_keys();
-        let notice = |((kind, origin, message), views): (_, Vec<Arc<[ArcStr]>>)| {
+        let notice = |((kind, origin, message), views): (_, Vec<Views>)| {
             let mut views = views.concat();
             views.sort_unstable();
             Notice { kind, message, origin, views }

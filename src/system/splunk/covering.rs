@@ -16,9 +16,19 @@ use crate::system::CoveringView;
 impl Host {
     /// The global views, one for every app at once, and one for each app or user that has something of its own.
     pub fn covering_views(&self, reader: &Reader) -> Result<Vec<CoveringView>> {
+        self.covering_views_of(reader, &|_| true)
+    }
+
+    /// Likewise, for some confs only.
+    pub fn covering_views_of(&self, reader: &Reader, is_wanted: &dyn Fn(&str) -> bool) -> Result<Vec<CoveringView>> {
         let mut views = Vec::new();
-        let mut add = |context: Context, conf: &str| views.extend(covering_view(context, conf));
-        let (exported, app_confs) = (self.exported_confs(reader)?, self.app_confs(reader)?);
+        let mut add = |context: Context, conf: &str| {
+            if is_wanted(conf) {
+                views.extend(covering_view(context, conf));
+            }
+        };
+        let (exported, mut app_confs) = (self.exported_confs(reader)?, self.app_confs(reader)?);
+        app_confs.retain(|(_, conf)| is_wanted(conf));
         for conf in &self.all_confs(reader)?.0 {
             add(Context::Global, conf);
         }

@@ -15,6 +15,7 @@ fn each_usual_form_gives_the_same_client() {
         format!("[{{{fields}}}]").into_bytes(),
         "\u{feff}sep=;\r\nnote;utsname;hostname\r\n\"a;\r\nb\";linux-x86_64; web7 \r\n;;\r\n".into(),
         "host,hostname,utsname\rserver,web7,linux-x86_64".into(),
+        "Forwarders,\n\nhostname,utsname\nweb7,linux-x86_64".into(),
         utf16,
     ] {
         scratch.write("list", &list);

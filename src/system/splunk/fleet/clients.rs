@@ -14,6 +14,7 @@ use crate::model::{Error, Origin, Result, SourcePath, Weigh};
 const CLASSES: &str = "serverClasses";
 const APPS: &str = "applications";
 const DELIMITERS: [char; 3] = [',', ';', '\t'];
+const MAX_TITLE_LINES: usize = 6;
 
 #[derive(Default)]
 pub struct Clients {
@@ -80,9 +81,16 @@ fn parse(path: &SourcePath, text: &str) -> Result<Clients> {
     if first.starts_with("PK\u{3}\u{4}") {
         return Err(invalid(path, number, "this is a workbook; save it as CSV"));
     }
+    // A report may have a title above its table.
+    let is_header = |line: &str| {
+        line.contains(DELIMITERS)
+            && line.split(DELIMITERS).any(|cell| Field::named(cell.trim_matches([' ', '"'])).is_some())
+    };
+    let mut opening = table::lines(text).filter(|(_, line)| is_content(line)).take(MAX_TITLE_LINES);
+    let (start, first) = opening.find(|(_, line)| is_header(line)).unwrap_or((number, first));
     let delimiter = DELIMITERS.into_iter().rev().max_by_key(|sign| first.matches(*sign).count()).unwrap_or(',');
     let mut rows = table::rows(path, text.as_bytes(), delimiter as u8)?;
-    rows.retain(|row| is_content(&row.cells[0]));
+    rows.retain(|row| is_content(&row.cells[0]) && (start == number || row.line >= start));
     let all = match rows.split_first() {
         Some((header, rows)) if header.cells.iter().any(|cell| Field::named(cell).is_some()) => {
             from_table(path, header, rows)?

@@ -26,9 +26,18 @@ pub struct Scope {
     pub conf: String,
     /// The apps that have a say in the stanzas that differ. `None` for all of them.
     pub apps: Option<BTreeSet<String>>,
+    /// Those stanzas, if any of them gains or loses a key. A user's own file may then fill the gap in its own way.
+    reshaped: Option<Stanzas>,
     /// Hosts that share it see the same changes.
     pub identity: u128,
     pub is_upgrade: bool,
+}
+
+impl Scope {
+    /// Whether a user who has these files may see a change that no wider view does.
+    pub fn may_differ_for(&self, reader: &Reader, user: &Owner) -> bool {
+        self.reshaped.as_ref().is_some_and(|stanzas| has_say(reader, user, &self.conf, Some(&[stanzas])))
+    }
 }
 
 #[derive(Clone, Default)]
@@ -36,6 +45,8 @@ struct Stanzas {
     names: HashSet<Text>,
     /// Any stanza may differ.
     are_all: bool,
+    /// A stanza or a key comes or goes.
+    is_reshaped: bool,
     is_upgrade: bool,
 }
 
@@ -49,6 +60,7 @@ struct Edited {
     owners: Vec<(u128, Rc<Edit>)>,
     /// Something else may change any of it.
     is_whole: bool,
+    has_users: bool,
 }
 
 pub struct Edits<'a> {
@@ -102,6 +114,7 @@ impl<'a> Edits<'a> {
                 }
             }
         }
+        by_conf.values_mut().for_each(|edited| edited.has_users = has_users);
         Ok(by_conf)
     }
 
@@ -123,7 +136,12 @@ impl<'a> Edits<'a> {
         }
         let apps = if are_all { None } else { Some(apps.into_iter().cloned().collect()) };
         let is_upgrade = stanzas.iter().any(|stanzas| stanzas.is_upgrade);
-        Scope { identity: digest(&(&conf, ids, host, are_all)), conf, apps, is_upgrade }
+        let mut reshaped = None;
+        if edited.has_users && stanzas.iter().any(|stanzas| stanzas.is_reshaped) {
+            let names = stanzas.iter().flat_map(|stanzas| &stanzas.names).cloned().collect();
+            reshaped = Some(Stanzas { names, ..Stanzas::default() });
+        }
+        Scope { identity: digest(&(&conf, ids, host, are_all)), conf, apps, reshaped, is_upgrade }
     }
 
     /// The system, the apps, and those of the users' folders in which something differs.
@@ -246,6 +264,9 @@ impl Stanzas {
             if !is_same {
                 self.are_all |= bears_on_others(conf, name);
                 self.names.insert(name.clone());
+                let [old, new] = [old, new]
+                    .map(|stanza| Some(BTreeSet::from_iter(stanza?.settings.iter().map(|setting| &setting.key))));
+                self.is_reshaped |= old != new;
             }
         }
     }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::context::{ANY_APP, Context};
+use super::context::ANY_APP;
 use super::fleet::{Deployment, Fate, Seat, rollout};
 use super::hosts::{Splunk, parse_view};
 use super::layout::Layout;
@@ -72,7 +72,7 @@ pub fn preview(versions: [Version; 2], changes: &Changes, is_upgrade: bool) -> R
     let groups: Vec<Alike> = groups.into_values().collect();
     for of_one_host in groups.chunk_by(|a, b| std::ptr::eq(a.first, b.first)) {
         let fate = of_one_host[0].first;
-        let covering = covering_views(versions, &fate.layouts)?;
+        let covering = covering_views(versions, &fate.layouts, of_one_host)?;
         let [old_seat, new_seat] = [0, 1].map(|side| Seat::of(&fate.seats[side]).0);
         for Alike { scope, folders, .. } in of_one_host {
             let mut folders: Vec<String> = folders.iter().filter(|folder| !folder.is_empty()).cloned().collect();
@@ -80,7 +80,7 @@ pub fn preview(versions: [Version; 2], changes: &Changes, is_upgrade: bool) -> R
             let (hosts, family): (Arc<[String]>, _) = (folders.into(), format!("{}.conf", scope.conf));
             let first = CoveringView { family: family.clone(), narrowness: 0, path: ViewPath::default() };
             for view in covering.range(first..).take_while(|view| view.family == family) {
-                if may_differ(&view.path, scope) {
+                if may_differ(versions[1].reader, fate, &view.path, scope) {
                     let (old, path) = (old_seat.path(&view.path), new_seat.path(&view.path));
                     preview.views.push(Reached {
                         view: CoveringView { path, ..view.clone() },
@@ -98,20 +98,33 @@ pub fn preview(versions: [Version; 2], changes: &Changes, is_upgrade: bool) -> R
     Ok(preview)
 }
 
-fn covering_views(versions: [Version; 2], layouts: &[Option<Arc<Layout>>; 2]) -> Result<BTreeSet<CoveringView>> {
-    let mut views = BTreeSet::new();
-    for (version, layout) in versions.iter().zip(layouts) {
-        if let Some(layout) = layout {
-            views.extend(version.splunk.host.with_layout(layout).covering_views(version.reader)?);
-        }
-    }
-    Ok(views)
+fn covering_views(
+    versions: [Version; 2],
+    layouts: &[Option<Arc<Layout>>; 2],
+    groups: &[Alike],
+) -> Result<BTreeSet<CoveringView>> {
+    let confs: BTreeSet<&str> = groups.iter().map(|group| &*group.scope.conf).collect();
+    let side = |(version, layout): (&Version<'_>, &Option<Arc<Layout>>)| {
+        Some(version.splunk.host.with_layout(layout.as_ref()?))
+    };
+    let hosts = [side((&versions[0], &layouts[0])), side((&versions[1], &layouts[1]))];
+    let forks = versions.map(|version| version.reader.forks());
+    let list = |side: &usize| match &hosts[*side] {
+        Some(host) => host.covering_views_of(&forks[*side](), &|conf| confs.contains(conf)),
+        None => Ok(Vec::new()),
+    };
+    // A host with users is one of a kind, and large. The others are many, and too small to be worth a thread.
+    let has_users = layouts.iter().flatten().any(|layout| layout.parts.users_folder.is_some());
+    let lists = if has_users { crate::cores::map(&[0, 1], list) } else { vec![list(&0), list(&1)] };
+    Ok(lists.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
 }
 
-/// An app that mentions none of the stanzas sees in them what every such app sees.
-fn may_differ(view: &str, scope: &Scope) -> bool {
-    match (parse_view(view), &scope.apps) {
-        (Some((_, Context::App(app), _)), Some(apps)) => app == ANY_APP || apps.contains(app),
-        _ => true,
+/// An app that mentions none of the stanzas sees in them what every such app sees, and so does a user in it.
+fn may_differ(reader: &Reader, fate: &Fate, view: &str, scope: &Scope) -> bool {
+    let (Some((_, context, _)), Some(apps)) = (parse_view(view), &scope.apps) else { return true };
+    if context.app().is_none_or(|app| app == ANY_APP || apps.contains(app)) {
+        return true;
     }
+    let own_files = fate.layouts[1].as_ref().and_then(|layout| layout.user_in(context));
+    own_files.is_some_and(|user| scope.may_differ_for(reader, &user))
 }
