@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::super::confs::INPUTS;
+use super::super::confs::{INPUTS, PER_APP};
 use super::super::home::may_expand;
 use super::super::owner::Owner;
 use super::super::spec::Spec;
@@ -108,7 +108,8 @@ impl Contacts {
     /// What can't be read fails on the first host that has the app.
     fn of(reader: &Reader, own_id: Id, app: &Owner) -> Contacts {
         let mut contacts = Contacts { id: own_id, ..Contacts::default() };
-        for conf in &confs_of(reader, app).unwrap_or_default().0 {
+        // Each app's app.conf is its own, so they never meet there.
+        for conf in confs_of(reader, app).unwrap_or_default().0.iter().filter(|conf| *conf != PER_APP) {
             for file in app.read(reader, conf).unwrap_or_default() {
                 for (name, stanza) in &file.stanzas {
                     // An input that has a variable in its name may be another app's, which spells it otherwise.
@@ -120,7 +121,7 @@ impl Contacts {
                     }
                     if conf == INPUTS {
                         contacts.mentioned.extend(words(name).next());
-                    } else if conf != super::super::confs::PER_APP {
+                    } else {
                         contacts.defined.extend(words(name).last());
                     }
                     contacts.mentioned.extend(stanza.settings.iter().flat_map(|setting| words(&setting.value)));
