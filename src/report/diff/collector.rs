@@ -21,7 +21,12 @@ pub trait Versions {
 
     fn mask(&self, pair: &Pair, documents: Both) -> Mask;
 
-    /// For a pair that is compared in place of many hosts' views: all of those.
+    /// Whether a pair is compared in place of the views of hosts that a source feeds.
+    fn is_for_hosts(&self, _: &Pair) -> bool {
+        false
+    }
+
+    /// For such a pair, all of those views.
     fn labels(&self, _: &Pair) -> Option<Arc<[ArcStr]>> {
         None
     }
@@ -77,7 +82,7 @@ impl<'a> Collector<'a> {
         let (old, new) = match documents {
             [Ok(old), Ok(new)] => (old, new),
             [Err(error), _] | [_, Err(error)] => {
-                if self.versions.labels(pair).is_none() || self.shared_failures.insert(error.clone()) {
+                if !self.versions.is_for_hosts(pair) || self.shared_failures.insert(error.clone()) {
                     self.diff.failures.push(Failure { view: pair.new.clone(), error });
                 }
                 return;
@@ -143,9 +148,9 @@ impl<'a> Collector<'a> {
     }
 
     fn differences(&mut self, pair: &Pair, documents: Both) -> Vec<Difference> {
-        let Family { known, comparison, .. } = &mut self.family;
+        let (Family { known, comparison, .. }, by_file) = (&mut self.family, self.versions.is_for_hosts(pair));
         let is_reported = |difference: &Difference| {
-            let known = known.get(&difference.path[0]).and_then(|known| known.get(&identity(difference)));
+            let known = known.get(&difference.path[0]).and_then(|known| known.get(&identity(difference, by_file)));
             known.is_some_and(|(_, narrowness)| *narrowness < pair.narrowness)
         };
         let with_hidden_edits = self.options.with_hidden_edits;
@@ -184,13 +189,13 @@ impl<'a> Collector<'a> {
 
     /// Returns the places of the changes, but for those that are hidden or that a wider context has.
     fn record(&mut self, pair: &Pair, documents: Both, differences: Vec<Difference>) -> Vec<u32> {
-        let mask = std::cell::OnceCell::new();
+        let (mask, by_file) = (std::cell::OnceCell::new(), self.versions.is_for_hosts(pair));
         let (mut places, mut differences) = (Vec::new(), differences.into_iter().peekable());
         while let Some(top) = differences.peek().map(|next| next.path[0].clone()) {
             let known = self.family.known.entry(top.clone()).or_default();
             while let Some(difference) = differences.next_if(|next| next.path[0] == top) {
                 let (identity, is_hidden) =
-                    (identity(&difference), is_hidden(self.options, self.system, pair, &difference));
+                    (identity(&difference, by_file), is_hidden(self.options, self.system, pair, &difference));
                 for (traces, node) in self.traces.iter_mut().zip([&difference.old, &difference.new]) {
                     traces.note_value(node.as_ref(), is_hidden);
                 }
@@ -249,9 +254,11 @@ fn is_hidden(
         || options.hide_identity && system.vendor().is_host_identity(split(&pair.new).1, path)
 }
 
-fn identity(Difference { path, old, new, beaten_by, .. }: &Difference) -> Identity {
+/// With `by_file`, the same edit in the apps of two kinds of host is two changes, so that each shows its own origins.
+fn identity(Difference { path, old, new, beaten_by, .. }: &Difference, by_file: bool) -> Identity {
+    let files = if by_file { [old, new].map(|node| node.as_ref().map(|node| &node.origin.file)) } else { [None; 2] };
     let winner = beaten_by.as_deref().map(|(winner, _)| (&winner.origin, &winner.value));
-    let digest = digest(&(path, [old, new].map(|node| node.as_ref().map(|node| &node.value)), winner));
+    let digest = digest(&(path, [old, new].map(|node| node.as_ref().map(|node| &node.value)), winner, files));
     [digest as u64, (digest >> 64) as u64]
 }
 

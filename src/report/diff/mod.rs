@@ -191,6 +191,10 @@ impl Versions for Sources<'_> {
         mask(self.new, &pair.new, new).and(mask(self.old, &pair.old, old))
     }
 
+    fn is_for_hosts(&self, pair: &Pair) -> bool {
+        self.plan.is_for_hosts(pair)
+    }
+
     fn labels(&self, pair: &Pair) -> Option<Arc<[arcstr::ArcStr]>> {
         self.plan.labels([&pair.old, &pair.new])
     }

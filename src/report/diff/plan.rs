@@ -46,17 +46,21 @@ impl Plan {
         }
         plan.pairs = pairs.into_iter().collect();
         let mut notes = Notices::default();
-        for of_view in chunks(preview.upgrade_notes) {
-            let view = &of_view[0].0.clone();
+        for (view, of_view) in preview.upgrade_notes {
+            let view = &view;
             let masks = [old, new].map(|side| {
                 let document = side.engine.resolve_covering(&side.reader, view).ok()??;
                 Some(Mask::new(side.engine, &side.reader, view, &document, options.show_secrets))
             });
             let Some(mask) = masks.into_iter().flatten().reduce(Mask::and) else { continue };
             let views = plan.labels([view, view]).unwrap_or_else(|| [view.as_str().into()].into());
-            of_view.into_iter().for_each(|(_, note)| notes.add(note, &mask, &views));
+            of_view.into_iter().for_each(|note| notes.add(note, &mask, &views));
         }
         Ok(Plan { upgrade_notes: notes.finish(), ..plan })
+    }
+
+    pub fn is_for_hosts(&self, pair: &Pair) -> bool {
+        !self.hosts.is_empty() && self.hosts.contains_key(&[pair.old.clone(), pair.new.clone()])
     }
 
     /// The views that a pair stands for, if it is compared for hosts that a source feeds.
@@ -67,16 +71,4 @@ impl Plan {
         let (hosts, inner) = (self.hosts.get(&paths.map(ViewPath::clone))?, Splunk::split_at_host(paths[1]).1);
         Some(hosts.iter().map(|folder| [folder, "/", inner].concat().into()).collect())
     }
-}
-
-/// Neighbours that have the same view, together.
-fn chunks<T>(items: Vec<(ViewPath, T)>) -> Vec<Vec<(ViewPath, T)>> {
-    let mut chunks: Vec<Vec<(ViewPath, T)>> = Vec::new();
-    for item in items {
-        match chunks.last_mut() {
-            Some(last) if last[0].0 == item.0 => last.push(item),
-            _ => chunks.push(vec![item]),
-        }
-    }
-    chunks
 }

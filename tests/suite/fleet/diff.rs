@@ -106,3 +106,14 @@ fn a_change_of_owner_is_effective() {
     );
     assert_has(&scratch.run(1, "diff etc new"), &["apps/a/permissions.conf", "+ bob", "effective"]);
 }
+
+#[test]
+fn the_same_edit_for_peers_and_members_keeps_both_origins() {
+    let files = |root: &str, value: u8| {
+        ["manager-apps", "shcluster/apps"]
+            .map(|folder| format!("-- {root}/{folder}/a/local/limits.conf\n[s]\nk = {value}\n"))
+            .concat()
+    };
+    let text = Scratch::new(&(files("etc", 2) + &files("new", 3))).run(1, "diff etc new");
+    assert_has(&text, &["+ 3  (manager-apps/a/", "+ 3  (shcluster/apps/a/"]);
+}

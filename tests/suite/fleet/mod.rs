@@ -107,6 +107,7 @@ fn apps_reach_a_cluster_in_two_hops() {
     assert_eq!(scratch.run(0, "ls hosts/cm/apps --client cm"), "");
     assert_has(&scratch.run(0, "explain peers/global/x.conf [s]k"), &["serverclass.conf:4", "cluster manager"]);
     assert_has(&scratch.run(2, "ls members"), &["--deployer-class"]);
+    assert_has(&scratch.run(1, "check --deployer-class deb"), &["there is no class deb"]);
     assert_has(&scratch.run(0, "explain members/global/x.conf [s]k --deployer-class dep"), &["merge_to_default"]);
 }
 

@@ -26,6 +26,15 @@ impl Fleet {
     pub fn findings(&self, reader: &Reader) -> Result<Vec<Diagnostic>> {
         let (server, clients) = (self.server(reader)?, self.clients(reader)?);
         let mut findings = server.findings.clone();
+        for (option, classes) in
+            [("--manager-class", &self.manager_classes), ("--deployer-class", &self.deployer_classes)]
+        {
+            for class in classes.iter().filter(|class| server.class(class).is_none()) {
+                let (message, fix) =
+                    (format!("there is no class {class}"), "name one that \"effectivefs ls classes\" lists");
+                findings.push(Diagnostic::warning(Code::IgnoredSetting, Origin::new(option, 0), message, fix));
+            }
+        }
         if server.classes.is_empty() {
             return Ok(findings);
         }

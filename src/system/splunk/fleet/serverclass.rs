@@ -196,23 +196,19 @@ impl Builder<'_> {
         let target = self.target(&self.server.classes[class].name, levels);
         let restarts = levels.get("restartSplunkd").is_some_and(Setting::is_true);
         let names = if name == "*" { apps_in(self.reader, &repository)? } else { vec![name.to_owned()] };
+        let app_file = levels.0[0].get("appFile").filter(|file| name != "*" && !file.value.is_empty());
         for app in names {
-            let file = levels.0[0].get("appFile").filter(|file| name != "*" && !file.value.is_empty());
-            let (path, doubt) = match self.folder_of(&repository, file.map_or(&app, |file| &file.value)) {
+            let (file, line) = app_file.map_or((&app, origin), |file| (&file.value, &file.origin));
+            let (path, doubt) = match self.folder_of(&repository, file) {
                 Ok(Some(path)) => (path, None),
                 Ok(None) => {
-                    self.note_missing(
-                        &repository,
-                        file.map_or(&app, |file| &file.value),
-                        file.map_or(origin, |file| &file.origin),
-                    );
+                    self.note_missing(&repository, file, line);
                     continue;
                 }
-                Err(error) => (
-                    inside_package(&join(&repository, file.map_or(&app, |file| &file.value)))
-                        .unwrap_or(join(&repository, &app)),
-                    Some(error),
-                ),
+                Err(error) => {
+                    let path = join(&repository, file);
+                    (inside_package(&path).unwrap_or(path), Some(error))
+                }
             };
             let app = Arc::new(with_state(Owner { doubt, ..Layout::app_at(path, &app) }, levels));
             self.server.classes[class].apps.push(Deployment {

@@ -42,8 +42,8 @@ pub struct Reached {
 pub struct Preview {
     pub views: Vec<Reached>,
     pub deployments: Vec<Deployment>,
-    /// What an upgrade does to local settings, each with a view that shows it.
-    pub upgrade_notes: Vec<(ViewPath, Notice)>,
+    /// What an upgrade does to local settings, by a view that shows it.
+    pub upgrade_notes: IndexMap<ViewPath, Vec<Notice>>,
 }
 
 /// Hosts on which one conf changes alike.
@@ -90,8 +90,9 @@ pub fn preview(versions: [Version; 2], changes: &Changes, is_upgrade: bool) -> R
                 }
             }
             if scope.is_upgrade {
-                let notes = upgrade::notes(versions, &fate.layouts, &scope.conf)?;
-                preview.upgrade_notes.extend(notes.into_iter().map(|(view, note)| (new_seat.path(&view), note)));
+                for (view, note) in upgrade::notes(versions, &fate.layouts, &scope.conf)? {
+                    preview.upgrade_notes.entry(new_seat.path(&view)).or_default().push(note);
+                }
             }
         }
     }
