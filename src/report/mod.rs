@@ -37,7 +37,7 @@ pub use text::{Terminal, count, some_of};
 use crate::model::Result;
 
 /// Hears how many of how many steps are done.
-pub type Progress<'a> = &'a dyn Fn(usize, usize);
+pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 
 pub trait Report: serde::Serialize {
     /// The command that makes it.

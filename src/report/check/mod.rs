@@ -7,7 +7,7 @@ mod since;
 mod snippet;
 mod text;
 
-use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use foldhash::HashSet;
 use serde::Serialize;
@@ -17,7 +17,7 @@ use super::files::coverage::Coverage;
 use super::render::Renderer;
 use crate::engine::{Engine, Rendering};
 use crate::model::secrets::Marks;
-use crate::model::{Code, Diagnostic, Result, Severity, ViewPath};
+use crate::model::{Code, Diagnostic, Result, Severity, SourcePath, ViewPath};
 use crate::source::Reader;
 use crate::system::CoveringView;
 use outcomes::Outcomes;
@@ -49,7 +49,7 @@ pub struct Finding {
 
 impl Check {
     pub fn new(engine: &Engine, reader: &Reader, options: &Options, progress: Progress) -> Result<Check> {
-        let (mut diagnostics, mut marks, layers) = examine(engine, reader, progress)?;
+        let Examined { findings: mut diagnostics, mut marks, layers } = examine(engine, reader, progress)?;
         let mut coverage = Coverage::default();
         coverage.gaps.extend(engine.system.files().checks_left_out(reader)?);
         coverage.add(engine, reader, &layers, Some(&mut diagnostics));
@@ -95,44 +95,48 @@ impl Check {
     }
 }
 
-/// Every finding, the secrets in the views, and the files that are layers of some view.
-fn examine(
-    engine: &Engine,
-    reader: &Reader,
-    progress: Progress,
-) -> Result<(Vec<Diagnostic>, Marks, HashSet<crate::model::SourcePath>)> {
-    let mut layers = HashSet::default();
-    let (covering, mut findings, mut marks, mut done) =
-        (engine.distinct_views(reader)?, Vec::new(), Marks::default(), 0);
-    let mut families: BTreeMap<&str, &[CoveringView]> =
-        covering.chunk_by(|a, b| a.family == b.family).map(|views| (&*views[0].family, views)).collect();
-    let mut visit = |family: &[CoveringView]| {
-        let (mut outcomes, mut saw_every_view) = (Outcomes::default(), true);
-        let declared = family.first().map(|view| super::mask::declared(engine, reader, &view.path)).unwrap_or_default();
-        for CoveringView { path, .. } in family {
-            progress(done, covering.len());
-            done += 1;
-            let resolved = engine.resolve_covering(reader, path);
-            if let Ok(Some(document)) = &resolved {
-                if outcomes.add(document) {
-                    marks.add_all(document, &declared);
-                }
-                layers.extend(document.layers.iter().filter(|layer| layer.contributes).map(|layer| layer.file.clone()));
-            }
-            saw_every_view &= resolved.is_ok();
-            let failure = resolved.and_then(|_| try_printing(engine, reader, path)).err();
-            findings.extend(failure.map(|error| Diagnostic::failure(path, error)));
-        }
+/// What the views of some families show.
+#[derive(Default)]
+struct Examined {
+    findings: Vec<Diagnostic>,
+    marks: Marks,
+    /// The files that are layers of some view.
+    layers: HashSet<SourcePath>,
+}
 
-        findings.extend(outcomes.findings(saw_every_view));
-    };
-    let own = engine.system.check(reader, &mut |family| {
-        visit(families.remove(family).unwrap_or_default());
-        reader.move_on();
-    })?;
-    families.into_values().for_each(visit);
-    findings.extend(own);
-    Ok((findings, marks, layers))
+/// The system's own findings, and then each family of views on a core of its own.
+fn examine(engine: &Engine, reader: &Reader, progress: Progress) -> Result<Examined> {
+    let (covering, done, fork) = (engine.distinct_views(reader)?, AtomicUsize::new(0), reader.forks());
+    let mut all = Examined { findings: engine.system.check(reader, &mut |_| ())?, ..Examined::default() };
+    let families: Vec<&[CoveringView]> = covering.chunk_by(|a, b| a.family == b.family).collect();
+    let step = || progress(done.fetch_add(1, Ordering::Relaxed), covering.len());
+    for family in crate::cores::map(&families, |family| examine_family(engine, &fork(), family, &step)) {
+        all.findings.extend(family.findings);
+        all.marks.absorb(family.marks);
+        all.layers.extend(family.layers);
+    }
+    Ok(all)
+}
+
+fn examine_family(engine: &Engine, reader: &Reader, family: &[CoveringView], step: &dyn Fn()) -> Examined {
+    let (mut examined, mut outcomes, mut saw_every_view) = (Examined::default(), Outcomes::default(), true);
+    let declared = super::mask::declared(engine, reader, &family[0].path);
+    for CoveringView { path, .. } in family {
+        step();
+        let resolved = engine.resolve_covering(reader, path);
+        if let Ok(Some(document)) = &resolved
+            && outcomes.add(document)
+        {
+            examined.marks.add_all(document, &declared);
+            let contributing = document.layers.iter().filter(|layer| layer.contributes);
+            examined.layers.extend(contributing.map(|layer| layer.file.clone()));
+        }
+        saw_every_view &= resolved.is_ok();
+        let failure = resolved.and_then(|_| try_printing(engine, reader, path)).err();
+        examined.findings.extend(failure.map(|error| Diagnostic::failure(path, error)));
+    }
+    examined.findings.extend(outcomes.findings(saw_every_view));
+    examined
 }
 
 /// JSON and TOML can't hold every value.

@@ -103,6 +103,14 @@ impl Section {
             || self.name.contains(&b'|') && self.name.split_str("|").any(|name| name == stanza)
     }
 
+    /// What the name of every stanza that it applies to starts with, but for `[default]`.
+    pub fn head(&self) -> &[u8] {
+        if self.is_global() || self.name.contains(&b'|') {
+            return b"";
+        }
+        &self.name[..self.name.find_byteset(b"<:.").unwrap_or(self.name.len())]
+    }
+
     pub fn is_global(&self) -> bool {
         *self.name == *DEFAULT_STANZA
     }

@@ -1,5 +1,6 @@
 //! Keys against the .spec files.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use super::super::confs::{INPUTS, well_known};
 use super::super::links::spelling::is_slip;
 use super::super::owner::{Owner, Side, read_conf};
 use super::super::spec::{Declaration, Section, Spec};
-use crate::format::conf::{ConfFile, Setting, Stanza};
+use crate::format::conf::{ConfFile, DEFAULT_STANZA, Setting, Stanza};
 use crate::model::{Code, Diagnostic, Result, Severity, Text, nearest};
 use crate::source::Reader;
 
@@ -19,6 +20,9 @@ use crate::source::Reader;
 const UNIVERSAL: &[&str] = &["disabled", "python.required"];
 /// A custom key that is this short is easily one letter from a standard one.
 const SHORTEST_SLIP: usize = 7;
+
+/// The number of a spec, and that of a section in it.
+type SectionId = (usize, usize);
 
 /// The keys that one combination of spec sections allows.
 #[derive(Default)]
@@ -53,8 +57,10 @@ pub struct ValidKeys {
     /// How many of them, from the first, are Splunk's own. An app's spec often describes only some of its stanzas.
     system_specs: usize,
     is_inputs: bool,
-    /// By the numbers of the sections that apply.
-    allowed: HashMap<Vec<usize>, Rc<Allowed>>,
+    /// Each app may bring sections of its own, so they are filed by their heads, and those by their length.
+    by_head: BTreeMap<usize, HashMap<Text, Vec<SectionId>>>,
+    /// By the sections that apply.
+    allowed: HashMap<Vec<SectionId>, Rc<Allowed>>,
     /// The stanza that was asked about last, since its keys come one after another.
     recent: (Vec<u8>, Option<Rc<Allowed>>),
     /// Splunk's own defaults use keys that its specs leave out, and what it ships is valid.
@@ -84,6 +90,13 @@ impl ValidKeys {
         if valid.system_specs == 0 && (defaults.is_some() || is_splunks) {
             return Ok(ValidKeys::default());
         }
+        for (number, spec) in valid.specs.iter().enumerate() {
+            let has_use = |(_, section): &(usize, &Section)| !section.is_global() || !section.declarations.is_empty();
+            for (index, section) in spec.sections().iter().enumerate().filter(has_use) {
+                let head = section.name.share(section.head());
+                valid.by_head.entry(head.len()).or_default().entry(head).or_default().push((number, index));
+            }
+        }
         let Some(defaults) = defaults else { return Ok(valid) };
         let (mut undeclared, mut total) = (0, 0);
         for (name, stanza) in &defaults.stanzas {
@@ -108,24 +121,35 @@ impl ValidKeys {
         self.specs.iter().flat_map(|spec| spec.sections())
     }
 
+    fn sections_for(&self, stanza: &[u8]) -> Vec<SectionId> {
+        let mut found: Vec<SectionId> = if stanza == DEFAULT_STANZA {
+            self.by_head.values().flat_map(HashMap::values).flatten().copied().collect()
+        } else {
+            let filed = self.by_head.range(..=stanza.len()).filter_map(|(length, heads)| heads.get(&stanza[..*length]));
+            filed.flatten().copied().collect()
+        };
+        found.retain(|(spec, section)| self.specs[*spec].sections()[*section].applies_to(stanza));
+        found
+    }
+
     pub fn allowed_in(&mut self, stanza: &[u8]) -> Rc<Allowed> {
         if let (name, Some(allowed)) = &self.recent
             && name == stanza
         {
             return allowed.clone();
         }
-        let mut from_apps = self.specs.iter().skip(self.system_specs).flat_map(|spec| spec.sections());
-        let is_described_by_app = from_apps.any(|section| !section.is_global() && section.applies_to(stanza));
+        let section = |(spec, section): &SectionId| &self.specs[*spec].sections()[*section];
+        let mut applying = self.sections_for(stanza);
+        let is_described_by_app = applying.iter().any(|id| id.0 >= self.system_specs && !section(id).is_global());
         // A modular input is a script, and takes a script's settings.
-        let is_modular = self.is_inputs && (is_described_by_app || stanza.starts_with(b"journald"));
-        let applies = |(_, section): &(usize, &Section)| {
-            section.applies_to(stanza) || is_modular && section.applies_to(b"script://")
-        };
-        let sections = self.specs.iter().flat_map(|spec| spec.sections());
-        let (numbers, sections): (Vec<usize>, Vec<&Section>) = sections.enumerate().filter(applies).unzip();
-        let allowed = self.allowed.entry(numbers).or_insert_with(|| {
+        if self.is_inputs && (is_described_by_app || stanza.starts_with(b"journald")) {
+            applying.extend(self.sections_for(b"script://"));
+        }
+        applying.sort_unstable();
+        applying.dedup();
+        let allowed = self.allowed.entry(applying).or_insert_with_key(|applying| {
             let mut allowed = Allowed::default();
-            for declaration in sections.iter().flat_map(|section| &section.declarations) {
+            for declaration in applying.iter().flat_map(|id| &section(id).declarations) {
                 if declaration.is_pattern() {
                     allowed.patterns.push(declaration.clone());
                 } else {
