@@ -31,7 +31,7 @@ fn what_a_play_or_another_inventory_may_use_is_not_dead() {
     ] {
         assert_eq!(project(&more).findings(""), expected, "{more}");
     }
-    let skipped = project("-- etc/more.yml\nplugin: constructed");
+    let skipped = project("-- etc/more.yml\nplugin: aws_ec2");
     assert_eq!(
         skipped.findings("--from etc/hosts --from etc/more.yml --skip-unknown"),
         ["warning skipped-source more.yml:1"]

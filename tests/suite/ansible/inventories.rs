@@ -37,7 +37,7 @@ fn a_saved_listing_keeps_its_groups_and_tags() {
     let values = scratch.json(0, "cat hosts/h.json --from list.json --resolve");
     assert_eq!(values, json!({"raw": "{{ v }}", "text": "1 ['site', 'web']", "v": 1}));
     scratch.write("list.json", r#"{"web": {"hosts": [1]}}"#);
-    assert_has(&scratch.run(2, "ls --from list.json"), &["list.json:1", "a list of names"]);
+    assert_has(&scratch.run(2, "ls hosts --from list.json"), &["list.json:1", "a list of names"]);
 }
 
 pub const CONSTRUCTED: &str = "
