@@ -45,7 +45,7 @@ pub const CONSTRUCTED: &str = "
 [web]
 w1 env=prod tags='[\"a\", \"b-c\"]'
 w2
--- inventory/20-rules.config
+-- inventory/20-rules.yml
 plugin: ansible.builtin.constructed
 compose: {loud: env | upper}
 groups: {live: loud == 'PROD' and 'web' in group_names}

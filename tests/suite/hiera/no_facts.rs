@@ -73,7 +73,10 @@ fn changes(file: &str, from: &str, to: &str) -> Value {
 #[test]
 fn a_change_has_its_condition() {
     let under_red_hat = |key| json!([["nodes with os.family = RedHat"], key, "nginx"]);
-    assert_eq!(changes("data/os/RedHat.yaml", "httpd", "nginx"), json!([under_red_hat("package"), under_red_hat("service")]));
+    assert_eq!(
+        changes("data/os/RedHat.yaml", "httpd", "nginx"),
+        json!([under_red_hat("package"), under_red_hat("service")])
+    );
     let for_all = changes("data/common.yaml", "[base]", "[base, firewall]");
     assert_eq!(for_all.as_array().unwrap().len(), 2, "{for_all}");
     assert_has(&for_all.to_string(), &["other nodes", "web1.example.com", "firewall"]);

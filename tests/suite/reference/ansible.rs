@@ -238,10 +238,9 @@ fn every_evaluated_template_agrees_with_ansible() {
     let scratch = jinja::project(templates.iter().map(String::as_str));
     let all: Vec<String> = (0..templates.len()).map(|index| format!("v{index}")).collect();
     let task = json!({"debug": {"msg": format!("<<{{{{ [{}] | to_json | b64encode }}}}>>", all.join(", "))}});
-    scratch
-        .write("play.json", json!([{"hosts": "w1.example.com", "gather_facts": false, "tasks": [task]}]).to_string());
+    scratch.write("play.yml", json!([{"hosts": "w1.example.com", "gather_facts": false, "tasks": [task]}]).to_string());
     let theirs = scratch
-        .sh(&format!("{ISOLATED} ansible-playbook -i hosts play.json | grep -o '<<[^ ]*>>' | tr -d '<>' | base64 -d"));
+        .sh(&format!("{ISOLATED} ansible-playbook -i hosts play.yml | grep -o '<<[^ ]*>>' | tr -d '<>' | base64 -d"));
     let (theirs, ours): (Vec<Value>, _) = (serde_json::from_str(&theirs).unwrap(), jinja::resolved(&scratch));
     assert_eq!(theirs.len(), templates.len());
     for ((template, name), theirs) in templates.iter().zip(&all).zip(&theirs) {
@@ -254,7 +253,8 @@ fn every_evaluated_template_agrees_with_ansible() {
 #[ignore = "needs Ansible: run scripts/compare-ansible"]
 fn a_constructed_source_and_its_saved_listing_agree_with_ansible() {
     let scratch = Scratch::new(crate::ansible::inventories::CONSTRUCTED);
-    scratch.sh("ANSIBLE_INVENTORY_ENABLED=constructed,ini unshare -rn ansible-inventory -i inventory --list --output saved.json");
+    scratch
+        .sh("ANSIBLE_INVENTORY_ENABLED=auto,ini unshare -rn ansible-inventory -i inventory --list --output saved.json");
     let theirs: Value = serde_json::from_str(&scratch.read("saved.json")).unwrap();
     for source in ["inventory", "saved.json"] {
         assert_eq!(scratch.json(0, &format!("cat hosts/w1.json --from {source}")), theirs["_meta"]["hostvars"]["w1"]);

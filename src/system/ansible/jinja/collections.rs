@@ -1,7 +1,7 @@
 //! Ansible's filters for lists and maps.
 
 use indexmap::{IndexMap, IndexSet};
-use minijinja::value::ValueKind;
+use minijinja::value::{Tuple, ValueKind};
 use minijinja::{Error, Value};
 
 use super::environment::{Arguments, Table};
@@ -18,6 +18,8 @@ pub const FILTERS: Table = &[
     ("intersect", 2, |arguments| set_operation(arguments, |in_own, in_other| in_own && in_other)),
     ("items2dict", 3, items2dict),
     ("join", 3, join),
+    ("product", 2, product),
+    ("random", 3, random),
     ("union", 2, |arguments| set_operation(arguments, |_, _| true)),
     ("unique", 3, unique),
 ];
@@ -134,6 +136,29 @@ fn flatten_into(
         }
     }
     Ok(())
+}
+
+fn product(arguments: &Arguments) -> Result<Value, Error> {
+    let (firsts, seconds) = (items(arguments.value())?, items(&arguments.required(1, "other")?)?);
+    python::refuse_if_large(firsts.len() * seconds.len() * 4 * size_of::<Value>())?;
+    let pair = |first: &Value, second: &Value| Value::from(Tuple::from(vec![first.clone(), second.clone()]));
+    Ok(firsts.iter().flat_map(|first| seconds.iter().map(move |second| pair(first, second))).collect::<Vec<_>>().into())
+}
+
+/// Only with a text for its seed, as in `59 | random(seed=inventory_hostname)`, which gives a host the same each time.
+fn random(arguments: &Arguments) -> Result<Value, Error> {
+    let seed = arguments.named("seed").and_then(|seed| seed.to_str()).ok_or_else(refusal)?;
+    if is_list(arguments.value()) {
+        let choices = items(arguments.value())?;
+        return Ok(choices[python::random_below(choices.len() as u64, &seed)? as usize].clone());
+    }
+    let number =
+        |value: Value| value.as_i64().filter(|_| value.is_integer()).and_then(|number| u32::try_from(number).ok());
+    let [end, start, step] = [(0, "end"), (1, "start"), (2, "step")].map(|(position, name)| {
+        arguments.get(position, name).map_or(Some(0), number).map(u64::from).ok_or_else(refusal)
+    });
+    let (end, start, step) = (end?, start?, step?.max(1));
+    Ok((start + step * python::random_below(end.saturating_sub(start).div_ceil(step), &seed)?).into())
 }
 
 fn join(arguments: &Arguments) -> Result<Value, Error> {

@@ -246,7 +246,9 @@ fn result_of(
             let (mut text, mut printed) = (String::new(), printed.iter());
             for part in output.split(PRINTED) {
                 text += part;
-                text += &printed.next().map(python::text).transpose()?.unwrap_or_default();
+                // Strict mode has refused any undefined value but that of an `if` with no `else`, which prints nothing.
+                let value = printed.next().filter(|value| !value.is_undefined());
+                text += &value.map(python::text).transpose()?.unwrap_or_default();
                 python::refuse_if_large(text.len())?;
             }
             Value::string(text)

@@ -3,6 +3,8 @@
 use minijinja::value::ValueKind;
 use minijinja::{Error, ErrorKind, Value as Jinja};
 
+use sha2::Digest;
+
 use crate::format::{float_text, json};
 use crate::model::{Entries, Key, Node, Origin, Value};
 
@@ -165,6 +167,19 @@ fn quoted(text: &str) -> Option<String> {
     }
     quoted.push(quote);
     Some(quoted)
+}
+
+/// Python's `Random(seed).randrange(end)`.
+pub fn random_below(end: u64, seed: &str) -> Result<u64, Error> {
+    let end = u32::try_from(end).ok().filter(|end| *end > 0).ok_or_else(refusal)?;
+    let bytes = [seed.as_bytes(), &sha2::Sha512::digest(seed)].concat();
+    let mut generator = rand_mt::Mt::new_with_key(num_bigint::BigUint::from_bytes_be(&bytes).to_u32_digits());
+    loop {
+        let candidate = generator.next_u32() >> end.leading_zeros();
+        if candidate < end {
+            return Ok(candidate.into());
+        }
+    }
 }
 
 /// Python's `json.dumps`.

@@ -134,6 +134,9 @@ impl Template {
             }
             if is_printed && part.name("string").is_some() { keep_backslashes(&part[0]) } else { part[0].to_owned() }
         });
+        if code.contains("|random") && !code.contains("seed") {
+            self.unsupported.get_or_insert(Doubt::Unsupported("the filter random with no seed".into()));
+        }
         if is_method_as_key {
             return Err(Doubt::Unsupported("a key that is named like one of Python's methods".into()));
         }
