@@ -75,6 +75,16 @@ fn a_changed_file_names_its_playbooks_and_hosts() {
 }
 
 #[test]
+fn an_edit_that_loses_in_the_inventory_still_counts_where_a_play_loads_its_file() {
+    let scratch = staged();
+    scratch.add("-- group_vars/all/a.yml\nk: 1\n-- group_vars/all/b.yml\nk: 2\n-- a.yml\n- {hosts: p1, vars_files: [group_vars/all/a.yml]}");
+    scratch.sh("mkdir -p .sides/old .sides/new && cp -r * .sides/old && cp -r * .sides/new");
+    scratch.write(".sides/new/group_vars/all/a.yml", "k: 3\n");
+    let text = scratch.run(1, "diff .sides/old .sides/new");
+    assert!(text.contains("a.yml may load it for p1") && !text.contains("no effect"), "{text}");
+}
+
+#[test]
 fn explain_names_the_playbooks_that_may_change_a_value() {
     let scratch = staged();
     scratch.write("group_vars/all.yml", "colour: white\n");

@@ -256,7 +256,10 @@ fn a_constructed_source_and_its_saved_listing_agree_with_ansible() {
     scratch
         .sh("ANSIBLE_INVENTORY_ENABLED=auto,ini unshare -rn ansible-inventory -i inventory --list --output saved.json");
     let theirs: Value = serde_json::from_str(&scratch.read("saved.json")).unwrap();
+    let mut theirs = theirs["_meta"]["hostvars"]["w1"].clone();
+    theirs["loud"] = theirs["loud"]["__ansible_unsafe"].take();
     for source in ["inventory", "saved.json"] {
-        assert_eq!(scratch.json(0, &format!("cat hosts/w1.json --from {source}")), theirs["_meta"]["hostvars"]["w1"]);
+        assert_eq!(scratch.json(0, &format!("cat hosts/w1.json --from {source}")), theirs);
+    }")), theirs["_meta"]["hostvars"]["w1"]);
     }
 }

@@ -18,7 +18,7 @@ pub const FILTERS: Table = &[
     ("intersect", 2, |arguments| set_operation(arguments, |in_own, in_other| in_own && in_other)),
     ("items2dict", 3, items2dict),
     ("join", 3, join),
-    ("product", 2, product),
+    ("product", usize::MAX, product),
     ("random", 3, random),
     ("union", 2, |arguments| set_operation(arguments, |_, _| true)),
     ("unique", 3, unique),
@@ -139,10 +139,16 @@ fn flatten_into(
 }
 
 fn product(arguments: &Arguments) -> Result<Value, Error> {
-    let (firsts, seconds) = (items(arguments.value())?, items(&arguments.required(1, "other")?)?);
-    python::refuse_if_large(firsts.len() * seconds.len() * 4 * size_of::<Value>())?;
-    let pair = |first: &Value, second: &Value| Value::from(Tuple::from(vec![first.clone(), second.clone()]));
-    Ok(firsts.iter().flat_map(|first| seconds.iter().map(move |second| pair(first, second))).collect::<Vec<_>>().into())
+    let mut rows = vec![Vec::new()];
+    for list in &arguments.positional {
+        let choices = items(list)?;
+        python::refuse_if_large(rows.len() * choices.len() * arguments.positional.len() * size_of::<Value>())?;
+        let longer = |row: &Vec<Value>| {
+            choices.iter().map(|choice| [&row[..], std::slice::from_ref(choice)].concat()).collect::<Vec<_>>()
+        };
+        rows = rows.iter().flat_map(longer).collect();
+    }
+    Ok(rows.into_iter().map(|row| Value::from(Tuple::from(row))).collect::<Vec<_>>().into())
 }
 
 /// Only with a text for its seed, as in `59 | random(seed=inventory_hostname)`, which gives a host the same each time.

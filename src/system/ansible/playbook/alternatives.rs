@@ -27,7 +27,7 @@ pub fn alternatives(plays: &HostPlays, document: &Document, key: &[Text]) -> Alt
             let node: &Node = vars.descend(key).unwrap_or(whole);
             if is_in_view
                 || Some(&whole.value) == own_value.as_ref()
-                || found.iter().any(|told| told.node.origin == node.origin)
+                || found.iter().any(|told| told.node.origin == node.origin && told.node.value == node.value)
             {
                 continue;
             }

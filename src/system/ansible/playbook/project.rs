@@ -7,6 +7,7 @@ use regex_lite::Regex;
 use super::host::targets;
 use super::play::{Play, Playbook};
 use super::reader::load;
+use super::task::items;
 use crate::model::{Document, Node, Result, Weigh};
 use crate::source::{Kind, Reader, inside, join};
 use crate::system::ansible::invocation::Invocation;
@@ -23,26 +24,32 @@ use crate::system::{Cause, Loader};
 
 static EXPRESSION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{\{.*?\}\}").expect("the pattern is valid"));
 
-struct Playbooks(Vec<Arc<Playbook>>);
+struct Paths(Vec<String>);
 
-impl Weigh for Playbooks {
+impl Weigh for Paths {
     fn weight(&self) -> usize {
-        self.0.iter().map(|playbook| playbook.weight()).sum()
+        128 * self.0.len()
     }
+}
+
+fn paths(invocation: &Invocation, reader: &Reader) -> Result<Arc<Paths>> {
+    reader.cached("", |reader| {
+        let mut paths = Repository::list(&*Setup::load(invocation, reader)?, reader, None).files;
+        paths.retain(|path| {
+            matches!(extension_of(path), Some("yml" | "yaml"))
+                && !is_in_folder_named(
+                    path,
+                    &["roles", "tasks", "handlers", "files", "templates", "tests", "group_vars", "host_vars"],
+                )
+                && is_playbook(reader, path)
+        });
+        Ok(Paths(paths))
+    })
 }
 
 /// One that does not parse is left out, and `check` reports its syntax.
 pub fn of_project(invocation: &Invocation, reader: &Reader) -> Result<Vec<Arc<Playbook>>> {
-    let playbooks = reader.cached("", |reader| {
-        let mut paths = Repository::list(&*Setup::load(invocation, reader)?, reader, None).files;
-        paths.retain(|path| {
-            matches!(extension_of(path), Some("yml" | "yaml"))
-                && !is_in_folder_named(path, &["roles", "tasks", "handlers", "files", "templates", "tests"])
-                && is_playbook(reader, path)
-        });
-        Ok(Playbooks(paths.iter().filter_map(|path| load(invocation, reader, path).ok()).collect()))
-    })?;
-    Ok(playbooks.0.clone())
+    Ok(paths(invocation, reader)?.0.iter().filter_map(|path| load(invocation, reader, path).ok()).collect())
 }
 
 /// The playbooks that may run on a host and give a variable another value than `document` has.
@@ -57,11 +64,19 @@ pub fn overriding(
     let Some(own) = document.root.child(name).filter(|own| !is_extra_var(own)).map(as_written) else { return Ok(None) };
     let differs = |vars: &Node| vars.child(name).is_some_and(|other| other.value != own.value);
     let (inventory, mut names) = (sources::load(invocation, reader)?, Vec::new());
-    for playbook in of_project(invocation, reader)? {
+    let may_target =
+        |hosts: &str| targets(Some(&EXPRESSION.replace_all(hosts, "*")), &inventory, host, &[]) != Some(false);
+    for path in &paths(invocation, reader)?.0 {
+        // Following its roles takes far longer than this look at its own plays.
+        let root = read_data(reader, path)?.and_then(|data| Some(data.plain()?.root.clone()));
+        let mut patterns = root.iter().flat_map(Node::own_children).flat_map(|play| items(play.child("hosts")));
+        if !patterns.any(|pattern| pattern.as_str().is_some_and(may_target)) {
+            continue;
+        }
+        let Ok(playbook) = load(invocation, reader, path) else { continue };
         let sets_it = |play: &Play| {
-            let hosts = EXPRESSION.replace_all(&play.written_hosts, "*");
             let mut stronger = play.definitions.iter().filter(|definition| definition.level != Level::RoleDefaults);
-            targets(Some(&hosts), &inventory, host, &[]) != Some(false)
+            may_target(&play.written_hosts)
                 && (stronger.any(|definition| differs(&definition.vars))
                     || possible_vars_files(reader, play).iter().any(differs))
         };
