@@ -11,8 +11,8 @@ use super::Outcome;
 use super::explain::value_in_effect;
 use super::output::{say, to_stdout, warn};
 use super::source::{self, SourceArgs};
-use crate::engine::Request;
-use crate::model::{Error, Node, Value, printable};
+use crate::engine::{Engine, Request};
+use crate::model::{Diagnostic, Error, Node, Value, ViewPath, printable};
 use crate::report::Mask;
 use crate::report::render::{self, Renderer};
 
@@ -50,15 +50,45 @@ pub struct Cat {
     paths: Vec<String>,
 }
 
+const VIEWS_AT_ONCE: usize = 256;
+
+/// A view that one core has made ready for another to print.
+struct Prepared {
+    warnings: Vec<Diagnostic>,
+    content: Content,
+}
+
+enum Content {
+    Rendered(Vec<u8>),
+    /// It is rendered as it is printed, so that it never has to fit in memory.
+    Large(Box<Renderer>),
+}
+
+impl Prepared {
+    fn new(engine: &Engine, path: &ViewPath) -> Result<Prepared, Error> {
+        let renderer = Renderer::new(engine, &engine.source.reader(), path)?;
+        let warnings = renderer.view.document.warnings.clone();
+        let content = renderer.small_bytes().map_or_else(|| Content::Large(renderer.into()), Content::Rendered);
+        Ok(Prepared { warnings, content })
+    }
+}
+
 impl Cat {
     pub fn run(self, source: &SourceArgs) -> Result<Outcome> {
         let (engine, paths) = source.open(&self.paths)?;
-        let (reader, mut warned, mut outcome) = (engine.source.reader(), foldhash::HashSet::default(), Outcome::Yes);
+        let (mut warned, mut outcome) = (foldhash::HashSet::default(), Outcome::Yes);
+        // The first view is made alone, since it reads what all the others share.
+        let (first, others) = paths.split_at(1);
+        let batches = std::iter::once(first).chain(others.chunks(VIEWS_AT_ONCE));
+        let views = batches.flat_map(|paths| crate::cores::map(paths, |path| Prepared::new(engine, path)));
         to_stdout(|out| {
-            for path in &paths {
-                let printed = Renderer::new(engine, &reader, path).and_then(|renderer| {
-                    warn(renderer.view.document.warnings.iter().filter(|warning| warned.insert((*warning).clone())));
-                    renderer.write(out)
+            for prepared in views {
+                let printed = prepared.and_then(|Prepared { warnings, content }| {
+                    warn(warnings.iter().filter(|warning| warned.insert((*warning).clone())));
+                    match content {
+                        Content::Rendered(bytes) => Ok(out.write_all(&bytes)?),
+                        Content::Large(renderer) => renderer.write(out),
+                    }
                 });
                 match printed {
                     Err(error @ Error::Output { .. }) => return Err(error),

@@ -107,6 +107,16 @@ impl Renderer {
         })
     }
 
+    /// The rendering of a nested view, unless it is large or fails.
+    pub fn small_bytes(&self) -> Option<Vec<u8>> {
+        const SMALL: u64 = 256 << 10;
+        if self.view.document.syntax == Syntax::Conf {
+            return None;
+        }
+        let mut bytes = Capped { out: Vec::new(), room: SMALL };
+        self.write(&mut bytes).ok().map(|()| bytes.out)
+    }
+
     /// The rendering in memory. Contexts that share a document share these bytes too.
     pub fn bytes(&self, reader: &Reader) -> Result<Arc<Vec<u8>>> {
         let key =

@@ -106,12 +106,13 @@ pub fn extension(path: &str) -> &str {
 
 impl FileRole {
     /// The same, for a place where a file of data is the tool's own.
-    pub fn as_configuration(self) -> FileRole {
+    pub fn as_configuration(&self) -> FileRole {
         match self {
-            FileRole::Data(format) => FileRole::Configuration(format),
-            other => other,
+            FileRole::Data(format) => FileRole::Configuration(*format),
+            other => other.clone(),
         }
     }
+
     pub fn by_name(path: &str, dialect: Dialect) -> FileRole {
         let (folder, name) = split(path);
         let is_in = |folders: &[&str]| folder.split('/').any(|name| folders.contains(&name));

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use crate::model::{KeyPath, Node, Syntax};
+use crate::model::{KeyPath, Node, Syntax, digest};
 use crate::system::compare::{Both, Comparison, Difference, Question, compare_maps};
 
 /// A key that is unknown for a node is left to the views that stand for conditions, or else to its file as written.
@@ -12,8 +12,8 @@ pub struct KnownKeys {
     for_all: foldhash::HashMap<KeyPath, HashSet<Item>>,
 }
 
-/// A value that comes or goes.
-type Item = (bool, crate::model::Value);
+/// Whether a value comes or goes, and its digest.
+type Item = (bool, u128);
 
 impl Comparison for KnownKeys {
     fn differences(&mut self, [old, new]: Both, question: Question) -> Vec<Difference> {
@@ -35,8 +35,8 @@ impl Comparison for KnownKeys {
 
 fn changed_items(difference: &Difference) -> Option<HashSet<Item>> {
     let values = |node: &Option<Node>| {
-        Some(node.as_ref()?.as_list()?.iter().map(|item| item.value.clone()).collect::<HashSet<_>>())
+        Some(node.as_ref()?.as_list()?.iter().map(|item| digest(&item.value)).collect::<HashSet<_>>())
     };
     let (old, new) = (values(&difference.old)?, values(&difference.new)?);
-    Some(old.symmetric_difference(&new).map(|value| (new.contains(value), value.clone())).collect())
+    Some(old.symmetric_difference(&new).map(|value| (new.contains(value), *value)).collect())
 }

@@ -87,7 +87,7 @@ impl<'a> Interpolator<'a> {
             _ if self.budget().depth > 2 * MAX_DEPTH => {
                 Err(Failure::at(&node.origin, format!("interpolation nests more than {MAX_DEPTH} levels deep")))
             }
-            Value::String(text) if text.contains_str("%{") => self.string(text, node).map(Some),
+            Value::String(text) if has_mark(text) => self.string(text, node).map(Some),
             Value::List(items) => self.list(items).map(|items| items.map(|items| node.with_value(Value::list(items)))),
             Value::Map(map) => self.map(node, map.own()),
             Value::Error(cause) => Err(Failure::at(&node.origin, &**cause)),
@@ -116,9 +116,9 @@ impl<'a> Interpolator<'a> {
                     "a hash key is a boolean or null, which Hiera refuses; put it in quotes",
                 ));
             }
-            let new_key = if key.name.contains_str("%{") { Some(self.string(&key.name, node)?) } else { None };
+            let new_key = if has_mark(&key.name) { Some(self.string(&key.name, node)?) } else { None };
             let was_in_secret = self.budget().is_in_secret;
-            self.budget().is_in_secret |= Secrecy::of_entry(entries, key) >= Secrecy::Likely;
+            self.budget().is_in_secret |= has_interpolation(node) && Secrecy::of_entry(entries, key) >= Secrecy::Likely;
             let new_node = self.node(node);
             self.budget().is_in_secret = was_in_secret;
             let new_node = new_node?;
@@ -253,6 +253,20 @@ impl<'a> Interpolator<'a> {
             )),
         }
     }
+}
+
+/// Judging a name takes far longer than this, and matters only where something is interpolated.
+pub fn has_interpolation(node: &Node) -> bool {
+    match &node.value {
+        Value::String(text) => has_mark(text),
+        Value::List(items) => items.iter().any(has_interpolation),
+        Value::Map(map) => map.own().iter().any(|(key, child)| has_mark(&key.name) || has_interpolation(child)),
+        _ => false,
+    }
+}
+
+fn has_mark(text: &[u8]) -> bool {
+    text.contains(&b'%') && text.contains_str("%{")
 }
 
 /// `name('argument')`, with nothing between the parentheses and the quotes. Anything else is a variable's name.

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use super::facts::Scope;
 use super::failure::Failure;
 use super::hierarchy::{Found, Hierarchy, LayerKind, Location};
-use super::interpolate::{Budget, Interpolator, Lookups};
+use super::interpolate::{Budget, Interpolator, Lookups, has_interpolation};
 use super::invocation::Invocation;
 use super::manifests::Merges;
 use super::options::{LOOKUP_OPTIONS, Options};
@@ -217,10 +217,9 @@ impl<'a> Resolver<'a> {
             return Err(Failure::at(&found[0].1.origin, format!("lookups nest more than {MAX_DEPTH} levels deep")));
         }
         self.in_progress.push(key.clone());
-        let (spent, was_in_secret) = (
-            self.budget.spent(),
-            std::mem::replace(&mut self.budget.is_in_secret, Secrecy::of_name(key) >= Secrecy::Likely),
-        );
+        let is_secret =
+            found.iter().any(|(_, node)| has_interpolation(node)) && Secrecy::of_name(key) >= Secrecy::Likely;
+        let (spent, was_in_secret) = (self.budget.spent(), std::mem::replace(&mut self.budget.is_in_secret, is_secret));
         let result = self.check_module(key).and_then(|()| self.resolve(key, found, asked));
         self.budget.is_in_secret = was_in_secret;
         self.budget.refund(spent);

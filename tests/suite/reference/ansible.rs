@@ -260,6 +260,5 @@ fn a_constructed_source_and_its_saved_listing_agree_with_ansible() {
     theirs["loud"] = theirs["loud"]["__ansible_unsafe"].take();
     for source in ["inventory", "saved.json"] {
         assert_eq!(scratch.json(0, &format!("cat hosts/w1.json --from {source}")), theirs);
-    }")), theirs["_meta"]["hostvars"]["w1"]);
     }
 }

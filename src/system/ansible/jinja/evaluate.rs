@@ -81,7 +81,11 @@ impl Evaluation {
     pub fn one(self: &Arc<Self>, scope: &Arc<Scope>, node: &Node) -> Result<Node, Doubt> {
         let Some(text) = node.as_text().filter(|_| has_template(node)) else { return Ok(node.clone()) };
         let outcome = self.outcome(scope, &node.origin, text)?;
-        let value = self.guarded(scope, &node.origin, text, || Ok(self.whole(&outcome.result).value))?;
+        let value = match &outcome.result {
+            Place { is_final: true, node, .. } => node.value.clone(),
+            // It refers to a list or a map, which may refer back to it.
+            place => self.guarded(scope, &node.origin, text, || Ok(self.whole(place).value))?,
+        };
         let mut result = node.with_value(value);
         result.record(Step::Template(text.clone()));
         outcome.steps.iter().for_each(|step| result.record(step.clone()));
@@ -182,14 +186,21 @@ impl Evaluation {
         place: Option<&Place>,
         steps: &mut Vec<Step>,
     ) -> Result<(), Doubt> {
-        let Some(place) = place else { return Ok(steps.push(Step::BuiltFrom { name, is_key: true, input: None })) };
-        let node = self.whole(place);
-        self.charge(&node)?;
+        let Some(place) = place else {
+            steps.push(Step::BuiltFrom { name, is_key: true, input: None });
+            return Ok(());
+        };
         // Its own history is with its own key, and a copy in every value that uses it would grow without bound.
-        let input = Some(Box::new(Node::new(node.value.clone(), node.origin.clone())));
-        steps.push(Step::BuiltFrom { name, is_key: true, input });
+        let is_foreign = place.scope.prefix.is_some();
+        let node = match self.follow(place) {
+            Ok(result) if result.is_final && !is_foreign => result.node,
+            _ => self.whole(place),
+        };
+        let input = Node::new(node.value.clone(), place.node.origin.clone());
+        self.charge(if is_foreign { &node } else { &input })?;
+        steps.push(Step::BuiltFrom { name, is_key: true, input: Some(input.into()) });
         // Another host's key is not in this view, so what that is built from must be told here.
-        if place.scope.prefix.is_some() {
+        if is_foreign {
             collect_inputs(&node, steps);
         }
         Ok(())

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use super::evaluate::Evaluation;
 use super::{Doubt, Scope, environment, python};
-use crate::model::{Node, Syntax, Text, Value};
+use crate::model::{Node, Syntax, Value};
 
 /// A value that a template has reached, under the name that it used.
 #[derive(Clone)]
@@ -88,11 +88,12 @@ impl Frame {
     }
 }
 
-fn name_below(above: Option<&str>, name: Text) -> ArcStr {
-    let name = Syntax::Nested.spell_exactly(&[name]);
-    match above {
-        Some(above) => arcstr::format!("{above}.{name}"),
-        None => ArcStr::from(name.lossy()),
+fn name_below(above: Option<&str>, name: &str) -> ArcStr {
+    let needs_quotes = name.is_empty() || name.contains(['.', '"']);
+    let quoted = needs_quotes.then(|| Syntax::Nested.spell_exactly(&[name.into()]).to_string());
+    match (above, quoted.as_deref().unwrap_or(name)) {
+        (Some(above), name) => [above, ".", name].concat().into(),
+        (None, name) => name.into(),
     }
 }
 
@@ -115,7 +116,7 @@ impl Object for Variables {
         if environment::FUNCTIONS.contains(&key) && scope.vars.child(key).is_none() {
             return None;
         }
-        let name = name_below(scope.prefix.as_deref(), key.into());
+        let name = name_below(scope.prefix.as_deref(), key);
         match scope.get(key) {
             Ok(Some(node)) => frame.read(Place::new(name, scope, node, false)),
             Ok(None) => frame.miss(name),
@@ -174,7 +175,7 @@ impl Object for Container {
             _ if key.is_integer() => node.as_list()?.get(key.as_usize()?),
             _ => None,
         };
-        let name = name_below(Some(name), exact.name);
+        let name = name_below(Some(name), &exact.name.lossy());
         match child {
             Some(child) => self.frame.read(Place::new(name, scope, child, *is_final)),
             None => self.frame.miss(name),
@@ -192,7 +193,10 @@ impl Object for Container {
     fn render(self: &Arc<Self>, formatter: &mut fmt::Formatter) -> fmt::Result {
         match python::text(&Jinja::from_dyn_object(self.clone())) {
             Ok(text) => formatter.write_str(&text),
-            Err(_) => Ok(drop(self.frame.give_up(Doubt::Failed))),
+            Err(_) => {
+                self.frame.give_up(Doubt::Failed);
+                Ok(())
+            }
         }
     }
 }

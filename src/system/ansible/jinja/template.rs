@@ -52,8 +52,10 @@ static UNORDERED: LazyLock<Regex> = LazyLock::new(|| {
 static STEP: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\.(\w+)|\[([^\]]+)\]").expect("the pattern is valid"));
 
 pub fn is_template(text: &[u8]) -> bool {
-    text.find_iter("{").any(|at| matches!(text.get(at + 1), Some(b'{' | b'%' | b'#')))
+    text.contains(&b'{') && text.windows(2).any(|pair| matches!(pair, [b'{', b'{' | b'%' | b'#']))
 }
+
+type Compiled = Result<Arc<Template>, Doubt>;
 
 pub struct Rendered {
     /// With [`PRINTED`] for each of the values.
@@ -73,9 +75,8 @@ pub struct Template {
 
 impl Template {
     /// Most hosts share most templates.
-    pub fn compiled(text: &Text) -> Result<Arc<Template>, Doubt> {
-        static CACHE: LazyLock<Cache<Vec<u8>, Result<Arc<Template>, Doubt>>> =
-            LazyLock::new(|| Cache::new(CACHED_TEMPLATES));
+    pub fn compiled(text: &Text) -> Compiled {
+        static CACHE: LazyLock<Cache<Vec<u8>, Compiled>> = LazyLock::new(|| Cache::new(CACHED_TEMPLATES));
         if text.len() > MAX_LENGTH {
             return Err(Doubt::Limit);
         }
@@ -120,6 +121,10 @@ impl Template {
 
     fn expression(&mut self, code: &str, is_printed: bool) -> Result<String, Doubt> {
         self.is_spliced &= code.trim().chars().all(|c| c.is_alphanumeric() || "_.".contains(c));
+        // Most are one name, and spare the search.
+        if code.trim().chars().all(|c| c.is_alphanumeric() || c == '_') {
+            return Ok(code.to_owned());
+        }
         let mut is_method_as_key = false;
         let code = PART.replace_all(code, |part: &Captures| {
             if let Some(name) = part.name("filter") {
