@@ -88,6 +88,18 @@ fn references_that_double_at_each_step_end_at_a_limit() {
 }
 
 #[test]
+fn templates_that_would_exhaust_the_stack_or_the_memory_stay_as_written() {
+    let long_sum = format!("{{{{ 1{} }}}}", "+1".repeat(20_000));
+    let deep_list = "{% set port = [[[[[[[[port]]]]]]]] %}".repeat(1500) + "{{ port == [port] }}";
+    let cycle = "{% set n = namespace() %}{% set n.x = n %}{{ 'a' ~ n }}";
+    let templates = [&long_sum, &deep_list, cycle, "{{ '{:>999999999}'.format(1) }}"];
+    let values = resolved(&project(templates));
+    for (index, template) in templates.into_iter().enumerate() {
+        assert_eq!(values[format!("v{index}")], template);
+    }
+}
+
+#[test]
 fn explain_gives_the_result_its_template_and_its_narrowest_inputs() {
     let scratch = project(["{{ own.url }}/a", "{{ users }}"]);
     let text = scratch.run(0, &format!("explain {HOST}.yaml v0"));

@@ -12,7 +12,7 @@ use super::{collections, regexes, strings};
 
 /// For one template, in MiniJinja's units: an instruction, or 64 bytes.
 pub const FUEL: u64 = 200_000;
-pub const FUNCTIONS: &[&str] = &["dict", "namespace", "range"];
+pub const FUNCTIONS: &[&str] = &["dict", "range"];
 /// `a.b`, for an `a` that may be undefined.
 pub const STEP_FILTER: &str = "_step";
 
@@ -215,6 +215,7 @@ fn method(state: &mut State, value: &Value, name: &str, arguments: &[Value]) -> 
     match (name, value.as_str(), arguments) {
         // MiniJinja has Jinja's filter here, which ends words at other characters.
         ("title", ..) => Err(refusal()),
+        ("format", Some(text), _) if has_huge_width(text) => Err(ErrorKind::OutOfFuel.into()),
         ("index", None, [wanted]) if python::is_list(value) => {
             Ok(python::items(value)?.iter().position(|item| item == wanted).ok_or_else(refusal)?.into())
         }
@@ -227,6 +228,12 @@ fn method(state: &mut State, value: &Value, name: &str, arguments: &[Value]) -> 
         }
         _ => minijinja_contrib::pycompat::unknown_method_callback(state, value, name, arguments),
     }
+}
+
+/// MiniJinja pads a field before it charges for it.
+fn has_huge_width(format: &str) -> bool {
+    let fields = format.split('{').skip(1).map(|rest| rest.split('}').next().unwrap_or(rest));
+    fields.flat_map(|field| field.split(|c: char| !c.is_ascii_digit())).any(|digits| digits.len() > 3)
 }
 
 /// An environment with no template. Its copies share the filters.
@@ -247,7 +254,7 @@ pub fn new() -> Environment<'static> {
             Ok(())
         });
         environment.add_function("dict", dict);
-        environment.add_function("namespace", functions::namespace);
+
         environment.add_function("range", functions::range);
         add_filters(&mut environment);
         add_tests(&mut environment);

@@ -10,8 +10,8 @@ use super::Doubt;
 use crate::model::{Entries, Node, Origin, SourcePath, Text, Value, Weigh};
 use crate::system::ansible::ladder::RESERVED;
 
-/// Functions that ask the world outside the files.
-const CALLS: &[&str] = &["lookup", "query", "q", "now", "lipsum", "undef", "cycler", "joiner"];
+/// Functions that ask the world outside the files, or keep state. With `namespace`, a value can nest without end.
+const CALLS: &[&str] = &["lookup", "query", "q", "now", "lipsum", "undef", "cycler", "namespace", "joiner"];
 /// Ansible gives these to a task, besides those that it reserves.
 const TASK_VARIABLES: &[&str] = &["environment", "item", "omit", "vars"];
 const FACT_PREFIXES: &[&str] = &["ansible_", "discovered_interpreter_", "facter_", "getent_", "ohai_"];
@@ -74,6 +74,7 @@ impl Scope {
         if let Some(node) = self.magic.named(name.as_bytes()).or_else(|| self.vars.child(name)) {
             return Ok(Some(node));
         }
+
         if CALLS.contains(&name) {
             return Err(Doubt::Call(named()));
         }

@@ -12,6 +12,8 @@ use crate::model::Text;
 use crate::system::ansible::setup::short_name;
 
 const MAX_LENGTH: usize = 64 << 10;
+/// MiniJinja recurses over an expression's operators and a value's nesting, and sets no limit on either.
+const MAX_TOKENS: usize = 1000;
 const CACHED_TEMPLATES: usize = 4096;
 const NAME: &str = "value";
 const WORK_OF_FUEL: usize = 16;
@@ -92,12 +94,21 @@ impl Template {
             return Err(Doubt::Unsupported("a #jinja2 header or a control character".into()));
         }
         let mut template = Template { environment: environment::new(), is_spliced: true, unsupported: None };
-        let (mut source, mut rest) = (String::new(), text);
+        let (mut source, mut rest, mut tokens_in_sets) = (String::new(), text, 0);
         while let Some(start) = ["{{", "{%", "{#"].iter().filter_map(|opener| rest.find(opener)).min() {
             let (opener, inside) = rest[start..].split_at(2);
             source += &rest[..start + 2];
             let end = end_of_tag(opener, inside).ok_or(Doubt::Syntax)?;
             let code = &inside[..end];
+            // What one `set` has nested, the next can nest further.
+            let is_code = opener != "{#" && first_word(code) != "raw";
+            let tokens = if is_code { count_tokens(code) } else { 0 };
+            if tokens_in_sets + tokens > MAX_TOKENS {
+                return Err(Doubt::Limit);
+            }
+            if opener == "{%" && matches!(first_word(code), "set" | "for") {
+                tokens_in_sets += tokens;
+            }
             match opener {
                 "{{" => source += &template.expression(code, true)?,
                 "{%" if first_word(code) != "raw" => source += &template.statement(code)?,
@@ -167,6 +178,11 @@ impl Template {
         let (fuel, _) = captured.state().fuel_levels().unwrap_or_default();
         Ok(Rendered { text: captured.into_output(), printed, work: fuel as usize * WORK_OF_FUEL })
     }
+}
+
+/// At least as many as there are.
+fn count_tokens(code: &str) -> usize {
+    code.split_whitespace().count() + code.bytes().filter(u8::is_ascii_punctuation).count()
 }
 
 fn first_word(code: &str) -> &str {
