@@ -12,6 +12,8 @@ use crate::model::Text;
 use crate::system::ansible::setup::short_name;
 
 const MAX_LENGTH: usize = 64 << 10;
+/// MiniJinja recurses over an expression's operators and a value's nesting, and sets no limit on either.
+const MAX_TOKENS: usize = 1000;
 const CACHED_TEMPLATES: usize = 4096;
 const NAME: &str = "value";
 const WORK_OF_FUEL: usize = 16;
@@ -52,8 +54,10 @@ static UNORDERED: LazyLock<Regex> = LazyLock::new(|| {
 static STEP: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\.(\w+)|\[([^\]]+)\]").expect("the pattern is valid"));
 
 pub fn is_template(text: &[u8]) -> bool {
-    text.find_iter("{").any(|at| matches!(text.get(at + 1), Some(b'{' | b'%' | b'#')))
+    text.contains(&b'{') && text.windows(2).any(|pair| matches!(pair, [b'{', b'{' | b'%' | b'#']))
 }
+
+type Compiled = Result<Arc<Template>, Doubt>;
 
 pub struct Rendered {
     /// With [`PRINTED`] for each of the values.
@@ -73,9 +77,8 @@ pub struct Template {
 
 impl Template {
     /// Most hosts share most templates.
-    pub fn compiled(text: &Text) -> Result<Arc<Template>, Doubt> {
-        static CACHE: LazyLock<Cache<Vec<u8>, Result<Arc<Template>, Doubt>>> =
-            LazyLock::new(|| Cache::new(CACHED_TEMPLATES));
+    pub fn compiled(text: &Text) -> Compiled {
+        static CACHE: LazyLock<Cache<Vec<u8>, Compiled>> = LazyLock::new(|| Cache::new(CACHED_TEMPLATES));
         if text.len() > MAX_LENGTH {
             return Err(Doubt::Limit);
         }
@@ -91,12 +94,21 @@ impl Template {
             return Err(Doubt::Unsupported("a #jinja2 header or a control character".into()));
         }
         let mut template = Template { environment: environment::new(), is_spliced: true, unsupported: None };
-        let (mut source, mut rest) = (String::new(), text);
+        let (mut source, mut rest, mut tokens_in_sets) = (String::new(), text, 0);
         while let Some(start) = ["{{", "{%", "{#"].iter().filter_map(|opener| rest.find(opener)).min() {
             let (opener, inside) = rest[start..].split_at(2);
             source += &rest[..start + 2];
             let end = end_of_tag(opener, inside).ok_or(Doubt::Syntax)?;
             let code = &inside[..end];
+            // What one `set` has nested, the next can nest further.
+            let is_code = opener != "{#" && first_word(code) != "raw";
+            let tokens = if is_code { count_tokens(code) } else { 0 };
+            if tokens_in_sets + tokens > MAX_TOKENS {
+                return Err(Doubt::Limit);
+            }
+            if opener == "{%" && matches!(first_word(code), "set" | "for") {
+                tokens_in_sets += tokens;
+            }
             match opener {
                 "{{" => source += &template.expression(code, true)?,
                 "{%" if first_word(code) != "raw" => source += &template.statement(code)?,
@@ -120,6 +132,10 @@ impl Template {
 
     fn expression(&mut self, code: &str, is_printed: bool) -> Result<String, Doubt> {
         self.is_spliced &= code.trim().chars().all(|c| c.is_alphanumeric() || "_.".contains(c));
+        // Most are one name, and spare the search.
+        if code.trim().chars().all(|c| c.is_alphanumeric() || c == '_') {
+            return Ok(code.to_owned());
+        }
         let mut is_method_as_key = false;
         let code = PART.replace_all(code, |part: &Captures| {
             if let Some(name) = part.name("filter") {
@@ -134,6 +150,9 @@ impl Template {
             }
             if is_printed && part.name("string").is_some() { keep_backslashes(&part[0]) } else { part[0].to_owned() }
         });
+        if code.contains("|random") && !code.contains("seed") {
+            self.unsupported.get_or_insert(Doubt::Unsupported("the filter random with no seed".into()));
+        }
         if is_method_as_key {
             return Err(Doubt::Unsupported("a key that is named like one of Python's methods".into()));
         }
@@ -159,6 +178,11 @@ impl Template {
         let (fuel, _) = captured.state().fuel_levels().unwrap_or_default();
         Ok(Rendered { text: captured.into_output(), printed, work: fuel as usize * WORK_OF_FUEL })
     }
+}
+
+/// At least as many as there are.
+fn count_tokens(code: &str) -> usize {
+    code.split_whitespace().count() + code.bytes().filter(u8::is_ascii_punctuation).count()
 }
 
 fn first_word(code: &str) -> &str {
