@@ -41,7 +41,13 @@ fn what_differs_only_for_an_app_a_user_or_a_role_is_reported_there() {
     );
     scratch.sh("cp -r old new");
     scratch.add("-- new/apps/a/metadata/local.meta\nexport = system\n-- new/users/u/a/local/x.conf\n[s]\nk = 2\n-- new/apps/b/metadata/local.meta\naccess = read : [ admin ]");
-    let expected = ["changed users/u/a/x.conf [s]k", "removed users/u/b/y.conf [t]", "added apps/*/x.conf [s]k"];
+    let expected = [
+        "changed users/u/a/x.conf [s]k",
+        "added apps/a/permissions.conf [app]export",
+        "added apps/b/permissions.conf [app]read",
+        "removed users/u/b/y.conf [t]",
+        "added apps/*/x.conf [s]k",
+    ];
     assert_eq!(changes(&scratch.json(1, "diff old new --format json")), expected);
     assert_eq!(changes(&scratch.json(1, "diff old new apps/b --format json")), ["added apps/b/x.conf [s]k"]);
     assert_eq!(
@@ -128,7 +134,10 @@ fn a_change_that_only_one_user_sees_is_found() {
     let app = "-- etc/apps/a/default/macros.conf\n[m]\nk = 1\n";
     let private = "-- etc/passwd\n:al:x::A:user:\n-- etc/users/al/a/local/macros.conf\n[mine]";
     let restrict = "mkdir apps/a/metadata; printf '[macros/m]\\naccess = read : [ boss ]' > apps/a/metadata/local.meta";
-    assert_eq!(changes(&after(&format!("{app}{private}"), restrict)), ["removed users/al/a/macros.conf [m]k"]);
+    assert_eq!(
+        changes(&after(&format!("{app}{private}"), restrict)),
+        ["added apps/a/permissions.conf [macros/m]read", "removed users/al/a/macros.conf [m]k"]
+    );
 
     let roles = "-- etc/apps/a/metadata/local.meta\n[macros/m]\naccess = read : [ boss ]\n\
                  -- etc/passwd\n:al:x::A:boss:\n:bo:x::B:user:\n:zed:x::Z:boss:";

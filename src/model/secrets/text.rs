@@ -119,19 +119,20 @@ impl Search<'_> {
         let Some(at) = bare.rfind_byte(b'@') else { return };
         let Some(colon) = bare[..at].find_byte(b':') else { return };
         let user = bare[..colon].rsplit(|byte| !is_in_name(byte)).next().unwrap_or_default();
-        let is_no_user =
-            ["", "mailto", "sip", "smtp", "user", "group", "serviceAccount"].iter().any(|word| user == word.as_bytes());
         if user == b"jdbc" {
             if let Some(slash) = bare[..at].find_byte(b'/') {
                 self.add(word.start + slash + 1..word.start + at, true);
             }
-        } else if (!is_no_user || user == b"user" && bare[at..].contains(&b':'))
-            && bare.get(at + 1).is_some_and(|first| first.is_ascii_alphanumeric() || b"{%$[".contains(first))
-            && !bare[at + 1..].starts_with(b"sha256:")
-            && bare[colon + 1] != b':'
-        {
-            self.add(word.start + colon + 1..word.start + at, false);
-        } else if user == b"user" && shapes::is_like_a_password(&bare[colon + 1..at]) {
+            return;
+        }
+        // `mailto:ann@example.com` and `user:ann@example.com` are addresses, unless a port or the password shows otherwise.
+        let (password, host) = (&bare[colon + 1..at], &bare[at + 1..]);
+        let is_address =
+            ["", "mailto", "sip", "smtp", "user", "group", "serviceAccount"].iter().any(|word| user == word.as_bytes())
+                && !(user == b"user" && (host.contains(&b':') || shapes::is_like_a_password(password)));
+        let is_host = host.first().is_some_and(|first| first.is_ascii_alphanumeric() || b"{%$[".contains(first))
+            && !host.starts_with(b"sha256:");
+        if is_host && !is_address && !password.starts_with(b":") {
             self.add(word.start + colon + 1..word.start + at, false);
         }
     }
