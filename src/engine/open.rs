@@ -59,7 +59,7 @@ fn open_base(source: &mut Source, path: &Path, progress: &dyn Fn(u64)) -> Result
     let top = match source.path_to(path) {
         _ if path.is_file() => source.attach(path, splunk::is_likely_read, progress)?,
         outside if outside.starts_with("..") => path.to_string_lossy().into_owned(),
-        inside => inside,
+        inside => crate::source::inside_package(&inside).unwrap_or(inside),
     };
     Splunk::base_at(&source.reader(), &top)?.filter(|etc| !etc.is_empty()).ok_or_else(|| no_base(path))
 }

@@ -277,6 +277,12 @@ impl Source {
 
     /// How to ask this source for something that the user named by its place on disk.
     pub fn path_to(&self, absolute: &Path) -> String {
+        // The paths in an archive's own effective.toml start at the archive.
+        if self.is_archive()
+            && let Ok(inner) = absolute.strip_prefix(&self.root)
+        {
+            return inner.to_string_lossy().into_owned();
+        }
         let shared = self
             .root
             .ancestors()

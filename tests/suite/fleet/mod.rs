@@ -173,3 +173,11 @@ fn every_command_takes_a_host() {
     scratch.run(0, "export out hosts/web1");
     assert_has(&scratch.read("out/hosts/web1/global/inputs.conf"), &["index = web"]);
 }
+
+#[test]
+fn an_archive_brings_its_own_clients_and_base() {
+    let scratch = example();
+    scratch.add("-- uf/etc/system/default/inputs.conf\n[default]\nqueue = parsing");
+    scratch.sh("tar czf etc/uf.tgz uf; echo 'base = \"uf.tgz\"' >> etc/effective.toml; tar czf fleet.tgz etc");
+    assert_eq!(scratch.run(0, "get --from fleet.tgz hosts/web1/global/inputs.conf [default]queue"), "parsing\n");
+}

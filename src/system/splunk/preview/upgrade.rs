@@ -26,7 +26,7 @@ pub fn notes(
     let specs = [specs_of(was.reader, old, conf)?, specs_of(now.reader, new, conf)?];
     let mut owners = shared_owners(now.reader, new)?;
     owners.extend(hosts[1].owners_of_users(now.reader)?.into_iter().flatten().flatten());
-    for owner in owners.iter().filter(|owner| !owner.is_learned() && conf != PER_APP) {
+    for owner in owners.iter().filter(|owner| !owner.is_learned() && !new.is_from_base(owner) && conf != PER_APP) {
         let Ok(Some(file)) = read_conf(now.reader, &owner.conf_file(Side::Local, conf)) else { continue };
         let context = if is_global_only(conf) { Context::Global } else { owner.context() };
         let (Ok(before), Ok(after)) =
