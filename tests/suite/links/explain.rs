@@ -63,3 +63,10 @@ fn permissions_show_only_the_rules_that_change_something() {
     let expected = "[app]\nread = *\nwrite = admin, power\n\n[macros/m(1)]\nexport = system\nowner = bob\n";
     assert_eq!(scratch.run(0, "cat apps/a/permissions.conf"), expected);
 }
+
+#[test]
+fn a_change_of_owner_or_write_access_is_effective() {
+    let scratch = installation(OBJECTS);
+    scratch.sh("cp -r etc new; printf '[views/v]\\nowner = bob\\naccess = read : [ admin ], write : [ * ]\\n' > new/apps/a/metadata/local.meta");
+    assert_has(&scratch.run(1, "diff etc new"), &["permissions.conf", "owner", "eve", "bob", "write"]);
+}

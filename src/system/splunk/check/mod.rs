@@ -16,6 +16,8 @@ mod scripts;
 mod settings;
 mod values;
 
+use std::sync::Arc;
+
 use super::confs::is_global_only;
 use super::host::Host;
 use super::layout::Layout;
@@ -63,11 +65,14 @@ enum Part<'a> {
 /// All of a host, on every core.
 pub fn run(host: &Host, reader: &Reader, done_with: &mut dyn FnMut(&str)) -> Result<Vec<Diagnostic>> {
     let (owners, facts, fork) = (Owners::load(host, reader)?, HostFacts::new(host, reader), reader.forks());
-    let mut confs: Vec<_> = owners.by_conf.iter().collect();
+    // A base lies under every host of a fleet, and is nobody's to mend.
+    let is_own = |owner: &&Arc<Owner>| !host.layout.is_from_base(owner);
+    let mut confs: Vec<_> =
+        owners.by_conf.iter().filter(|(_, holders)| holders.iter().any(|owner| is_own(&owner))).collect();
     // The longest parts start first, so that no core is left with one of them at the end.
     confs.sort_by_key(|(_, holders)| std::cmp::Reverse(holders.len()));
     let mut parts: Vec<Part> = confs.into_iter().map(|(conf, _)| Part::Conf(conf)).collect();
-    parts.extend(owners.shared.iter().chain(&owners.of_users).map(|owner| Part::Folder(owner)));
+    parts.extend(owners.shared.iter().chain(&owners.of_users).filter(is_own).map(|owner| Part::Folder(owner)));
     let mut findings = Findings::default();
     for found in crate::cores::map(&parts, |part| check_part(&facts, &fork(), &owners, part)) {
         findings.absorb(found?);
@@ -105,7 +110,7 @@ fn check_conf(facts: &HostFacts, reader: &Reader, owners: &Owners, conf: &str) -
     let (host, Some(holders)) = (facts.host, owners.by_conf.get(conf)) else { return Ok(Findings::default()) };
     let (mut valid_keys, mut written) = (ValidKeys::load(reader, &owners.shared, conf)?, Written::default());
     let files = Files { host, reader, conf, names: StanzaNames::load(reader, facts, conf, &valid_keys) };
-    for owner in holders {
+    for owner in holders.iter().filter(|owner| !host.layout.is_from_base(owner)) {
         // A file that can't be read fails its views, and is reported with them.
         for file in owner.sides().filter_map(|side| read_conf(reader, &owner.conf_file(side, conf)).ok()?) {
             files.check(owner, &file, &mut valid_keys, &mut written);
