@@ -33,6 +33,9 @@ fn where_to_edit(layout: &Layout, context: Context, conf: &str, document: &Docum
     // A stanza's own key beats [default] from any layer, so an inherited key is best set where the stanza is.
     let origin = own.map_or(&stanza.origin, |node| &node.origin);
     let role = layout.role_of(&origin.file)?;
+    if role.conf.is_none() {
+        return Some(format!("to change it, set it in {}", role.owner.metadata_file(Side::Local)));
+    }
     let target = winning_owner(layout, context, document, &role)?;
     let on_manager = if target.is_peer_app() { " on the cluster manager, then push the bundle" } else { "" };
     let is_in_place = target.path == role.owner.path;

@@ -84,3 +84,22 @@ impl Command {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_script_is_read_and_one_that_puts_back_its_match_changes_nothing() {
+        let pieces = ["s/", "y/", "/", "\\", "a", "é", "(", ")", "*", "g", " ", "\\1"];
+        let mut random = fastrand::Rng::with_seed(18);
+        for _ in 0..3000 {
+            let mut text = || (0..random.usize(..8)).map(|_| pieces[random.usize(..pieces.len())]).collect::<String>();
+            let (script, event) = (text(), text());
+            for command in parse(&script).unwrap_or_default() {
+                assert!(command.apply(&event).is_ok_and(|result| result.len() < LONGEST_RESULT) || !event.is_ascii());
+            }
+            assert_eq!(parse(r"s/(a+|é)/\1/g").unwrap()[0].apply(&event), Ok(event));
+        }
+    }
+}
