@@ -1,5 +1,7 @@
 //! What became of each file that differs between two sources.
 
+mod reach;
+
 use std::collections::BTreeSet;
 
 use crate::model::SourcePath;
@@ -11,7 +13,7 @@ use super::{Options, Pair, Side};
 use crate::model::{Document, Node, Origin, Reason, Result, Step};
 use crate::report::Mask;
 use crate::report::files::written;
-use crate::report::text::some_of;
+
 use crate::source::Files;
 use crate::system::compare::Difference;
 use crate::system::{FileFormat, FileRole, Reach};
@@ -48,20 +50,6 @@ pub struct ChangedFile {
 impl ChangedFile {
     fn new(path: &str, outcome: Outcome, reason: &str, edits: Vec<Change>) -> ChangedFile {
         ChangedFile { path: path.to_owned(), outcome, reason: reason.to_owned(), edits, reach: Reach::default() }
-    }
-
-    fn set_reach(&mut self, reach: Reach) {
-        if !reach.loaded_by.is_empty() {
-            let names: Vec<&str> = reach.loaded_by.iter().map(|loader| &*loader.name).collect();
-            let listed: BTreeSet<&String> = reach.loaded_by.iter().flat_map(|loader| &loader.hosts).collect();
-            let others: BTreeSet<&String> = reach.loaded_by.iter().flat_map(|loader| &loader.other_hosts).collect();
-            let hosts: Vec<&String> = listed.into_iter().chain(others).collect();
-            self.reason += &format!("; {} may load it for {}", some_of(&names), some_of(&hosts));
-        }
-        if !reach.outranked_by.is_empty() {
-            self.reason += &format!("; {} can't be read, and may override it", some_of(&reach.outranked_by));
-        }
-        self.reach = reach;
     }
 }
 
