@@ -83,9 +83,7 @@ impl Plugin<'_> {
         let Some(code) = expression.as_str() else { return Ok(Some(expression.clone())) };
         // Only in a statement do backslashes have the meaning that they have in a bare expression.
         let template = Value::string(format!("{{% set result = {code} %}}{{{{ result }}}}"));
-        let evaluation = Evaluation::new(None);
-        let result = evaluation.one(scope, &expression.with_value(template));
-        match evaluation.doubts().pop().map_or(result, |(_, doubt)| Err(doubt)) {
+        match Evaluation::new().one(scope, &expression.with_value(template)) {
             Ok(node) => {
                 // The template is ours, and not the user's.
                 let mut plain = expression.with_value(node.value.clone());
@@ -134,7 +132,7 @@ impl Plugin<'_> {
             }
             _ => return Err(obstacle("the key is not a string, a list or a map")),
         }
-        let parent = keyed.child("parent_group").map(|parent| Evaluation::new(None).one(scope, parent));
+        let parent = keyed.child("parent_group").map(|parent| Evaluation::new().one(scope, parent));
         let parent = parent.transpose().map_err(|doubt| obstacle(&doubt.to_string()))?;
         let lead = if prefix.is_empty() && is_off(self.config.child("leading_separator")) { "" } else { &separator };
         for name in names {

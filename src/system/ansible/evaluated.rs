@@ -23,7 +23,16 @@ impl Weigh for Evaluated {
 }
 
 pub fn load(invocation: &Invocation, reader: &Reader, path: &str) -> Result<Arc<Evaluated>> {
-    reader.cached_if_live(path, |reader| {
+    evaluate(invocation, reader, path, false)
+}
+
+/// For a report that can say which parts of a result stay as written.
+pub fn in_part(invocation: &Invocation, reader: &Reader, path: &str) -> Result<Arc<Evaluated>> {
+    evaluate(invocation, reader, path, true)
+}
+
+fn evaluate(invocation: &Invocation, reader: &Reader, path: &str, keeps_parts: bool) -> Result<Arc<Evaluated>> {
+    reader.cached_if_live(&format!("{keeps_parts}:{path}"), |reader| {
         let (inventory, written) = (sources::load(invocation, reader)?, views::written(invocation, reader, path)?);
         let subject = views::require_subject(&inventory, path)?;
         let mut scope = scope(&inventory, subject, &written);
@@ -31,10 +40,10 @@ pub fn load(invocation: &Invocation, reader: &Reader, path: &str) -> Result<Arc<
             playbook::for_host(invocation, reader, host)?.widen(&mut scope.gaps);
         }
         let scope = Arc::new(scope);
-        let mut evaluation = Evaluation::new(None);
+        let mut evaluation = Evaluation::of_view(None, keeps_parts);
         let mut root = evaluation.all(&scope, &written.root);
         if evaluation.doubts().iter().any(|(_, doubt)| *doubt == Doubt::NeedsHosts) {
-            evaluation = Evaluation::new(Some(hosts(invocation, reader)?));
+            evaluation = Evaluation::of_view(Some(hosts(invocation, reader)?), keeps_parts);
             root = evaluation.all(&scope, &written.root);
         }
         let with_root =

@@ -80,11 +80,10 @@ impl Ansible {
         // Beside passwd, a file named hosts is the resolver's.
         let entries = reader.list(folder)?;
         let has = |name: &str| entries.iter().any(|entry| entry.name == name);
-        let may_be_playbook = |entry: &&Entry| entry.name.ends_with(".yml") || entry.name.ends_with(".yaml");
-        let mut playbooks = entries.iter().filter(may_be_playbook);
         Ok(reader.kind(folder)? == Some(Kind::File)
-            || has("roles") && (has("playbooks") || has("inventories"))
-            || playbooks.any(|entry| project::is_playbook(reader, &crate::source::join(folder, &entry.name)))
+            || has("roles") && has("inventories")
+            || project::has_playbook(reader, folder)
+            || has("playbooks") && project::has_playbook(reader, &crate::source::join(folder, "playbooks"))
             || entries.iter().any(|entry| is_a_sign(&entry.name)) && !has("passwd"))
     }
 }
@@ -210,7 +209,7 @@ impl FileRoles for Ansible {
 
 impl Explainer for Ansible {
     fn explained(&self, reader: &Reader, view: View) -> Result<View> {
-        Ok(View { document: evaluated::load(&self.invocation, reader, &view.path)?.document.clone(), ..view })
+        Ok(View { document: evaluated::in_part(&self.invocation, reader, &view.path)?.document.clone(), ..view })
     }
 
     fn remarks(&self, reader: &Reader, view: &View, key: &[Text]) -> Result<Vec<Cause>> {

@@ -12,16 +12,20 @@ pub fn is_project(reader: &Reader, folder: &str) -> Result<bool> {
         let is_a_sign = match (entry.kind, entry.name.as_str()) {
             (Kind::File, config::FILE_NAME) | (Kind::Folder, "roles" | "playbooks" | "inventories") => true,
             (Kind::Folder, "inventory") => entries.iter().all(|other| other.name != "hosts"),
-            (Kind::File, name) if name.ends_with(".yml") || name.ends_with(".yaml") => {
-                is_playbook(reader, &join(folder, name))
-            }
+
             _ => false,
         };
         if is_a_sign {
             return Ok(true);
         }
     }
-    Ok(false)
+    Ok(has_playbook(reader, folder))
+}
+
+pub fn has_playbook(reader: &Reader, folder: &str) -> bool {
+    let files = reader.list(folder).unwrap_or_default().into_iter().filter(|entry| entry.kind == Kind::File);
+    let mut in_yaml = files.filter(|file| file.name.ends_with(".yml") || file.name.ends_with(".yaml"));
+    in_yaml.any(|file| is_playbook(reader, &join(folder, &file.name)))
 }
 
 pub fn is_playbook(reader: &Reader, path: &str) -> bool {

@@ -19,6 +19,12 @@ fn the_only_inventory_is_found_where_teams_keep_it() {
 }
 
 #[test]
+fn a_folder_of_playbooks_makes_its_parent_the_project() {
+    let scratch = Checkout::new("-- playbooks/site.yml\n- hosts: web\n-- environments/prod/hosts\n[web]\nw0");
+    assert_eq!(scratch.run(0, "ls hosts"), "w0.yaml\n");
+}
+
+#[test]
 fn several_inventories_are_offered_and_one_can_be_chosen() {
     let scratch = project(&["inventory/prod/hosts", "inventory/test/hosts"]);
     assert_has(&scratch.run(2, "ls"), &["inventory/prod, inventory/test", "--inventory"]);

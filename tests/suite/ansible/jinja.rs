@@ -92,7 +92,8 @@ fn templates_that_would_exhaust_the_stack_or_the_memory_stay_as_written() {
     let long_sum = format!("{{{{ 1{} }}}}", "+1".repeat(20_000));
     let deep_list = "{% set port = [[[[[[[[port]]]]]]]] %}".repeat(1500) + "{{ port == [port] }}";
     let cycle = "{% set n = namespace() %}{% set n.x = n %}{{ 'a' ~ n }}";
-    let templates = [&long_sum, &deep_list, cycle, "{{ '{:>999999999}'.format(1) }}"];
+    let branches = format!("{{% if 0 %}}{}{{% endif %}}", "{%elif 0%}".repeat(5000));
+    let templates = [&long_sum, &deep_list, &branches, cycle, "{{ '{:>999999999}'.format(1) }}"];
     let values = resolved(&project(templates));
     for (index, template) in templates.into_iter().enumerate() {
         assert_eq!(values[format!("v{index}")], template);
@@ -105,6 +106,14 @@ fn explain_gives_the_result_its_template_and_its_narrowest_inputs() {
     let text = scratch.run(0, &format!("explain {HOST}.yaml v0"));
     assert_has(&text, &["v0 = \"db:80/a\"", "written as \"{{ own.url }}/a\"", "own.url = \"db:80\"", "  port = 80"]);
     assert_has(&scratch.run(0, &format!("explain {HOST}.yaml v1.ann.uid")), &["= 1", "group_vars/all.yml:7"]);
+}
+
+#[test]
+fn only_explain_goes_inside_a_reference_to_a_map_with_an_unknown_part() {
+    let scratch = project(["{{ db }}"]);
+    scratch.write("group_vars/web.yml", "db: {port: '{{ port }}', host: '{{ ansible_fqdn }}'}\n");
+    assert_eq!(resolved(&scratch)["v0"], "{{ db }}");
+    assert_has(&scratch.run(0, &format!("explain {HOST}.yaml v0")), &["v0.port = 80", "the fact ansible_fqdn"]);
 }
 
 #[test]

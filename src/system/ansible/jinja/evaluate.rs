@@ -33,6 +33,8 @@ type Known = Result<Arc<Outcome>, Doubt>;
 /// The work for one view.
 pub struct Evaluation {
     pub(super) hosts: Option<Arc<Hosts>>,
+    /// A reference to a list or a map is followed even if some of what it holds stays as written.
+    keeps_parts: bool,
     running: Mutex<Vec<Running>>,
     /// Each keeps its scope alive, so that no other can take that address.
     outcomes: Mutex<foldhash::HashMap<Running, (Arc<Scope>, Known)>>,
@@ -41,9 +43,14 @@ pub struct Evaluation {
 }
 
 impl Evaluation {
-    pub fn new(hosts: Option<Arc<Hosts>>) -> Arc<Evaluation> {
+    /// For values that can't see other hosts.
+    pub fn new() -> Arc<Evaluation> {
+        Evaluation::of_view(None, false)
+    }
+
+    pub fn of_view(hosts: Option<Arc<Hosts>>, keeps_parts: bool) -> Arc<Evaluation> {
         let (running, outcomes, spent, doubts) = Default::default();
-        Arc::new(Evaluation { hosts, running, outcomes, spent, doubts })
+        Arc::new(Evaluation { hosts, keeps_parts, running, outcomes, spent, doubts })
     }
 
     /// The values that stayed as written so far.
@@ -77,20 +84,30 @@ impl Evaluation {
         }
     }
 
-    /// The value of one string. A list or map that it refers to may still have parts that stay as written.
+    /// The value of one string.
     pub fn one(self: &Arc<Self>, scope: &Arc<Scope>, node: &Node) -> Result<Node, Doubt> {
         let Some(text) = node.as_text().filter(|_| has_template(node)) else { return Ok(node.clone()) };
         let outcome = self.outcome(scope, &node.origin, text)?;
         let value = match &outcome.result {
             Place { is_final: true, node, .. } => node.value.clone(),
             // It refers to a list or a map, which may refer back to it.
-            place => self.guarded(scope, &node.origin, text, || Ok(self.whole(place).value))?,
+            place => self.guarded(scope, &node.origin, text, || self.referred(place))?,
         };
         let mut result = node.with_value(value);
         result.record(Step::Template(text.clone()));
         outcome.steps.iter().for_each(|step| result.record(step.clone()));
         self.charge(&result)?;
         Ok(result)
+    }
+
+    fn referred(self: &Arc<Self>, place: &Place) -> Result<Value, Doubt> {
+        let before = self.doubts.lock().len();
+        let value = self.whole(place).value;
+        if self.keeps_parts {
+            return Ok(value);
+        }
+        let inside = self.doubts.lock().split_off(before);
+        inside.into_iter().next().map_or(Ok(value), |(_, doubt)| Err(doubt))
     }
 
     fn whole(self: &Arc<Self>, place: &Place) -> Node {

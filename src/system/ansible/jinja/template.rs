@@ -94,20 +94,20 @@ impl Template {
             return Err(Doubt::Unsupported("a #jinja2 header or a control character".into()));
         }
         let mut template = Template { environment: environment::new(), is_spliced: true, unsupported: None };
-        let (mut source, mut rest, mut tokens_in_sets) = (String::new(), text, 0);
+        let (mut source, mut rest, mut nested) = (String::new(), text, 0);
         while let Some(start) = ["{{", "{%", "{#"].iter().filter_map(|opener| rest.find(opener)).min() {
             let (opener, inside) = rest[start..].split_at(2);
             source += &rest[..start + 2];
             let end = end_of_tag(opener, inside).ok_or(Doubt::Syntax)?;
             let code = &inside[..end];
-            // What one `set` has nested, the next can nest further.
+            // What one `set` has nested, the next can nest further, and each `elif` lies inside the one before.
             let is_code = opener != "{#" && first_word(code) != "raw";
             let tokens = if is_code { count_tokens(code) } else { 0 };
-            if tokens_in_sets + tokens > MAX_TOKENS {
+            if nested + tokens > MAX_TOKENS {
                 return Err(Doubt::Limit);
             }
-            if opener == "{%" && matches!(first_word(code), "set" | "for") {
-                tokens_in_sets += tokens;
+            if opener == "{%" && matches!(first_word(code), "set" | "for" | "elif") {
+                nested += tokens;
             }
             match opener {
                 "{{" => source += &template.expression(code, true)?,

@@ -18,7 +18,7 @@ pub fn scope(vars: Node, is_open: bool) -> Arc<Scope> {
 
 /// A list gives its items with commas between them, as in a pattern of hosts.
 pub fn evaluate(scope: &Arc<Scope>, name: &Node) -> Option<String> {
-    let evaluation = Evaluation::new(None);
+    let evaluation = Evaluation::new();
     let name = evaluation.all(scope, name).unwrap_or_else(|| name.clone());
     if !evaluation.doubts().is_empty() {
         return None;
