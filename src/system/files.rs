@@ -32,6 +32,7 @@ pub trait FileRoles {
 
 #[derive(Default, serde::Serialize)]
 pub struct Reach {
+    /// The likeliest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub loaded_by: Vec<Loader>,
     /// Files that can't be read, and that beat this one somewhere.

@@ -7,9 +7,7 @@ use crate::report::diff::change::ChangeKind;
 use crate::system::Reach;
 
 impl ChangedFile {
-    pub(super) fn set_reach(&mut self, mut reach: Reach) {
-        // The one with the fewest hosts is most likely the file's own.
-        reach.loaded_by.sort_by_key(|loader| (loader.hosts.is_empty(), loader.hosts.len()));
+    pub(super) fn set_reach(&mut self, reach: Reach) {
         if !reach.loaded_by.is_empty() {
             let mut hosts: BTreeSet<&String> = reach.loaded_by.iter().flat_map(|loader| &loader.hosts).collect();
             if hosts.is_empty() {

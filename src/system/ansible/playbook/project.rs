@@ -126,11 +126,14 @@ pub fn loaders(
     let mut loaders = Vec::new();
     for playbook in playbooks {
         let mut loader = Loader { name: playbook.path.clone(), hosts: Vec::new(), other_hosts: Vec::new() };
-        let patterns: Vec<String> =
+        let uses: Vec<(usize, String)> =
             playbook.plays.iter().filter_map(|play| hosts_with(play, path, real_name)).collect();
-        for pattern in &patterns {
-            let is_picked = |host: &usize| targets(Some(pattern), &inventory, *host, &[]) != Some(false);
-            let picked = (0..inventory.hosts.len()).filter(|host| !pattern.contains("{{") && is_picked(host));
+        for (_, pattern) in &uses {
+            // `web_{{ stage }}` is any of several groups, but `{{ target }}` says nothing.
+            let widened = EXPRESSION.replace_all(pattern, "*");
+            let says_nothing = widened == "*" && pattern != "*";
+            let is_picked = |host: &usize| targets(Some(&widened), &inventory, *host, &[]) != Some(false);
+            let picked = (0..inventory.hosts.len()).filter(|host| !says_nothing && is_picked(host));
             let names: Vec<String> = picked.map(|host| inventory.host_name(host).to_owned()).collect();
             if names.is_empty() && !loader.other_hosts.contains(pattern) {
                 loader.other_hosts.push(pattern.clone());
@@ -139,17 +142,19 @@ pub fn loaders(
         }
         loader.hosts.sort_unstable();
         loader.hosts.dedup();
-        if !patterns.is_empty() {
-            loaders.push(loader);
+        if let Some(templates) = uses.iter().map(|(templates, _)| *templates).min() {
+            loaders.push(((templates, playbook.plays.len()), loader));
         }
     }
-    Ok(loaders)
+    // The one that writes out most of the name, and does least else, is most likely the file's own.
+    loaders.sort_by_key(|(rank, _)| *rank);
+    Ok(loaders.into_iter().map(|(_, loader)| loader).collect())
 }
 
-/// If the play may load the file: the pattern of the hosts that it then runs on.
-fn hosts_with(play: &Play, path: &str, real_name: &dyn Fn(&str) -> String) -> Option<String> {
+/// If the play may load the file: how many templates its name for the file has, and the hosts that it then runs on.
+fn hosts_with(play: &Play, path: &str, real_name: &dyn Fn(&str) -> String) -> Option<(usize, String)> {
     if play.paths.iter().any(|own| inside(path, &real_name(own)).is_some()) {
-        return Some(play.written_hosts.clone());
+        return Some((0, play.written_hosts.clone()));
     }
     for entry in play.vars_files.iter().chain(&play.named_at_run) {
         for name in entry.choices.iter().filter_map(Node::as_str) {
@@ -163,7 +168,10 @@ fn hosts_with(play: &Play, path: &str, real_name: &dyn Fn(&str) -> String) -> Op
                 let Some(values) = wildcards(&tidy(&join(&real_name(folder), &name)), path) else { continue };
                 // What the expression must be for this file, it also is in the pattern of hosts.
                 let fill = |hosts: String, (expression, value): (&&str, &str)| hosts.replace(expression, value);
-                return Some(expressions.iter().zip(values).fold(play.written_hosts.clone(), fill));
+                return Some((
+                    expressions.len(),
+                    expressions.iter().zip(values).fold(play.written_hosts.clone(), fill),
+                ));
             }
         }
     }
