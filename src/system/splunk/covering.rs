@@ -6,6 +6,7 @@ use super::apps::{self, Apps};
 use super::confs::{PER_APP, varies_by_context};
 use super::context::{ANY_APP, Context};
 use super::host::Host;
+use super::links::permissions::PERMISSIONS;
 use super::owner::Owner;
 use super::tree::confs_of;
 use crate::model::{Result, ViewPath};
@@ -15,9 +16,19 @@ use crate::system::CoveringView;
 impl Host {
     /// The global views, one for every app at once, and one for each app or user that has something of its own.
     pub fn covering_views(&self, reader: &Reader) -> Result<Vec<CoveringView>> {
+        self.covering_views_of(reader, &|_| true)
+    }
+
+    /// Likewise, for some confs only.
+    pub fn covering_views_of(&self, reader: &Reader, is_wanted: &dyn Fn(&str) -> bool) -> Result<Vec<CoveringView>> {
         let mut views = Vec::new();
-        let mut add = |context: Context, conf: &str| views.extend(covering_view(context, conf));
-        let (exported, app_confs) = (self.exported_confs(reader)?, self.app_confs(reader)?);
+        let mut add = |context: Context, conf: &str| {
+            if is_wanted(conf) {
+                views.extend(covering_view(context, conf));
+            }
+        };
+        let (exported, mut app_confs) = (self.exported_confs(reader)?, self.app_confs(reader)?);
+        app_confs.retain(|(_, conf)| is_wanted(conf));
         for conf in &self.all_confs(reader)?.0 {
             add(Context::Global, conf);
         }
@@ -26,6 +37,11 @@ impl Host {
         }
         for (app, conf) in &app_confs {
             add(app.context(), conf);
+        }
+        for app in apps::listed(reader, &Apps::load(reader, &self.layout)?.all) {
+            if app.sides().any(|side| reader.kind(&app.metadata_file(side)) != Ok(None)) {
+                add(app.context(), PERMISSIONS);
+            }
         }
         // For each set of roles, the apps' own views that no user with those roles has stood for yet.
         let mut uncovered = foldhash::HashMap::default();
