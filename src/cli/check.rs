@@ -62,10 +62,12 @@ impl Check {
             },
             Bar::new("checking"),
         );
-        let run = |engine: &Engine| {
-            check::Check::new(engine, &engine.source.reader(), &options, &|done, total| bar.show(done, total))
-        };
         let earlier = self.since.as_ref().map(|name| open_earlier(engine, name)).transpose()?;
+        let edits = earlier.and_then(|earlier| check::Edits::between(earlier, engine));
+        let run = |engine: &Engine| {
+            let progress = |done, total| bar.show(done, total);
+            check::Check::new(engine, &engine.source.reader(), &options, edits.as_ref(), &progress)
+        };
         let mut check = run(engine)?;
         if let Some((earlier, name)) = earlier.zip(self.since).filter(|_| !check.findings.is_empty()) {
             check.keep_those_since(run(earlier).with_context(|| format!("can't check {name}"))?, &name);

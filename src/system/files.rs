@@ -19,6 +19,11 @@ pub trait FileRoles {
         Reach::default()
     }
 
+    /// The one family of views that an edit of this file can change, if it can change nothing else.
+    fn only_family(&self, _path: &str) -> Option<String> {
+        None
+    }
+
     /// The mistakes in a file of configuration that no view shows, beyond those of its syntax.
     fn check_file(&self, _: &Reader, _path: &str) -> Vec<Diagnostic> {
         Vec::new()

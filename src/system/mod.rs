@@ -13,6 +13,7 @@ mod glob;
 pub mod hiera;
 mod merge;
 pub mod options;
+mod scope;
 pub mod splunk;
 pub mod stack;
 mod vendor;
@@ -23,6 +24,7 @@ pub use catalogue::{Catalogue, Package};
 pub use contexts::{Contexts, CoveringView};
 pub use explainer::{Alternative, Alternatives, Cause, Explainer};
 pub use files::{FileFormat, FileRole, FileRoles, Loader, Reach};
+pub use scope::Scope;
 pub use vendor::Vendor;
 
 use crate::model::secrets::Declared;
@@ -49,8 +51,8 @@ pub trait System: Send + Sync {
     }
 
     /// Mistakes that only this system can see. What shows in any document is found by `report::check`.
-    /// A system that works family by family calls `done_with` after each, while that family's files are still cached.
-    fn check(&self, reader: &Reader, done_with: &mut dyn FnMut(&str)) -> Result<Vec<Diagnostic>>;
+    /// The scope is narrower than everything only for a system that has [`FileRoles::only_family`].
+    fn check(&self, reader: &Reader, scope: &Scope) -> Result<Vec<Diagnostic>>;
 
     /// What the source itself declares secret, in a view or a file of this name.
     fn declared_secrets(&self, _: &Reader, _path: &str) -> Declared {

@@ -106,3 +106,21 @@ fn drift_takes_the_hosts_of_one_source() {
     assert_has(&scratch.run(1, "drift hosts --group web --from site"), &["The 3 hosts", "w3: 81"]);
     assert_has(&scratch.run(2, "drift hosts --group wbe --from site"), &["no group"]);
 }
+
+#[test]
+fn since_follows_an_edit_into_the_confs_that_refer_to_it() {
+    let scratch = Scratch::new(
+        "-- etc/system/default/props.conf\n[default]
+-- etc/apps/a/local/props.conf\n[web]\nTRANSFORMS-route = to_null\nTZ = UTC # old
+-- etc/apps/a/local/transforms.conf\n[to_null]\nREGEX = .\nDEST_KEY = queue\nFORMAT = nullQueue",
+    );
+    scratch.sh("cp -r etc old; sed -i 's/to_null/to_nul/' etc/apps/a/local/transforms.conf");
+    let (before, now) = (scratch.findings("--from old"), scratch.findings(""));
+    let new: Vec<String> = now.into_iter().filter(|finding| !before.contains(finding)).collect();
+    assert_has(&new.concat(), &["missing-target apps/a/local/props.conf:2"]);
+    assert_eq!(scratch.findings("--since old"), new);
+    assert_has(
+        &scratch.run(1, "check --since old"),
+        &["what can't be reached by the edits in apps/a/local/transforms.conf"],
+    );
+}

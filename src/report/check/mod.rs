@@ -19,8 +19,9 @@ use crate::engine::{Engine, Rendering};
 use crate::model::secrets::Marks;
 use crate::model::{Code, Diagnostic, Result, Severity, SourcePath, ViewPath};
 use crate::source::Reader;
-use crate::system::CoveringView;
+use crate::system::{CoveringView, Scope};
 use outcomes::Outcomes;
+pub use since::Edits;
 
 #[derive(Default)]
 pub struct Options {
@@ -48,17 +49,26 @@ pub struct Finding {
 }
 
 impl Check {
-    pub fn new(engine: &Engine, reader: &Reader, options: &Options, progress: Progress) -> Result<Check> {
-        let Examined { findings: mut diagnostics, mut marks, layers } = examine(engine, reader, progress)?;
-        let mut coverage = Coverage::default();
+    /// With `edits`, only what those can have made wrong.
+    pub fn new(
+        engine: &Engine,
+        reader: &Reader,
+        options: &Options,
+        edits: Option<&Edits>,
+        progress: Progress,
+    ) -> Result<Check> {
+        let scope = edits.map_or(&Scope::Everything, |edits| &edits.scope);
+        let Examined { findings: mut diagnostics, mut marks, layers } = examine(engine, reader, scope, progress)?;
+        let mut coverage = Coverage { only: edits.map(|edits| edits.files.clone()), ..Coverage::default() };
         coverage.gaps.extend(engine.system.files().checks_left_out(reader)?);
+        coverage.gaps.extend(edits.map(Edits::gap));
         coverage.add(engine, reader, &layers, Some(&mut diagnostics));
         for path in &coverage.syntax_only {
             secrets::mark_file(engine, reader, path, &mut marks);
         }
         diagnostics.extend(secrets::exposures(engine, reader, &marks));
         let marks = marks.into();
-        if diagnostics.is_empty() {
+        if diagnostics.is_empty() && edits.is_none() {
             coverage.require_something(&engine.request.source)?;
         }
         if !options.silenced.is_empty() {
@@ -105,9 +115,10 @@ struct Examined {
 }
 
 /// The system's own findings, and then each family of views on a core of its own.
-fn examine(engine: &Engine, reader: &Reader, progress: Progress) -> Result<Examined> {
-    let (covering, done, fork) = (engine.distinct_views(reader)?, AtomicUsize::new(0), reader.forks());
-    let mut all = Examined { findings: engine.system.check(reader, &mut |_| ())?, ..Examined::default() };
+fn examine(engine: &Engine, reader: &Reader, scope: &Scope, progress: Progress) -> Result<Examined> {
+    let (mut covering, done, fork) = (engine.distinct_views(reader)?, AtomicUsize::new(0), reader.forks());
+    covering.retain(|view| scope.has(&view.family));
+    let mut all = Examined { findings: engine.system.check(reader, scope)?, ..Examined::default() };
     let families: Vec<&[CoveringView]> = covering.chunk_by(|a, b| a.family == b.family).collect();
     let step = || progress(done.fetch_add(1, Ordering::Relaxed), covering.len());
     for family in crate::cores::map(&families, |family| examine_family(engine, &fork(), family, &step)) {

@@ -1,10 +1,49 @@
 //! Only the findings that an earlier version did not have, so that a team with old ones can stop new ones.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashMap;
 
 use super::{Check, Finding};
+use crate::engine::Engine;
 use crate::model::digest;
-use crate::report::text::count;
+use crate::report::text::{count, some_of};
+use crate::source::Changes;
+use crate::system::{FileRole, Scope};
+
+/// The files that differ between two versions, where each can reach only its own family of views.
+pub struct Edits {
+    pub(super) files: BTreeSet<String>,
+    pub(super) scope: Scope,
+}
+
+impl Edits {
+    /// `None` if the change may reach anything.
+    pub fn between(earlier: &Engine, engine: &Engine) -> Option<Edits> {
+        let (changes, reader) = (Changes::between(&earlier.source, &engine.source), engine.source.reader());
+        let (mut files, mut families) = (BTreeSet::new(), BTreeSet::new());
+        for path in changes.within("") {
+            if matches!(
+                engine.system.files().file_role(&reader, path),
+                FileRole::Documentation | FileRole::Housekeeping
+            ) {
+                continue;
+            }
+            // A file that comes or goes can also make a folder an app, or end one.
+            if [earlier, engine].iter().any(|side| !matches!(side.source.reader().kind(path), Ok(Some(_)))) {
+                return None;
+            }
+            families.insert(engine.system.files().only_family(path)?);
+            files.insert(path.to_owned());
+        }
+        // With no edit at all, an option such as --clients may still name a file that differs.
+        (!files.is_empty()).then_some(Edits { files, scope: Scope::Edited(families) })
+    }
+
+    pub(super) fn gap(&self) -> String {
+        format!("what can't be reached by the edits in {}", some_of(&Vec::from_iter(&self.files)))
+    }
+}
 
 /// Ways to know a finding again, from the surest. No line number counts, and after a move no file's name does.
 const LIKENESSES: [fn(&Finding) -> u128; 4] = [

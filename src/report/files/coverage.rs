@@ -24,6 +24,9 @@ pub struct Coverage {
     pub left_out: BTreeMap<String, BTreeSet<String>>,
     /// Checks and contexts that were left out, in words.
     pub gaps: BTreeSet<String>,
+    /// The files to account for, where that is not all of them.
+    #[serde(skip)]
+    pub only: Option<BTreeSet<String>>,
 }
 
 impl Coverage {
@@ -42,6 +45,9 @@ impl Coverage {
         for path in files.paths() {
             if layers.contains(path) {
                 self.read += 1;
+                continue;
+            }
+            if self.only.as_ref().is_some_and(|only| !only.contains(path)) {
                 continue;
             }
             let reason = match engine.system.files().file_role(reader, path) {

@@ -131,7 +131,7 @@ impl System for Ansible {
         super::refuse_left_out(self.invocation.skips_unknown, view)
     }
 
-    fn check(&self, reader: &Reader, _: &mut dyn FnMut(&str)) -> Result<Vec<Diagnostic>> {
+    fn check(&self, reader: &Reader, _: &super::Scope) -> Result<Vec<Diagnostic>> {
         check::run(&self.invocation, reader)
     }
 

@@ -52,7 +52,7 @@ pub use site::Evidence;
 pub use what_if::LOCAL_FILES;
 
 use super::compare::Comparison;
-use super::{Cause, Contexts, CoveringView, Explainer, FileRole, FileRoles, System, Vendor, View};
+use super::{Cause, Contexts, CoveringView, Explainer, FileRole, FileRoles, Scope, System, Vendor, View};
 use crate::model::secrets::Declared;
 use crate::model::{Diagnostic, Document, Error, KeyPath, Layer, Origin, Result, Text, ViewPath, digest};
 use crate::source::{Entry, Kind, Reader};
@@ -110,8 +110,8 @@ impl System for Splunk {
         })
     }
 
-    fn check(&self, reader: &Reader, done_with: &mut dyn FnMut(&str)) -> Result<Vec<Diagnostic>> {
-        self.check_hosts(reader, done_with)
+    fn check(&self, reader: &Reader, scope: &Scope) -> Result<Vec<Diagnostic>> {
+        self.check_hosts(reader, scope)
     }
 
     fn declared_secrets(&self, reader: &Reader, path: &str) -> Declared {
@@ -219,6 +219,14 @@ impl FileRoles for Splunk {
             }
             role => role,
         }
+    }
+
+    fn only_family(&self, path: &str) -> Option<String> {
+        // These say which apps and users there are, who sees what, what is secret, and what a host is.
+        const FAR_REACHING: &[&str] =
+            &["app", "authorize", "server", "serverclass", "deploymentclient", "indexes", "outputs"];
+        let conf = self.layout_knowing(path).role_of(path)?.conf?;
+        if FAR_REACHING.contains(&&*conf) { None } else { Some(format!("{conf}.conf")) }
     }
 
     fn check_file(&self, reader: &Reader, path: &str) -> Vec<Diagnostic> {

@@ -93,7 +93,7 @@ impl System for Stack {
         })
     }
 
-    fn check(&self, reader: &Reader, _: &mut dyn FnMut(&str)) -> Result<Vec<Diagnostic>> {
+    fn check(&self, reader: &Reader, _: &super::Scope) -> Result<Vec<Diagnostic>> {
         let views = self.covering_views(reader)?;
         check::run(reader, views.iter().map(|view| Ok(self.resolve(reader, &view.path)?.document)))
     }

@@ -204,3 +204,16 @@ fn interpolation_never_unmasks_a_secret() {
         assert!(reports.contains("<masked>") && !reports.contains("hunter2"), "{data}\n{reports}");
     }
 }
+
+#[test]
+fn check_names_what_puppet_fails_on_or_passes_over() {
+    let knockout = "lookup_options: {k: {merge: {strategy: deep, knockout_prefix: '--'}}}";
+    for (high, middle, low, finding) in [
+        ("k: \"%{lookup('k')}\"", "", "", "failed-key data/high.yaml:1"),
+        ("k: {a: --verbose}", knockout, "k: {a: x}", "destructive-knockout data/high.yaml:1"),
+        ("- a list", "", "", "not-a-map data/high.yaml:1"),
+        ("k: 1\n---\nj: 2", "", "", "second-document data/high.yaml:"),
+    ] {
+        assert_has(&levels(high, middle, low).findings("--facts facts").join("\n"), &[finding]);
+    }
+}

@@ -27,6 +27,7 @@ use super::metadata::Metadata;
 use super::owner::{Owner, read_conf};
 use crate::model::{Code, Diagnostic, Result, Severity};
 use crate::source::Reader;
+use crate::system::Scope;
 use dangling::Dangling;
 use files::{Files, Written};
 use keys::ValidKeys;
@@ -58,12 +59,14 @@ impl Findings {
 enum Part<'a> {
     /// Its files, their precedence, their values and the references that start in them.
     Conf(&'a str),
+    /// Only the references that start in a conf.
+    References(&'a str),
     /// What belongs to no conf: the names of an owner's files, its metadata and its dashboards.
     Folder(&'a Owner),
 }
 
 /// All of a host, on every core.
-pub fn run(host: &Host, reader: &Reader, done_with: &mut dyn FnMut(&str)) -> Result<Vec<Diagnostic>> {
+pub fn run(host: &Host, reader: &Reader, scope: &Scope) -> Result<Vec<Diagnostic>> {
     let (owners, facts, fork) = (Owners::load(host, reader)?, HostFacts::new(host, reader), reader.forks());
     // A base lies under every host of a fleet, and is nobody's to mend.
     let is_own = |owner: &&Arc<Owner>| !host.layout.is_from_base(owner);
@@ -71,23 +74,34 @@ pub fn run(host: &Host, reader: &Reader, done_with: &mut dyn FnMut(&str)) -> Res
         owners.by_conf.iter().filter(|(_, holders)| holders.iter().any(|owner| is_own(&owner))).collect();
     // The longest parts start first, so that no core is left with one of them at the end.
     confs.sort_by_key(|(_, holders)| std::cmp::Reverse(holders.len()));
-    let mut parts: Vec<Part> = confs.into_iter().map(|(conf, _)| Part::Conf(conf)).collect();
+    let mut parts: Vec<Part> = confs
+        .into_iter()
+        .map(|(conf, _)| if scope.has(&format!("{conf}.conf")) { Part::Conf(conf) } else { Part::References(conf) })
+        .collect();
     parts.extend(owners.shared.iter().chain(&owners.of_users).filter(is_own).map(|owner| Part::Folder(owner)));
     let mut findings = Findings::default();
     for found in crate::cores::map(&parts, |part| check_part(&facts, &fork(), &owners, part)) {
         findings.absorb(found?);
     }
-    for conf in owners.by_conf.keys() {
-        done_with(&format!("{conf}.conf"));
-    }
+
     Ok(findings.finish())
 }
 
 fn check_part(facts: &HostFacts, reader: &Reader, owners: &Owners, part: &Part) -> Result<Findings> {
     match part {
         Part::Conf(conf) => check_conf(facts, reader, owners, conf),
+        Part::References(conf) => Ok(check_references(facts, reader, owners, conf)),
         Part::Folder(owner) => check_folder(facts, reader, owner),
     }
+}
+
+fn check_references(facts: &HostFacts, reader: &Reader, owners: &Owners, conf: &str) -> Findings {
+    let resolver = Resolver::new(facts, reader);
+    let mut references = References::new(&resolver);
+    if let Some(holders) = owners.by_conf.get(conf) {
+        settings::walk(facts.host, reader, conf, holders, &mut [&mut references]);
+    }
+    Findings { settled: Vec::new(), dangling: references.dangling }
 }
 
 fn check_folder(facts: &HostFacts, reader: &Reader, owner: &Owner) -> Result<Findings> {

@@ -8,24 +8,25 @@ use super::census::Hosts;
 use super::{Group, Seat};
 use crate::model::{Code, Diagnostic, Origin, Result};
 use crate::source::Reader;
+use crate::system::Scope;
 
 impl Splunk {
-    pub fn check_hosts(&self, reader: &Reader, done_with: &mut dyn FnMut(&str)) -> Result<Vec<Diagnostic>> {
+    pub fn check_hosts(&self, reader: &Reader, scope: &Scope) -> Result<Vec<Diagnostic>> {
         let mut findings = self.fleet.findings(reader)?;
         findings.extend(self.fleet.changed_winners(reader, &self.host)?);
-        findings.extend(self.check_sample(reader)?);
+        findings.extend(self.check_sample(reader, scope)?);
         if self.fleet.site.has_own_host {
-            findings.extend(check::run(&self.with_neighbours(reader, self.host.clone()), reader, done_with)?);
+            findings.extend(check::run(&self.with_neighbours(reader, self.host.clone()), reader, scope)?);
         }
         Ok(findings)
     }
 
     /// A mistake on any host is a finding. A line is needless only if it is so on every host that has it.
-    fn check_sample(&self, reader: &Reader) -> Result<HashSet<Diagnostic>> {
+    fn check_sample(&self, reader: &Reader, scope: &Scope) -> Result<HashSet<Diagnostic>> {
         let (sample, fork) = (self.fleet.sample(reader)?, reader.forks());
         let check = |hosts: &Hosts| {
             let reader = &fork();
-            check::run(&self.with_neighbours(reader, self.host.with_layout(&hosts.layout)), reader, &mut |_| ())
+            check::run(&self.with_neighbours(reader, self.host.with_layout(&hosts.layout)), reader, scope)
         };
         let (mut findings, mut needless) =
             (HashSet::default(), HashMap::<Origin, (Diagnostic, HashSet<usize>)>::default());
