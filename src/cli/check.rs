@@ -68,9 +68,11 @@ impl Check {
             let progress = |done, total| bar.show(done, total);
             check::Check::new(engine, &engine.source.reader(), &options, edits.as_ref(), &progress)
         };
-        let mut check = run(engine)?;
-        if let Some((earlier, name)) = earlier.zip(self.since).filter(|_| !check.findings.is_empty()) {
-            check.keep_those_since(run(earlier).with_context(|| format!("can't check {name}"))?, &name);
+        let engines: Vec<&Engine> = [engine].into_iter().chain(earlier).collect();
+        let mut checks = crate::cores::map(&engines, |engine| run(engine));
+        let mut check = checks.remove(0)?;
+        if let Some((earlier, name)) = checks.pop().zip(self.since).filter(|_| !check.findings.is_empty()) {
+            check.keep_those_since(earlier.with_context(|| format!("can't check {name}"))?, &name);
         }
         drop(bar);
         let print = |format| ReportArgs { format, show_secrets: self.show_secrets }.print(&check);

@@ -216,18 +216,7 @@ mod tests {
     #[test]
     fn anything_else_stays_text() {
         for text in [
-            "",
-            "true",
-            "007",
-            "1__0",
-            "1.2.3",
-            "10.0.0.0/8",
-            "Trueish",
-            "{{ x }}",
-            "[a]",
-            "'open",
-            "# only",
-            "1-2",
+            "", "true", "007", "1__0", "1.2.3", "10.0.0.0/8", "Trueish", "{{ x }}", "[a]", "'open", "# only", "1-2",
             "-inf",
         ] {
             assert_eq!(read(text), format!("{text:?}"));

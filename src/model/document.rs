@@ -58,6 +58,12 @@ impl Document {
         self.root.as_map().expect("a document's root is a map")
     }
 
+    /// The files that may bear on this view and were left out, such as an encrypted one.
+    pub fn skipped_files(&self) -> impl Iterator<Item = &SourcePath> {
+        let skipped = self.warnings.iter().filter(|warning| warning.code == super::Code::SkippedSource);
+        skipped.map(|warning| &warning.origin.file)
+    }
+
     pub fn notable_warnings(&self) -> impl Iterator<Item = &Diagnostic> {
         self.warnings.iter().filter(|warning| !warning.is_minor())
     }

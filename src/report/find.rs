@@ -1,6 +1,6 @@
 //! Where a key or a value is in effect: each source line once, with the views that get it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ use super::diff::{Failure, Pair, Side};
 use super::pattern::{Wildcard, split_at_equals};
 use super::text::{ALERT, FAINT, STRONG, count, some_of};
 use super::{Mask, Progress, Report, Shown, Terminal};
-use crate::model::{Document, KeyPath, Node, Origin, Result, Syntax, Text, Value, ViewPath, digest};
+use crate::model::{Document, KeyPath, Node, Origin, Result, SourcePath, Syntax, Text, Value, ViewPath, digest};
 use crate::system::System;
 
 #[derive(Clone, Copy)]
@@ -28,6 +28,8 @@ pub struct Found {
     hidden: usize,
     /// The keys that match, and whose values can't be known, each with the reason.
     unknown: BTreeMap<String, String>,
+    /// Such as the encrypted ones.
+    unread: BTreeSet<SourcePath>,
     pub failures: Vec<Failure>,
     #[serde(skip)]
     has_stand_ins: bool,
@@ -80,7 +82,7 @@ impl Found {
         let mut search =
             Search { system: &*engine.system, pattern, options, hits: IndexMap::new(), unknown: BTreeMap::new() };
         let pairs = views_to_search(source, paths)?;
-        let (mut failures, mut has_stand_ins) = (Vec::new(), false);
+        let (mut failures, mut unread, mut has_stand_ins) = (Vec::new(), BTreeSet::new(), false);
         for family in pairs.chunk_by(|a, b| a.family == b.family) {
             // Many hosts share one document, which is searched once. It is kept so that no other takes its address.
             let mut searched: HashMap<usize, (Arc<Document>, Vec<usize>)> = HashMap::default();
@@ -96,6 +98,7 @@ impl Found {
                 };
                 let mask =
                     std::cell::LazyCell::new(|| Mask::new(engine, reader, &pair.new, &document, options.show_secrets));
+                unread.extend(document.skipped_files().cloned());
                 let address = Arc::as_ptr(&document).addr();
                 let places = match searched.get(&address) {
                     Some((_, places)) => places.clone(),
@@ -124,7 +127,7 @@ impl Found {
         let is_hidden = |hit: &mut Hit| options.hide_shipped && engine.system.vendor().is_shipped(&hit.origin);
         let hidden = hits.extract_if(.., is_hidden).count();
         hits.sort_by(|a, b| a.origin.cmp(&b.origin));
-        Ok(Found { hits, hidden, unknown: search.unknown, failures, has_stand_ins })
+        Ok(Found { hits, hidden, unknown: search.unknown, unread, failures, has_stand_ins })
     }
 }
 
@@ -263,6 +266,9 @@ impl Report for Found {
         }?;
         if self.hidden > 0 {
             out.line(FAINT, format_args!("Left out {} that --hide-shipped hides.", self.hidden))?;
+        }
+        if let Some(sentence) = super::text::left_unread(&self.unread) {
+            out.line(ALERT, format_args!("{sentence}"))?;
         }
         for (key, cause) in &self.unknown {
             out.line(ALERT, format_args!("Left out {key} where its value is not known: {cause}"))?;

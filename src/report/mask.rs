@@ -83,19 +83,21 @@ impl Mask {
 
     /// A sentence that may have the names of keys in it.
     pub fn sentence(&self, sentence: &str) -> String {
-        self.name(&sentence.into()).to_string()
+        self.hidden_in(sentence.as_bytes()).unwrap_or_else(|| sentence.to_owned())
     }
 
     fn name(&self, name: &Text) -> Text {
+        self.hidden_in(name).map_or_else(|| name.clone(), Text::from)
+    }
+
+    /// `None` if there is nothing to hide in these words.
+    fn hidden_in(&self, words: &[u8]) -> Option<String> {
         if self.shows_secrets {
-            return name.clone();
+            return None;
         }
-        let ranges = self.marks().names_in(name);
-        let name = if ranges.is_empty() { name.clone() } else { secrets::masked(name, ranges).into() };
-        match secrets::without_credentials(&name.to_str_lossy()) {
-            std::borrow::Cow::Borrowed(_) => name.clone(),
-            std::borrow::Cow::Owned(masked) => masked.into(),
-        }
+        let mut ranges = self.marks().names_in(words);
+        ranges.extend(secrets::credentials_in_message(words));
+        (!ranges.is_empty()).then(|| secrets::masked(words, ranges).to_str_lossy().into_owned())
     }
 
     fn marks(&self) -> &Marks {

@@ -50,12 +50,9 @@ impl Renderer {
         let form = match *target {
             Target::File { rendering: Rendering::Btool, .. } => {
                 let conf = split(&view.path).1.trim_end_matches(".conf");
-                Form::Btool(engine.splunk()?.host_at(reader, &view.path)?.btool_style(
-                    reader,
-                    conf,
-                    &view.document,
-                    true,
-                )?)
+                Form::Btool(
+                    engine.splunk()?.host_at(reader, &view.path)?.btool_style(reader, conf, &view.document, true)?,
+                )
             }
             Target::File { rendering: rendering @ (Rendering::Explain | Rendering::Provenance), .. } => {
                 Form::Explanation {

@@ -36,6 +36,8 @@ pub struct Table {
     pub rows: Vec<IndexMap<String, Cell>>,
     /// The rows for which a condition can't be settled, since a value is not known.
     unknown: Vec<String>,
+    /// Such as the encrypted ones.
+    unread: std::collections::BTreeSet<crate::model::SourcePath>,
     pub failures: Vec<Failure>,
 }
 
@@ -81,8 +83,10 @@ impl Table {
         let (engine, reader) = (source.engine, &source.reader);
         let is_folder = matches!(engine.require(reader, path)?, Target::Folder);
         let columns = columns(source, query, is_folder)?;
-        let mut table = Table { columns, rows: Vec::new(), unknown: Vec::new(), failures: Vec::new() };
+        let mut table =
+            Table { columns, rows: Vec::new(), unknown: Vec::new(), unread: Default::default(), failures: Vec::new() };
         let add_view = |table: &mut Table, view: &ViewPath, document: Arc<Document>| {
+            table.unread.extend(document.skipped_files().cloned());
             let mask = &Mask::new(engine, reader, view, &document, query.show_secrets);
             let row = |name, start| Row { name, view, document: &document, start, mask };
             if is_folder {
@@ -195,7 +199,10 @@ impl Table {
     pub fn gaps(&self) -> impl Iterator<Item = String> {
         let unknown = format!("Left out {}, for which a value is not known.", super::some_of(&self.unknown));
         let unknown = Some(unknown).filter(|_| !self.unknown.is_empty());
-        unknown.into_iter().chain(self.failures.iter().map(|failure| format!("Left out {failure}")))
+        unknown
+            .into_iter()
+            .chain(super::text::left_unread(&self.unread))
+            .chain(self.failures.iter().map(|failure| format!("Left out {failure}")))
     }
 }
 

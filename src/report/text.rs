@@ -112,6 +112,13 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// Names the files that a search could not look into.
+pub fn left_unread(files: &std::collections::BTreeSet<crate::model::SourcePath>) -> Option<String> {
+    let names = some_of(&Vec::from_iter(files));
+    (!files.is_empty())
+        .then(|| format!("Left out what can't be read in {}, which may override: {names}", count(files.len(), "file")))
+}
+
 /// The first few names, and how many more there are.
 pub fn some_of(names: &[impl AsRef<str>]) -> String {
     const SHOWN: usize = 5;

@@ -81,15 +81,7 @@ pub enum FileRole {
 /// Folders whose files are shipped to hosts or run, whatever they are called.
 const PAYLOAD_FOLDERS: &[&str] = &["files", "templates", "lookups", "bin", "scripts"];
 const DOCUMENTS: &[&str] = &[
-    "readme",
-    "license",
-    "licence",
-    "copying",
-    "notice",
-    "changelog",
-    "changes",
-    "contributing",
-    "authors",
+    "readme", "license", "licence", "copying", "notice", "changelog", "changes", "contributing", "authors",
     "code_of_conduct",
 ];
 const HOUSEKEEPING: &[&str] = &[

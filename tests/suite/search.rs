@@ -78,3 +78,11 @@ fn explain_and_props_can_hide_what_is_shipped() {
         assert!(report.contains(own) && !report.contains(shipped), "{report}");
     }
 }
+
+#[test]
+fn a_search_names_the_encrypted_files_that_it_could_not_look_into() {
+    let scratch = Scratch::new(&format!("{ANSIBLE}\n-- etc/host_vars/w1.yml\n$ANSIBLE_VAULT;1.1;AES256\n6162"));
+    for search in ["find db.host=other", "table hosts --where db.host=other"] {
+        assert_has(&scratch.run(1, search), &["Left out", "host_vars/w1.yml"]);
+    }
+}

@@ -32,11 +32,7 @@ fn watching(scratch: &Scratch) -> impl FnMut(&str, &str) {
         scratch.sh(change);
         let event: Value = serde_json::from_str(&events.next().unwrap().unwrap()).unwrap();
         let fields = [
-            &event["kind"],
-            &event["view"],
-            &event["key"],
-            &event["old"]["value"],
-            &event["new"]["value"],
+            &event["kind"], &event["view"], &event["key"], &event["old"]["value"], &event["new"]["value"],
             &event["cause"],
         ];
         assert_eq!(fields.map(|field| field.as_str().unwrap_or("-")).join(" "), expected);

@@ -27,6 +27,8 @@ pub struct Marks {
     lines: HashSet<Origin>,
     /// Secrets that stand in the name of a key.
     names: HashSet<Text>,
+    /// What each .conf key's name has been found to say. The same few keys fill thousands of stanzas.
+    judged: HashMap<Text, Secrecy>,
     /// The credentials in clear text, each with its key.
     pub exposed: HashMap<Origin, Text>,
 }
@@ -45,14 +47,7 @@ impl Marks {
         if document.syntax == Syntax::Conf {
             self.add_broken_settings(document);
         }
-        let mut pass = Pass {
-            marks: self,
-            declared,
-            syntax: document.syntax,
-            path: KeyPath::new(),
-            built: Vec::new(),
-            judged: HashMap::default(),
-        };
+        let mut pass = Pass { marks: self, declared, syntax: document.syntax, path: KeyPath::new(), built: Vec::new() };
         pass.visit(&document.root, Secrecy::Open);
         pass.follow_inputs();
     }
@@ -110,7 +105,7 @@ impl Marks {
         for stanza in document.root.own_children().filter_map(Node::as_map) {
             for (key, node) in stanza.own() {
                 let (name, value) = (&key.name, node.as_text().map_or(&[][..], |text| text));
-                if let Some(end) = name.find_byteset(b": \t") {
+                if let Some(end) = name.iter().position(|byte| matches!(byte, b':' | b' ' | b'\t')) {
                     let secret = name[end..].trim_start_with(|c| ": \t\"'".contains(c));
                     if Secrecy::of_name(&name[..end]) >= Secrecy::Likely && !secret.is_empty() {
                         self.names.insert(name.share(secret));
@@ -166,8 +161,6 @@ struct Pass<'a, 'd> {
     path: KeyPath,
     /// The values that were built from others, each with its key's name.
     built: Vec<(Option<Text>, &'d Node)>,
-    /// The secrecy of each .conf key so far. The same few keys fill thousands of stanzas.
-    judged: HashMap<Text, Secrecy>,
 }
 
 impl<'d> Pass<'_, 'd> {
@@ -234,12 +227,8 @@ impl<'d> Pass<'_, 'd> {
 
     fn secrecy_of_setting(&mut self, key: &Text) -> Secrecy {
         let [stanza] = &self.path[..] else { return Secrecy::Open };
-        let judge = || self.declared.secrecy_of_setting(stanza, key);
-        match self.judged.get(key) {
-            Some(secrecy) => *secrecy,
-            None if self.declared.fields.iter().any(|field| !field.stanza_prefix.is_empty()) => judge(),
-            None => *self.judged.entry(key.clone()).or_insert(judge()),
-        }
+        let known = self.declared.by_declaration(stanza, key).or_else(|| self.marks.judged.get(key).copied());
+        known.unwrap_or_else(|| *self.marks.judged.entry(key.clone()).or_insert(Secrecy::of_setting(key)))
     }
 
     fn judge(&mut self, node: &Node, secrecy: Secrecy) {

@@ -88,12 +88,15 @@ pub fn masked(text: &[u8], mut ranges: Vec<Range<usize>>) -> Vec<u8> {
 
 /// A message, a heading or a key's name, without the credentials that stand in it.
 pub fn without_credentials(message: &str) -> Cow<'_, str> {
-    let parts = text::credentials_in(message.as_bytes(), Scan::Message);
-    if parts.is_empty() {
+    let ranges = credentials_in_message(message.as_bytes());
+    if ranges.is_empty() {
         return message.into();
     }
-    let shown = masked(message.as_bytes(), parts.into_iter().map(|part| part.range).collect());
-    shown.to_str_lossy().into_owned().into()
+    masked(message.as_bytes(), ranges).to_str_lossy().into_owned().into()
+}
+
+pub fn credentials_in_message(message: &[u8]) -> Vec<Range<usize>> {
+    text::credentials_in(message, Scan::Message).into_iter().map(|part| part.range).collect()
 }
 
 /// Whether a value is a secret from end to end under any name, which shows that its key holds secrets.

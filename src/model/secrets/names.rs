@@ -43,7 +43,7 @@ impl Secrecy {
     /// The secrecy of a key with this name, in a map of this secrecy. Puppet's `a::b` counts as `b` in `a`.
     pub fn below(self, name: &[u8]) -> Secrecy {
         let mut secrecy = self;
-        for part in name.split_str("::") {
+        for part in name.split(|byte| *byte == b':').filter(|part| !part.is_empty()) {
             let part = &part[part.len().saturating_sub(LONGEST_NAME)..];
             let lower_case: SmallVec<[u8; 64]> = part.iter().map(u8::to_ascii_lowercase).collect();
             let words = words_of(part, &lower_case);
@@ -52,6 +52,8 @@ impl Secrecy {
                 // A list's index says nothing.
                 None => secrecy,
                 Some(last) if is_in(SETTINGS, last) => own,
+                // `secrets.0.secret_name` says which secret, as it would anywhere else.
+                Some(last) if own == Secrecy::Open && words.len() > 1 && *last == b"name" => own,
                 // The signal weakens with distance: `credentials.region` is doubtful, and `credentials.key` is not.
                 _ if secrecy >= Secrecy::Likely && own >= Secrecy::Possible => Secrecy::Secret,
                 _ if secrecy >= Secrecy::Webhook && own != Secrecy::Public => secrecy.max(own),
@@ -84,7 +86,12 @@ fn words_of<'a>(name: &[u8], lower_case: &'a [u8]) -> SmallVec<[&'a [u8]; 8]> {
 }
 
 fn is_in(list: &[&str], word: &[u8]) -> bool {
-    list.iter().any(|known| known.as_bytes() == word)
+    // The first letter settles most comparisons, for much less than a call to memcmp.
+    list.iter().any(|known| known.as_bytes().first() == word.first() && known.as_bytes() == word)
+}
+
+fn has_part(word: &[u8], part: &str) -> bool {
+    word.windows(part.len()).any(|window| window[0] == part.as_bytes()[0] && window == part.as_bytes())
 }
 
 fn judge(words: &[&[u8]]) -> Secrecy {
@@ -111,7 +118,7 @@ fn judge(words: &[&[u8]]) -> Secrecy {
         [b"vault", _, ..] if !is_public() => Secrecy::Likely,
         [.., before, b"key" | b"keys"] if is_in(PLAIN_KEYS, before) => Secrecy::Public,
         _ if is_public() => Secrecy::Public,
-        _ if words.iter().any(|word| word.contains_str("webhook")) => Secrecy::Webhook,
+        _ if words.iter().any(|word| has_part(word, "webhook")) => Secrecy::Webhook,
         _ if words.iter().any(|word| word.ends_with(b"key") || is_in(&["keys", "salt", "auth", "sig"], word)) => {
             Secrecy::Possible
         }
@@ -127,14 +134,15 @@ fn names_a_secret(words: &[&[u8]], place: usize) -> bool {
         b"tokens" => !is_in(&["server", "header", "body"], before),
         b"arguments" => before == b"secure",
         // Each stem has one of these letters, and most words are settled by the lack of them.
-        _ if word.len() < 5 || word.find_byteset(b"pck").is_none() => is_in(SECRET_WORDS, word),
+        _ if word.len() < 5 || !word.iter().any(|letter| matches!(letter, b'p' | b'c' | b'k')) => {
+            is_in(SECRET_WORDS, word)
+        }
         _ => is_in(SECRET_WORDS, word) || has_secret_stem(word) || is_a_slip_from_secret(word),
     }
 }
 
 fn has_secret_stem(word: &[u8]) -> bool {
-    SECRET_STEMS.iter().any(|stem| word.windows(stem.len()).any(|window| window == stem.as_bytes()))
-        || word.ends_with(b"token")
+    SECRET_STEMS.iter().any(|stem| has_part(word, stem)) || word.ends_with(b"token")
 }
 
 fn is_a_slip_from_secret(word: &[u8]) -> bool {
@@ -174,7 +182,9 @@ pub struct Declared {
 impl Declared {
     pub fn secrecy_of(&self, syntax: Syntax, path: &[Text]) -> Secrecy {
         match (syntax, path) {
-            (Syntax::Conf, [stanza, key]) => self.secrecy_of_setting(stanza, key),
+            (Syntax::Conf, [stanza, key]) => {
+                self.by_declaration(stanza, key).unwrap_or_else(|| Secrecy::of_setting(key))
+            }
             // A stanza's name says nothing about the settings in it.
             (Syntax::Conf, _) => Secrecy::Open,
             (Syntax::Nested, _) => {
@@ -187,17 +197,22 @@ impl Declared {
         }
     }
 
-    pub(super) fn secrecy_of_setting(&self, stanza: &[u8], key: &[u8]) -> Secrecy {
+    pub(super) fn by_declaration(&self, stanza: &[u8], key: &[u8]) -> Option<Secrecy> {
         let is_declared = |field: &DeclaredField| {
             (stanza.starts_with(&field.stanza_prefix) || stanza == b"default")
                 && (key.eq_ignore_ascii_case(&field.key) || key.len() > 5 && is_one_slip(key, &field.key))
         };
         if self.fields.iter().any(is_declared) {
-            return Secrecy::Secret;
+            return Some(Secrecy::Secret);
         }
-        if self.rule_prefixes.iter().any(|prefix| key.starts_with(prefix.as_bytes())) {
-            return Secrecy::Rule;
-        }
+        let is_rule = |prefix: &&str| key.first() == prefix.as_bytes().first() && key.starts_with(prefix.as_bytes());
+        self.rule_prefixes.iter().any(is_rule).then_some(Secrecy::Rule)
+    }
+}
+
+impl Secrecy {
+    /// For a key in a .conf.
+    pub(super) fn of_setting(key: &[u8]) -> Secrecy {
         // In `password: abc=def` the key runs up to the `=`, and its first word is the name that was meant.
         let meant = key.split(|byte| b": \t".contains(byte)).next().unwrap_or(key);
         if meant.len() < key.len() { Secrecy::of_name(meant).max(Secrecy::of_name(key)) } else { Secrecy::of_name(key) }

@@ -3,65 +3,16 @@
 use bstr::ByteSlice;
 
 const ENCRYPTED_PREFIXES: &[&str] = &[
-    "$1$",
-    "$5$",
-    "$6$",
-    "$7$",
-    "$8$",
-    "$2a$",
-    "$2b$",
-    "$2y$",
-    "$y$",
-    "$apr1$",
-    "$argon2",
-    "$pbkdf2",
-    "{SSHA}",
-    "{SHA}",
-    "{CRYPT}",
-    "ENC[",
-    "$ANSIBLE_VAULT",
-    "SCRAM-SHA-256$",
+    "$1$", "$5$", "$6$", "$7$", "$8$", "$2a$", "$2b$", "$2y$", "$y$", "$apr1$", "$argon2", "$pbkdf2", "{SSHA}",
+    "{SHA}", "{CRYPT}", "ENC[", "$ANSIBLE_VAULT", "SCRAM-SHA-256$",
 ];
 
 /// How vendors start their tokens, so that scanners can find them.
 const TOKEN_PREFIXES: &[&str] = &[
-    "xoxb-",
-    "xoxp-",
-    "xoxa-",
-    "xoxs-",
-    "xoxr-",
-    "xapp-",
-    "ghp_",
-    "gho_",
-    "ghu_",
-    "ghs_",
-    "ghr_",
-    "github_pat_",
-    "glpat-",
-    "glrt-",
-    "gldt-",
-    "AKIA",
-    "ASIA",
-    "AIza",
-    "ya29.",
-    "GOCSPX-",
-    "sk_live_",
-    "sk_test_",
-    "rk_live_",
-    "whsec_",
-    "sk-",
-    "SG.",
-    "hvs.",
-    "hvb.",
-    "npm_",
-    "pypi-AgE",
-    "dop_v1_",
-    "dckr_pat_",
-    "hf_",
-    "shpat_",
-    "glsa_",
-    "NRAK-",
-    "AGE-SECRET-KEY-",
+    "xoxb-", "xoxp-", "xoxa-", "xoxs-", "xoxr-", "xapp-", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_",
+    "glpat-", "glrt-", "gldt-", "AKIA", "ASIA", "AIza", "ya29.", "GOCSPX-", "sk_live_", "sk_test_", "rk_live_",
+    "whsec_", "sk-", "SG.", "hvs.", "hvb.", "npm_", "pypi-AgE", "dop_v1_", "dckr_pat_", "hf_", "shpat_", "glsa_",
+    "NRAK-", "AGE-SECRET-KEY-",
 ];
 
 const PUBLIC_MARKS: &[&str] =
@@ -103,17 +54,7 @@ pub fn hides_nothing(text: &[u8]) -> bool {
 
 fn is_file(text: &[u8]) -> bool {
     const STARTS: &[&str] = &[
-        "/etc/",
-        "/opt/",
-        "/var/",
-        "/usr/",
-        "/srv/",
-        "/home/",
-        "/root/",
-        "/run/",
-        "~/",
-        "$SPLUNK_",
-        "puppet:///",
+        "/etc/", "/opt/", "/var/", "/usr/", "/srv/", "/home/", "/root/", "/run/", "~/", "$SPLUNK_", "puppet:///",
         "file://",
     ];
     const ENDS: &[&str] = &[".pem", ".key", ".crt", ".p12", ".jks", ".keytab", ".json", ".yml", ".gpg", ".asc", ".pub"];
@@ -152,16 +93,7 @@ pub fn is_like_a_password(text: &[u8]) -> bool {
 /// Under a secret's name: neither protected, nor an example that is meant to be replaced.
 pub fn is_clear_credential(text: &[u8]) -> bool {
     const EXAMPLES: &[&str] = &[
-        "example",
-        "changeme",
-        "change_me",
-        "change-me",
-        "your",
-        "xxx",
-        "dummy",
-        "placeholder",
-        "replace",
-        "redacted",
+        "example", "changeme", "change_me", "change-me", "your", "xxx", "dummy", "placeholder", "replace", "redacted",
         "todo",
     ];
     const TYPES: &[&str] = &["string", "password", "secret", "token", "unset", "undefined"];
@@ -186,11 +118,15 @@ pub fn is_vendor_token(word: &[u8]) -> bool {
                 && (prefix.len() > 4 || rest.split(|byte| b"-_.".contains(byte)).any(|run| run.len() >= 10))
         })
     };
-    is_jwt || TOKEN_PREFIXES.iter().any(is_token)
+    word.len() > 12
+        && (is_jwt || TOKEN_PREFIXES.iter().any(|prefix| prefix.as_bytes()[..2] == word[..2] && is_token(prefix)))
 }
 
 /// Long, and changing between lower case, upper case and digits far more often than names do.
 pub fn is_random(word: &[u8]) -> bool {
+    if word.len() < 20 || !word.iter().any(u8::is_ascii_lowercase) || !word.iter().any(u8::is_ascii_uppercase) {
+        return false;
+    }
     let kind = |byte: &u8| u8::from(byte.is_ascii_uppercase()) + 2 * u8::from(byte.is_ascii_digit());
     let (mut pairs, mut changes) = (0, 0);
     for pair in word.windows(2).filter(|pair| pair.iter().all(u8::is_ascii_alphanumeric)) {
@@ -198,8 +134,7 @@ pub fn is_random(word: &[u8]) -> bool {
         // A capital and then a small letter is how every word in CamelCase starts.
         changes += usize::from(kind(&pair[0]) != kind(&pair[1]) && (kind(&pair[0]), kind(&pair[1])) != (1, 0));
     }
-    let is_mixed = word.iter().any(u8::is_ascii_lowercase) && word.iter().any(u8::is_ascii_uppercase);
-    is_mixed && pairs >= 19 && 10 * pairs >= 8 * word.len() && 100 * changes >= 28 * pairs
+    pairs >= 19 && 10 * pairs >= 8 * word.len() && 100 * changes >= 28 * pairs
 }
 
 /// As long as a key of 128 bits, in one case of letters and in digits, as hexadecimal and base 32 are.

@@ -10,19 +10,8 @@ fn shown(name: &str, value: &str) -> String {
 #[test]
 fn a_secret_word_counts_anywhere_in_a_name_and_with_a_slip() {
     for name in [
-        "sslPassword",
-        "pass4SymmKey",
-        "pass4SymKey",
-        "sslPasword",
-        "sslpassowrd",
-        "client_secret_staging",
-        "API-KEY",
-        "remote.s3.secret_key",
-        "db::root_pass",
-        "ceph::admin_key",
-        "vault_rails_master",
-        "hecToken",
-        "secrets::smtp",
+        "sslPassword", "pass4SymmKey", "pass4SymKey", "sslPasword", "sslpassowrd", "client_secret_staging", "API-KEY",
+        "remote.s3.secret_key", "db::root_pass", "ceph::admin_key", "vault_rails_master", "hecToken", "secrets::smtp",
     ] {
         assert_eq!(shown(name, "tr0ub4dor"), MASKED, "{name}");
     }
@@ -31,18 +20,8 @@ fn a_secret_word_counts_anywhere_in_a_name_and_with_a_slip() {
 #[test]
 fn a_setting_about_a_secret_is_shown() {
     for name in [
-        "minPasswordLength",
-        "bypass",
-        "token_ttl",
-        "SOURCE_KEY",
-        "proxy_pass",
-        "apache::server_tokens",
-        "password_file",
-        "ssh_public_key",
-        "vault_version",
-        "authKeyStanza",
-        "header.tokens",
-        "secrets::path",
+        "minPasswordLength", "bypass", "token_ttl", "SOURCE_KEY", "proxy_pass", "apache::server_tokens",
+        "password_file", "ssh_public_key", "vault_version", "authKeyStanza", "header.tokens", "secrets::path",
     ] {
         assert_eq!(shown(name, "tr0ub4dor"), "tr0ub4dor", "{name}");
     }

@@ -7,6 +7,8 @@ use bstr::ByteSlice;
 use super::names::Secrecy;
 use super::{MASKED, Part, references, shapes};
 
+const HEADER: &[u8] = b"authorization";
+
 /// What kind of text is searched.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Scan {
@@ -29,19 +31,51 @@ pub fn credentials_in(text: &[u8], scan: Scan) -> Vec<Part> {
     if shapes::is_encrypted(text) && scan != Scan::Message {
         return vec![Part { range: 0..text.len(), is_exposed: false }];
     }
-    if text.contains(&b'-') {
+    // Every value and every key comes through here, and nearly all are settled by the signs that they lack.
+    let signs = Signs::of(text);
+    if signs.option {
         search.private_keys();
     }
-    let words = words_of(text);
-    for (place, word) in words.iter().enumerate() {
-        search.address(word.clone());
-        search.after_announcement(&words, place);
+    if signs.address || signs.option || signs.capital && text.contains(&b'B') {
+        let words = words_of(text);
+        for (place, word) in words.iter().enumerate() {
+            search.address(word.clone());
+            search.after_announcement(&words, place);
+        }
     }
-    search.tokens();
-    if scan != Scan::Rule {
+    if signs.digit || signs.capital {
+        search.tokens();
+    }
+    if signs.assignment && scan != Scan::Rule {
         search.assignments();
     }
     search.found
+}
+
+/// What a text has that a credential in it would need.
+#[derive(Default)]
+struct Signs {
+    address: bool,
+    /// A dash that starts a word, or two in a row.
+    option: bool,
+    assignment: bool,
+    digit: bool,
+    capital: bool,
+}
+
+impl Signs {
+    fn of(text: &[u8]) -> Signs {
+        let mut signs = Signs { option: text[0] == b'-', ..Signs::default() };
+        // With no branch in it, this loop is done many bytes at a time.
+        for (&before, &byte) in text.iter().zip(&text[1..]) {
+            signs.address |= (byte == b'@') | (before == b':') & (byte == b'/');
+            signs.option |= (byte == b'-') & !before.is_ascii_alphanumeric();
+            signs.assignment |= (byte == b'=') | (byte == b':');
+            signs.digit |= byte.is_ascii_digit();
+            signs.capital |= before.is_ascii_uppercase() | byte.is_ascii_uppercase();
+        }
+        signs
+    }
 }
 
 /// Between white space. A reference is part of its word, whatever it holds.
@@ -60,7 +94,7 @@ fn words_of(text: &[u8]) -> Vec<Range<usize>> {
 }
 
 fn is_in_name(byte: &u8) -> bool {
-    byte.is_ascii_alphanumeric() || b"_.-".contains(byte)
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'-')
 }
 
 struct Search<'a> {
@@ -107,7 +141,7 @@ impl Search<'_> {
     /// The password in `scheme://user:pw@host`, `user:pw@host` or JDBC's `user/pw@host`, and a webhook's path.
     fn address(&mut self, word: Range<usize>) {
         let whole = &self.text[word.clone()];
-        if whole.find_byteset(b":").is_none() {
+        if !whole.contains(&b':') {
             return;
         }
         let starts: Vec<usize> = whole.find_iter("://").map(|start| start + "://".len()).collect();
@@ -229,7 +263,7 @@ impl Search<'_> {
             done = sign + 1;
             let is_colon = text[sign] == b':';
             let is_line_start = lead.last().is_none_or(|last| *last == b'\n');
-            let is_header = name.to_ascii_lowercase().ends_with(b"authorization");
+            let is_header = name[name.len().saturating_sub(HEADER.len())..].eq_ignore_ascii_case(HEADER);
             // Elsewhere a colon follows a file's name or ends a phrase.
             let may_assign = !is_colon
                 || is_header
@@ -281,11 +315,11 @@ impl Search<'_> {
     fn tokens(&mut self) {
         let looks_for_random = self.scan != Scan::Public && self.scan != Scan::Rule;
         let mut start = 0;
-        for word in self.text.split(|byte| !is_in_name(byte) && !b"+/$".contains(byte)) {
+        for word in self.text.split(|byte| !is_in_name(byte) && !matches!(byte, b'+' | b'/' | b'$')) {
             let range = start..start + word.len();
             start = range.end + 1;
             // No key is as long as the upper limit, and a picture or a sound in base 64 is.
-            if !(6..20_000).contains(&word.len()) {
+            if word.len() >= 20_000 || word.len() < 12 && !word.contains(&b'$') {
                 continue;
             }
             let padding = self.text[range.end..].iter().take(2).take_while(|byte| **byte == b'=').count();
@@ -296,7 +330,7 @@ impl Search<'_> {
                 self.found.push(Part { range: range.start..range.end + padding, is_exposed: false });
             }
             let mut part_start = range.start;
-            for part in word.split_str("/") {
+            for part in word.split(|byte| *byte == b'/') {
                 let range = part_start..part_start + part.len();
                 part_start = range.end + 1;
                 // A long code in a longer text is nearly always a checksum or a commit.

@@ -94,10 +94,12 @@ impl Check {
             !options.shipped && finding.severity == Severity::Note && engine.system.vendor().is_shipped(&finding.origin)
         };
         let hidden = diagnostics.extract_if(.., is_hidden).count();
-        let findings = diagnostics
-            .chunk_by(|a, b| a.origin.file == b.origin.file)
-            .flat_map(|in_file| secrets::with_snippets(engine, reader, in_file, &marks, options.show_secrets));
-        Ok(Check { findings: findings.collect(), hidden, coverage })
+        let (by_file, fork) =
+            (Vec::from_iter(diagnostics.chunk_by(|a, b| a.origin.file == b.origin.file)), reader.forks());
+        let findings = crate::cores::map(&by_file, |in_file| {
+            secrets::with_snippets(engine, &fork(), in_file, &marks, options.show_secrets)
+        });
+        Ok(Check { findings: findings.into_iter().flatten().collect(), hidden, coverage })
     }
 
     pub fn is_clean(&self) -> bool {

@@ -10,23 +10,8 @@ const MAX_LEVELS: usize = 3;
 const MAX_OFFERED: usize = 10;
 /// What these hold is no inventory, or is one only for tests.
 const OTHER_FOLDERS: &[&str] = &[
-    "collections",
-    "contrib",
-    "docs",
-    "examples",
-    "files",
-    "group_vars",
-    "host_vars",
-    "library",
-    "molecule",
-    "node_modules",
-    "roles",
-    "tasks",
-    "templates",
-    "test",
-    "tests",
-    "vars",
-    "venv",
+    "collections", "contrib", "docs", "examples", "files", "group_vars", "host_vars", "library", "molecule",
+    "node_modules", "roles", "tasks", "templates", "test", "tests", "vars", "venv",
 ];
 
 pub fn only_inventory(setup: &Setup, reader: &Reader) -> Result<String> {

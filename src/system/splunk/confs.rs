@@ -14,43 +14,15 @@ pub const PER_CONTEXT_LIMIT: [&str; 2] = ["realtime", "indexed_realtime_use_by_d
 
 /// splunkd evaluates these in the global context only.
 const GLOBAL_ONLY: &[&str] = &[
-    "authentication",
-    "authorize",
-    "deploymentclient",
-    "distsearch",
-    "indexes",
-    INPUTS,
-    LIMITS,
-    "outputs",
-    "pubsub",
-    "restmap",
-    "searchbnf",
-    "segmenters",
-    "server",
-    "serverclass",
-    "source-classifier",
-    "sourcetypes",
-    "user-seed",
-    "web",
-    "wmi",
+    "authentication", "authorize", "deploymentclient", "distsearch", "indexes", INPUTS, LIMITS, "outputs", "pubsub",
+    "restmap", "searchbnf", "segmenters", "server", "serverclass", "source-classifier", "sourcetypes", "user-seed",
+    "web", "wmi",
 ];
 
 /// The other confs that are often written by hand.
 const COMMON: &[&str] = &[
-    "alert_actions",
-    PER_APP,
-    "collections",
-    "commands",
-    "datamodels",
-    "eventtypes",
-    "fields",
-    "macros",
-    PROPS,
-    "savedsearches",
-    "tags",
-    "times",
-    TRANSFORMS,
-    "workflow_actions",
+    "alert_actions", PER_APP, "collections", "commands", "datamodels", "eventtypes", "fields", "macros", PROPS,
+    "savedsearches", "tags", "times", TRANSFORMS, "workflow_actions",
 ];
 
 /// The keys that props.conf.spec gives to the input and parsing phases.

@@ -13,14 +13,7 @@ use crate::model::{Entries, Key, Node, Result, Step, Text, Value, Weigh};
 use crate::source::Reader;
 
 pub const WINDOWS_SCHEMES: &[&str] = &[
-    "WinEventLog",
-    "admon",
-    "perfmon",
-    "powershell",
-    "powershell2",
-    "WinRegMon",
-    "WinNetMon",
-    "WinPrintMon",
+    "WinEventLog", "admon", "perfmon", "powershell", "powershell2", "WinRegMon", "WinNetMon", "WinPrintMon",
     "MonitorNoHandle",
 ];
 

@@ -10,19 +10,8 @@ use crate::source::Reader;
 
 /// `token.` is eventgen's, and the last two are followed by the name of a conf or a file.
 const RULE_PREFIXES: &[&str] = &[
-    "SEDCMD-",
-    "EXTRACT-",
-    "TRANSFORMS-",
-    "REPORT-",
-    "EVAL-",
-    "FIELDALIAS-",
-    "LOOKUP-",
-    "RULESET-",
-    "REGEX",
-    "FORMAT",
-    "token.",
-    "reload.",
-    "conf_replication_",
+    "SEDCMD-", "EXTRACT-", "TRANSFORMS-", "REPORT-", "EVAL-", "FIELDALIAS-", "LOOKUP-", "RULESET-", "REGEX", "FORMAT",
+    "token.", "reload.", "conf_replication_",
 ];
 
 /// A server.conf or a spec that can't be read leaves the built-in names, so that `explain` still works.

@@ -5,13 +5,8 @@ use crate::support::{Scratch, assert_has};
 #[test]
 fn a_file_that_splunk_does_not_read_gets_its_right_name() {
     for path in [
-        "local/Inputs.conf",
-        "local/input.conf",
-        "local/inputs.conf.txt",
-        "local/inputs",
-        "Local/inputs.conf",
-        "inputs.conf",
-        "a/local/inputs.conf",
+        "local/Inputs.conf", "local/input.conf", "local/inputs.conf.txt", "local/inputs", "Local/inputs.conf",
+        "inputs.conf", "a/local/inputs.conf",
     ] {
         let scratch =
             Scratch::new(&format!("-- etc/system/default/inputs.conf\n[s]\n-- etc/apps/a/{path}\n[s]\nwanted = 1"));

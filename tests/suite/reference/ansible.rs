@@ -24,26 +24,8 @@ fn vars(random: &mut Rng) -> Map<String, Value> {
 
 fn ini_assignments(random: &mut Rng, separator: &str) -> String {
     let values = [
-        "1",
-        "0x1f",
-        "010",
-        "1e3",
-        "True",
-        "true",
-        "None",
-        "[1,2]",
-        "1,2",
-        "'1'",
-        "\"a b\"",
-        "\"{'x': 1}\"",
-        "{'y':2}",
-        "a#b",
-        "-3",
-        "1_0",
-        "a\\\\b",
-        "",
-        "1.10",
-        "x=y",
+        "1", "0x1f", "010", "1e3", "True", "true", "None", "[1,2]", "1,2", "'1'", "\"a b\"", "\"{'x': 1}\"", "{'y':2}",
+        "a#b", "-3", "1_0", "a\\\\b", "", "1.10", "x=y",
     ];
     (0..random.u8(..4)).map(|_| format!("{separator}v{}={}", random.u8(..8), pick(random, &values))).collect()
 }

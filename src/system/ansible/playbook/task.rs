@@ -5,34 +5,10 @@ use crate::system::ansible::words;
 
 /// Any other key beside a role's name is a parameter.
 pub const ROLE_KEYWORDS: &[&str] = &[
-    "any_errors_fatal",
-    "become",
-    "become_exe",
-    "become_flags",
-    "become_method",
-    "become_user",
-    "check_mode",
-    "collections",
-    "connection",
-    "debugger",
-    "delegate_facts",
-    "delegate_to",
-    "diff",
-    "environment",
-    "ignore_errors",
-    "ignore_unreachable",
-    "module_defaults",
-    "name",
-    "no_log",
-    "port",
-    "remote_user",
-    "role",
-    "run_once",
-    "tags",
-    "throttle",
-    "timeout",
-    "vars",
-    "when",
+    "any_errors_fatal", "become", "become_exe", "become_flags", "become_method", "become_user", "check_mode",
+    "collections", "connection", "debugger", "delegate_facts", "delegate_to", "diff", "environment", "ignore_errors",
+    "ignore_unreachable", "module_defaults", "name", "no_log", "port", "remote_user", "role", "run_once", "tags",
+    "throttle", "timeout", "vars", "when",
 ];
 
 /// A task's action, under its short name or its full one.

@@ -46,17 +46,8 @@ fn has_trailing_comment(conf: &str, key: &[u8], value: &[u8]) -> bool {
     let is_free_text = || {
         ["searchbnf", "messages"].contains(&conf)
             || [
-                "regex",
-                "extract",
-                "sedcmd",
-                "breaker",
-                "format",
-                "prefix",
-                "description",
-                "label",
-                "message",
-                "subject",
-                "title",
+                "regex", "extract", "sedcmd", "breaker", "format", "prefix", "description", "label", "message",
+                "subject", "title",
             ]
             .iter()
             .any(|word| key.to_ascii_lowercase().contains_str(word))

@@ -6,22 +6,8 @@ use crate::system::compare::Difference;
 
 /// Keys whose value is text, in which `1` and `true` differ. Each may also end a longer name, after a dot.
 const TEXT_KEYS: &[&str] = &[
-    "DEFAULT_VALUE",
-    "FORMAT",
-    "INGEST_EVAL",
-    "REGEX",
-    "default_match",
-    "definition",
-    "description",
-    "host",
-    "index",
-    "label",
-    "search",
-    "source",
-    "sourcetype",
-    "subject",
-    "title",
-    "value",
+    "DEFAULT_VALUE", "FORMAT", "INGEST_EVAL", "REGEX", "default_match", "definition", "description", "host", "index",
+    "label", "search", "source", "sourcetype", "subject", "title", "value",
 ];
 const TEXT_PREFIXES: &[&str] = &["EVAL-", "EXTRACT-"];
 

@@ -7,20 +7,8 @@ use crate::system::splunk::confs::{INPUTS, PROPS, TRANSFORMS, is_true};
 
 /// Every Splunk has these, so a source that leaves out system/default has them too.
 const STOCK_INDEXES: &[&str] = &[
-    "main",
-    "history",
-    "summary",
-    "_audit",
-    "_configtracker",
-    "_dsappevent",
-    "_dsclient",
-    "_dsphonehome",
-    "_internal",
-    "_introspection",
-    "_metrics",
-    "_metrics_rollup",
-    "_telemetry",
-    "_thefishbucket",
+    "main", "history", "summary", "_audit", "_configtracker", "_dsappevent", "_dsclient", "_dsphonehome", "_internal",
+    "_introspection", "_metrics", "_metrics_rollup", "_telemetry", "_thefishbucket",
 ];
 /// `sc_admin` is Splunk Cloud's, and apps name it in order to run there too. `nobody` is how they say "no role".
 const STOCK_ROLES: &[&str] = &["admin", "can_delete", "nobody", "power", "sc_admin", "splunk-system-role", "user"];
@@ -28,16 +16,8 @@ const STOCK_ROLES: &[&str] = &["admin", "can_delete", "nobody", "power", "sc_adm
 const STOCK_LOOKUPS: &[&str] =
     &["dnslookup", "geo_attr_countries", "geo_attr_us_states", "geo_countries", "geo_us_states"];
 const STOCK_ACTIONS: &[&str] = &[
-    "email",
-    "logevent",
-    "lookup",
-    "outputtelemetry",
-    "populate_lookup",
-    "rss",
-    "script",
-    "summary_index",
-    "summary_metric_index",
-    "webhook",
+    "email", "logevent", "lookup", "outputtelemetry", "populate_lookup", "rss", "script", "summary_index",
+    "summary_metric_index", "webhook",
 ];
 /// A macro may start with any command, and the fields in these are not terms of a search.
 const NOT_FILTERS: &[&str] = &["eval", "fillnull", "foreach", "rename", "rex", "stats", "where"];
