@@ -88,7 +88,12 @@ impl Found {
             let mut searched: HashMap<usize, (Arc<Document>, Vec<usize>)> = HashMap::default();
             for pair in family {
                 progress(pairs.element_offset(pair).unwrap_or(0), pairs.len());
-                let document = match pair.resolve(engine, reader, &pair.new) {
+                let resolved = if pair.is_covering {
+                    engine.resolve_covering(reader, &pair.new)
+                } else {
+                    engine.view(reader, &pair.new).map(|view| Some(view.document))
+                };
+                let document = match resolved {
                     Ok(Some(document)) => document,
                     Ok(None) => continue,
                     Err(error) => {
