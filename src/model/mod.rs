@@ -32,7 +32,7 @@ pub use origin::Origin;
 pub use path::{SourcePath, ViewPath};
 pub use reason::{Reason, Rule};
 
-pub use text::{Text, nearest, printable};
+pub use text::{Text, WeakText, nearest, printable};
 pub use value::Value;
 
 /// How deep lists and maps may nest, in a file or after interpolation.

@@ -34,6 +34,19 @@ impl Text {
     }
 }
 
+/// A whole buffer, for as long as something else keeps it.
+pub struct WeakText(std::sync::Weak<Vec<u8>>);
+
+impl WeakText {
+    pub fn of_buffer(text: &Text) -> WeakText {
+        WeakText(Arc::downgrade(&text.buffer))
+    }
+
+    pub fn upgrade(&self) -> Option<Text> {
+        self.0.upgrade().map(|buffer| Text { start: 0, end: buffer.len() as u32, buffer })
+    }
+}
+
 impl From<Vec<u8>> for Text {
     fn from(bytes: Vec<u8>) -> Text {
         let end = u32::try_from(bytes.len()).expect("the size limits keep text far below 4 GiB");

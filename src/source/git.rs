@@ -4,12 +4,13 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::LazyLock;
 
 use parking_lot::Mutex;
 
 use super::memory::{Backing, Item, MemoryTree};
 use super::{MAX_FILE_SIZE, too_large, unreadable};
-use crate::model::{Result, Text};
+use crate::model::{Result, Text, WeakText};
 
 #[derive(Clone, PartialEq)]
 pub(super) struct Blob {
@@ -133,7 +134,18 @@ impl Blobs {
         Ok(Blobs(Mutex::new((requests, BufReader::new(answers), child))))
     }
 
+    /// Two revisions have nearly all their blobs in common, and so do the small files of many apps.
     pub fn fetch(&self, id: &str) -> io::Result<Text> {
+        static IN_USE: LazyLock<Mutex<foldhash::HashMap<String, WeakText>>> = LazyLock::new(Mutex::default);
+        if let Some(bytes) = IN_USE.lock().get(id).and_then(WeakText::upgrade) {
+            return Ok(bytes);
+        }
+        let bytes = self.ask_git(id)?;
+        IN_USE.lock().insert(id.to_owned(), WeakText::of_buffer(&bytes));
+        Ok(bytes)
+    }
+
+    fn ask_git(&self, id: &str) -> io::Result<Text> {
         let (requests, answers, _) = &mut *self.0.lock();
         requests.write_all(format!("{id}\n").as_bytes())?;
         let mut header = String::new();

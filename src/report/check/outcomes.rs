@@ -14,19 +14,13 @@ use crate::model::{Code, Diagnostic, Document, KeyPath, Node, Origin, Reason, Se
 pub struct Outcomes {
     /// By address, which a weak reference keeps any other document from taking.
     seen: HashMap<usize, Weak<Document>>,
-    files: IndexMap<SourcePath, FileOutcome, foldhash::fast::RandomState>,
+    /// By line, whether it wins somewhere.
+    files: IndexMap<SourcePath, Vec<bool>, foldhash::fast::RandomState>,
     /// The place in `files` that was asked for last. Most keys come from the same file as the key before.
     recent: usize,
     losers: HashMap<Origin, Diagnostic>,
-    layers: HashSet<SourcePath>,
-    findings: HashSet<Diagnostic>,
-}
 
-#[derive(Default)]
-struct FileOutcome {
-    /// By line, whether it wins somewhere.
-    lines: Vec<bool>,
-    has_effect: bool,
+    findings: HashSet<Diagnostic>,
 }
 
 impl Outcomes {
@@ -35,10 +29,7 @@ impl Outcomes {
         let is_new = self.seen.insert(Arc::as_ptr(document).addr(), Arc::downgrade(document)).is_none();
         if is_new {
             self.findings.extend(document.warnings.iter().cloned());
-            if document.syntax == Syntax::Conf {
-                let contributing = document.layers.iter().filter(|layer| layer.contributes);
-                self.layers.extend(contributing.map(|layer| layer.file.clone()));
-            }
+
             self.visit(document.syntax, &mut KeyPath::new(), &document.root);
         }
         is_new
@@ -59,10 +50,8 @@ impl Outcomes {
     }
 
     fn note_contest(&mut self, path: &[Text], node: &Node) {
-        // A stanza has no effect of its own: its keys do, or do not.
-        let is_value = node.as_map().is_none_or(|map| map.is_empty());
         for origin in node.contributors() {
-            self.note_winner(origin, is_value);
+            self.note_winner(origin);
         }
         for (loser, reason) in node.losers() {
             if loser.origin.file != node.origin.file {
@@ -100,16 +89,15 @@ impl Outcomes {
         });
     }
 
-    fn note_winner(&mut self, origin: &Origin, has_effect: bool) {
+    fn note_winner(&mut self, origin: &Origin) {
         if self.files.get_index(self.recent).is_none_or(|(file, _)| *file != origin.file) {
             let entry = self.files.entry(origin.file.clone());
             self.recent = entry.index();
             entry.or_default();
         }
-        let (file, line) = (&mut self.files[self.recent], origin.line as usize);
-        file.has_effect |= has_effect;
-        file.lines.resize(file.lines.len().max(line + 1), false);
-        file.lines[line] = true;
+        let (lines, line) = (&mut self.files[self.recent], origin.line as usize);
+        lines.resize(lines.len().max(line + 1), false);
+        lines[line] = true;
     }
 
     /// Where some view could not be resolved, nothing is known to lose everywhere.
@@ -118,15 +106,10 @@ impl Outcomes {
             return self.findings.into_iter().collect();
         }
         let wins = |origin: &Origin| {
-            self.files.get(&origin.file).is_some_and(|file| file.lines.get(origin.line as usize) == Some(&true))
+            self.files.get(&origin.file).is_some_and(|lines| lines.get(origin.line as usize) == Some(&true))
         };
         let never_win = self.losers.into_iter().filter(|(loser, _)| !wins(loser)).map(|(_, finding)| finding);
-        let has_effect = |file: &SourcePath| self.files.get(file).is_some_and(|file| file.has_effect);
-        let idle = self.layers.into_iter().filter(|file| !has_effect(file)).map(|file| {
-            let message = "nothing in this layer is in effect in any view";
-            Diagnostic::warning(Code::IdleLayer, Origin::new(file, 0), message, "delete it, or move it higher")
-        });
-        self.findings.into_iter().chain(never_win).chain(idle).collect()
+        self.findings.into_iter().chain(never_win).collect()
     }
 }
 

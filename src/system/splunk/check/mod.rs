@@ -156,7 +156,6 @@ pub fn rate(layout: &Layout, finding: Diagnostic, is_shipped: bool) -> Option<Di
         role.is_some_and(|role| role.is_administrators() && role.conf.as_deref().is_some_and(is_global_only))
     };
     match finding.code {
-        Code::IdleLayer => None,
         Code::NeverWins if !loses_for_everyone() => None,
         _ if is_shipped => Some(finding.rated(Severity::Note)),
         _ => Some(finding),

@@ -79,15 +79,10 @@ pub fn preview(versions: [Version; 2], changes: &Changes, is_upgrade: bool) -> R
             folders.sort_unstable();
             let (hosts, family): (Arc<[String]>, _) = (folders.into(), format!("{}.conf", scope.conf));
             let first = CoveringView { family: family.clone(), narrowness: 0, path: ViewPath::default() };
-            for view in covering.range(first..).take_while(|view| view.family == family) {
-                if may_differ(versions[1].reader, fate, &view.path, scope) {
-                    let (old, path) = (old_seat.path(&view.path), new_seat.path(&view.path));
-                    preview.views.push(Reached {
-                        view: CoveringView { path, ..view.clone() },
-                        old,
-                        hosts: hosts.clone(),
-                    });
-                }
+            let views: Vec<&CoveringView> = covering.range(first..).take_while(|view| view.family == family).collect();
+            for view in those_that_may_differ(versions[1].reader, fate, &views, scope) {
+                let (old, path) = (old_seat.path(&view.path), new_seat.path(&view.path));
+                preview.views.push(Reached { view: CoveringView { path, ..view.clone() }, old, hosts: hosts.clone() });
             }
             if scope.is_upgrade {
                 for (view, note) in upgrade::notes(versions, &fate.layouts, &scope.conf)? {
@@ -118,6 +113,22 @@ fn covering_views(
     let has_users = layouts.iter().flatten().any(|layout| layout.parts.users_folder.is_some());
     let lists = if has_users { crate::cores::map(&[0, 1], list) } else { vec![list(&0), list(&1)] };
     Ok(lists.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+}
+
+/// It reads each user's own file, so many users are shared among the cores.
+fn those_that_may_differ<'v>(
+    reader: &Reader,
+    fate: &Fate,
+    views: &[&'v CoveringView],
+    scope: &Scope,
+) -> Vec<&'v CoveringView> {
+    const WORTH_A_THREAD: usize = 200;
+    let (shares, fork) = (Vec::from_iter(views.chunks(WORTH_A_THREAD)), reader.forks());
+    let sift = |share: &&[&'v CoveringView]| {
+        let reader = fork();
+        Vec::from_iter(share.iter().copied().filter(|view| may_differ(&reader, fate, &view.path, scope)))
+    };
+    crate::cores::map(&shares, sift).concat()
 }
 
 /// An app that mentions none of the stanzas sees in them what every such app sees, and so does a user in it.
