@@ -34,11 +34,26 @@ pub struct Document {
     pub base: Option<Arc<Document>>,
     digest: OnceLock<u128>,
     weight: OnceLock<usize>,
+    secrets_in_names: OnceLock<Vec<Text>>,
 }
 
 impl Document {
     pub fn new(syntax: Syntax, root: Node, layers: Vec<Layer>, warnings: Vec<Diagnostic>) -> Document {
-        Document { syntax, root, layers, warnings, base: None, digest: OnceLock::new(), weight: OnceLock::new() }
+        Document {
+            syntax,
+            root,
+            layers,
+            warnings,
+            base: None,
+            digest: OnceLock::new(),
+            weight: OnceLock::new(),
+            secrets_in_names: OnceLock::new(),
+        }
+    }
+
+    /// Sought once, since thousands of contexts may lie over one base.
+    pub(super) fn secrets_in_names(&self) -> &[Text] {
+        self.secrets_in_names.get_or_init(|| super::secrets::in_broken_settings(self))
     }
 
     pub fn root_of(entries: Entries) -> Node {

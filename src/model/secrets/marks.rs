@@ -37,7 +37,7 @@ impl Marks {
     /// Enough for a report on this document. In a .conf, a setting and what it overrides show whether it is secret.
     pub fn add_context(&mut self, document: &Document, declared: &Declared) {
         match document.syntax {
-            Syntax::Conf => document.with_bases().for_each(|document| self.add_broken_settings(document)),
+            Syntax::Conf => self.names.extend(document.with_bases().flat_map(Document::secrets_in_names).cloned()),
             Syntax::Nested => self.add_all(document, declared),
         }
     }
@@ -45,7 +45,7 @@ impl Marks {
     /// Enough for a report on the files of this document.
     pub fn add_all(&mut self, document: &Document, declared: &Declared) {
         if document.syntax == Syntax::Conf {
-            self.add_broken_settings(document);
+            self.names.extend(document.secrets_in_names().iter().cloned());
         }
         let mut pass = Pass { marks: self, declared, syntax: document.syntax, path: KeyPath::new(), built: Vec::new() };
         pass.visit(&document.root, Secrecy::Open);
@@ -96,37 +96,38 @@ impl Marks {
         }
         identities(node).find_map(|identity| self.values.get(&identity))
     }
+}
 
-    /// A line such as `password: abc=` or the end of a pasted key parses as a setting, with the secret in its key.
-    fn add_broken_settings(&mut self, document: &Document) {
-        let is_skipped = |code| [Code::SkippedLine, Code::ForgottenBackslash].contains(&code);
-        let skipped = document.warnings.iter().filter(|warning| is_skipped(warning.code));
-        let skipped: HashSet<&Origin> = skipped.map(|warning| &warning.origin).collect();
-        for stanza in document.root.own_children().filter_map(Node::as_map) {
-            for (key, node) in stanza.own() {
-                let (name, value) = (&key.name, node.as_text().map_or(&[][..], |text| text));
-                if let Some(end) = name.iter().position(|byte| matches!(byte, b':' | b' ' | b'\t')) {
-                    let secret = name[end..].trim_start_with(|c| ": \t\"'".contains(c));
-                    if Secrecy::of_name(&name[..end]) >= Secrecy::Likely && !secret.is_empty() {
-                        self.names.insert(name.share(secret));
-                    }
-                } else if matches!(value, b"" | b"=")
-                    && name.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+/".contains(byte))
-                {
-                    let above = Origin::new(node.origin.file.clone(), node.origin.line.saturating_sub(1));
-                    let ends_a_key = || {
-                        let starts_one =
-                            |other: &Node| other.as_text().is_some_and(|text| text.starts_with(b"-----BEGIN"));
-                        name.len() % 4 == 3
-                            && stanza.own().values().take(100).any(|other| other.origin == above && starts_one(other))
-                    };
-                    if value == b"=" || skipped.contains(&above) || ends_a_key() {
-                        self.names.insert(name.clone());
-                    }
+/// A line such as `password: abc=` or the end of a pasted key parses as a setting, with the secret in its key.
+pub(in crate::model) fn in_broken_settings(document: &Document) -> Vec<Text> {
+    let mut names = Vec::new();
+    let is_skipped = |code| [Code::SkippedLine, Code::ForgottenBackslash].contains(&code);
+    let skipped = document.warnings.iter().filter(|warning| is_skipped(warning.code));
+    let skipped: HashSet<&Origin> = skipped.map(|warning| &warning.origin).collect();
+    for stanza in document.root.own_children().filter_map(Node::as_map) {
+        for (key, node) in stanza.own() {
+            let (name, value) = (&key.name, node.as_text().map_or(&[][..], |text| text));
+            if let Some(end) = name.iter().position(|byte| matches!(byte, b':' | b' ' | b'\t')) {
+                let secret = name[end..].trim_start_with(|c| ": \t\"'".contains(c));
+                if Secrecy::of_name(&name[..end]) >= Secrecy::Likely && !secret.is_empty() {
+                    names.push(name.share(secret));
+                }
+            } else if matches!(value, b"" | b"=")
+                && name.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+/".contains(byte))
+            {
+                let above = Origin::new(node.origin.file.clone(), node.origin.line.saturating_sub(1));
+                let ends_a_key = || {
+                    let starts_one = |other: &Node| other.as_text().is_some_and(|text| text.starts_with(b"-----BEGIN"));
+                    name.len() % 4 == 3
+                        && stanza.own().values().take(100).any(|other| other.origin == above && starts_one(other))
+                };
+                if value == b"=" || skipped.contains(&above) || ends_a_key() {
+                    names.push(name.clone());
                 }
             }
         }
     }
+    names
 }
 
 /// An anchor and its aliases are one value on several lines, so they are also known by their file alone.

@@ -20,6 +20,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 pub use marks::Marks;
+pub(super) use marks::in_broken_settings;
 pub use names::{Declared, DeclaredField, Secrecy};
 
 use super::{Node, Step, Value};
