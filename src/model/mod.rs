@@ -17,6 +17,7 @@ mod reason;
 pub mod secrets;
 mod text;
 mod value;
+mod wildcard;
 
 pub use code::Code;
 pub use diagnostic::{Diagnostic, Severity};
@@ -32,8 +33,9 @@ pub use origin::Origin;
 pub use path::{SourcePath, ViewPath};
 pub use reason::{Reason, Rule};
 
-pub use text::{Text, WeakText, nearest, printable};
+pub use text::{Text, WeakText, nearest, printable, some_of};
 pub use value::Value;
+pub use wildcard::matches_wildcard;
 
 /// How deep lists and maps may nest, in a file or after interpolation.
 pub const MAX_DEPTH: usize = 256;

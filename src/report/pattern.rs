@@ -1,26 +1,22 @@
 //! What `find` and `table` match keys and values with.
 
 use crate::format::json;
-use crate::model::Value;
+use crate::model::{Value, matches_wildcard};
 use crate::system::Catalogue;
 
 /// Text in which `*` stands for anything, and every other character for itself.
-pub struct Wildcard(String);
+pub struct Wildcard {
+    typed: String,
+    parts: Vec<String>,
+}
 
 impl Wildcard {
     pub fn new(pattern: &str) -> Wildcard {
-        Wildcard(pattern.to_owned())
+        Wildcard { typed: pattern.to_owned(), parts: pattern.split('*').map(str::to_owned).collect() }
     }
 
     pub fn matches(&self, text: &str) -> bool {
-        let Some((first, rest)) = self.0.split_once('*') else { return text == self.0 };
-        let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
-        let Some(mut text) = text.strip_prefix(first).and_then(|text| text.strip_suffix(last)) else { return false };
-        for part in middle.split('*') {
-            let Some((_, after)) = text.split_once(part) else { return false };
-            text = after;
-        }
-        true
+        matches_wildcard(&self.parts, text)
     }
 
     /// A list matches by any of its items. Where `true` has other spellings, it matches those too.
@@ -28,7 +24,8 @@ impl Wildcard {
         match value {
             Value::String(text) => {
                 // A digit that was typed may well be a number, and stands for itself.
-                let wanted = catalogue.as_switch(&self.0).filter(|_| self.0.parse::<u8>().is_err() || text.len() > 1);
+                let wanted =
+                    catalogue.as_switch(&self.typed).filter(|_| self.typed.parse::<u8>().is_err() || text.len() > 1);
                 self.matches(&text.lossy()) || wanted.is_some() && wanted == catalogue.as_switch(&text.lossy())
             }
             Value::List(items) => items.iter().any(|item| self.matches_value(&item.value, catalogue)),

@@ -7,6 +7,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::outline::Outline;
 use crate::model::printable;
+pub use crate::model::some_of;
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().bold();
@@ -117,11 +118,4 @@ pub fn left_unread(files: &std::collections::BTreeSet<crate::model::SourcePath>)
     let names = some_of(&Vec::from_iter(files));
     (!files.is_empty())
         .then(|| format!("Left out what can't be read in {}, which may override: {names}", count(files.len(), "file")))
-}
-
-/// The first few names, and how many more there are.
-pub fn some_of(names: &[impl AsRef<str>]) -> String {
-    const SHOWN: usize = 5;
-    let shown = names.iter().take(SHOWN).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
-    if names.len() > SHOWN { format!("{shown} and {} more", names.len() - SHOWN) } else { shown }
 }

@@ -14,12 +14,11 @@ use super::super::resolve::Extent;
 use super::super::site::SERVERCLASS;
 use super::census::{Cohort, cohorts};
 use super::client::Client;
-use super::deployment::some_of;
 use super::layouts::{PushMode, clash};
 use super::matching::{Grant, Match, Verdict};
 use super::server::{Server, Target};
 use super::{Fleet, Group, Seat};
-use crate::model::{Code, Diagnostic, Origin, Result, Severity};
+use crate::model::{Code, Diagnostic, Origin, Result, Severity, some_of};
 use crate::source::Reader;
 
 impl Fleet {

@@ -1,5 +1,6 @@
 //! What a push installs, removes and updates, and on whom.
 
+use crate::model::some_of;
 use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
@@ -128,11 +129,4 @@ impl Deployment {
     pub(super) fn to_cluster(folder: String, whom: &str, push: Push) -> Deployment {
         Deployment { sentence: format!("{whom}: {}.", push.words()), hosts: vec![folder], classes: Vec::new(), push }
     }
-}
-
-/// The first few names, and how many more there are.
-pub fn some_of(names: &[String]) -> String {
-    const SHOWN: usize = 5;
-    let shown = names[..names.len().min(SHOWN)].join(", ");
-    if names.len() > SHOWN { format!("{shown} and {} more", names.len() - SHOWN) } else { shown }
 }

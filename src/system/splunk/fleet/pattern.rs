@@ -3,6 +3,8 @@
 use foldhash::HashMap;
 use pcre2::bytes::{Regex, RegexBuilder};
 
+use crate::model::matches_wildcard;
+
 /// PCRE's own limit is ten million steps, which a list of clients would multiply.
 const MAX_STEPS: u32 = 100_000;
 const REGEX_SIGNS: [char; 12] = ['\\', '(', ')', '[', ']', '{', '}', '|', '?', '+', '^', '$'];
@@ -44,7 +46,7 @@ impl Pattern {
     /// `name` is in lower case.
     pub fn matches(&self, name: &str) -> Result<bool, TooCostly> {
         match self {
-            Pattern::Glob(parts) => Ok(glob_matches(parts, name)),
+            Pattern::Glob(parts) => Ok(matches_wildcard(parts, name)),
             Pattern::Regex(regex, _) => regex.is_match(name.as_bytes()).map_err(|_| TooCostly),
         }
     }
@@ -52,16 +54,6 @@ impl Pattern {
     pub fn matches_everything(&self) -> bool {
         matches!(self, Pattern::Glob(parts) if parts.len() > 1 && parts.iter().all(String::is_empty))
     }
-}
-
-fn glob_matches(parts: &[String], name: &str) -> bool {
-    let [first, middle @ .., last] = parts else { return parts[0] == name };
-    let Some(mut rest) = name.strip_prefix(first).and_then(|rest| rest.strip_suffix(last)) else { return false };
-    for part in middle {
-        let Some((_, after)) = rest.split_once(part) else { return false };
-        rest = after;
-    }
-    true
 }
 
 /// Empty where an alternative could start otherwise.

@@ -1,12 +1,13 @@
 //! Each host that two versions of a source feed, before and after.
 
 use super::super::preview::Version;
-use super::deployment::{Deployment, Deployments, Push, some_of};
+use super::deployment::{Deployment, Deployments, Push};
 use super::fates::{self, Fate, Reached};
 use super::seat::ANY_CLASS;
 use super::server::{Class, Server};
 use super::{Group, Seat};
 use crate::model::Result;
+use crate::model::some_of;
 use crate::source::Changes;
 use std::collections::BTreeSet;
 
